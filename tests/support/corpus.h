@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace test {
+
+struct CorpusFile {
+  struct Event {
+    std::string name;
+    std::string samples;  // as written: not every folder has a number here
+    std::string period;
+    std::string notes;
+  };
+
+  std::filesystem::path path;
+  std::vector<Event> events;
+};
+
+// The rows of FOLDER/expected.tsv, grouped by file. Skips the test without the corpus.
+std::vector<CorpusFile> corpus_files(std::string_view folder);
+
+}  // namespace test
