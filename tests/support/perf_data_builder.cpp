@@ -247,7 +247,8 @@ std::string PerfDataBuilder::framed(std::uint32_t type, std::uint16_t misc,
 std::string PerfDataBuilder::attr(const PerfEvent& event) const {
   Bytes out = bytes().u32(event.type).u32(layout_.attr_size).u64(event.config);
   out.u64(event.fixed_period).u64(event.sample_type | kAlwaysSampled).u64(event.read_format);
-  out.bit_fields({{18, 0}, {1, 1}});  // sample_id_all
+  // Bit 18 is sample_id_all and bit 38 defer_callchain.
+  out.bit_fields({{18, 0}, {1, 1}, {19, 0}, {1, event.defers_user_chain ? 1 : 0}});
   out.u32(0).u32(0).u64(0).u64(0).u64(event.branch_sample_type).u64(event.user_register_mask);
   out.u32((event.sample_type & PERF_SAMPLE_STACK_USER) != 0 ? 8192 : 0);
   std::string sized = out.str();

@@ -46,6 +46,7 @@ struct PerfEvent {
   std::uint64_t read_format = 0;
   std::uint64_t branch_sample_type = 0;
   std::uint64_t user_register_mask = 0;
+  bool defers_user_chain = false;
 };
 
 struct PerfBranch {

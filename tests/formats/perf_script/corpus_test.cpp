@@ -1,0 +1,44 @@
+#include "support/prelude.h"
+
+namespace test::script_corpus {
+
+TEST_CASE("perf script corpus: every file gives its samples and periods") {
+  Workspace workspace;
+  for (const CorpusFile& file : corpus_files("perf-script")) {
+    const Result result = workspace.inlinegrind("-f xml " + quote(file.path));
+    INFO(file.path.filename().string(), "\n", result.err);
+    const bool empty = file.events[0].samples == "0";
+    CHECK(result.status == (empty ? 1 : 0));
+    if (result.status != 0) {
+      continue;
+    }
+    const XmlProfile profile = parse_xml(result.out);
+    for (const CorpusFile::Event& event : file.events) {
+      CHECK(profile.total(event.name) == to_number(event.period));
+      CHECK(profile.total(event.name + "_samples") == to_number(event.samples));
+    }
+  }
+}
+
+TEST_CASE("perf script corpus: folded output is stackcollapse-perf.pl's wherever that is right") {
+  Workspace workspace;
+  std::size_t compared = 0;
+  for (const CorpusFile& file : corpus_files("perf-script")) {
+    if (!contains(file.events[0].notes, "folded ok") || file.events[0].samples == "0") {
+      continue;
+    }
+    INFO(file.path.filename().string());
+    const std::string reference = replace_all(file.path, ".txt.gz", ".txt");
+    workspace.convert("--no-binaries -o ours.folded " + quote(file.path));
+    // The script deletes quotes from names.
+    const Result difference = workspace.run(
+        fmt::format("diff <(tr -d \"\\\"'\" <ours.folded | sort) <(sort {})",
+                    quote(std::filesystem::path(reference).replace_extension("folded"))));
+    CHECK(difference.out.substr(0, 3000) == "");
+    CHECK(difference.status == 0);
+    ++compared;
+  }
+  CHECK(compared > 0);
+}
+
+}  // namespace test::script_corpus

@@ -1,0 +1,86 @@
+#include "support/chain_program.h"
+#include "support/prelude.h"
+#include "support/script_text.h"
+
+// Text that perf prints here, and text about binaries that are at hand.
+namespace test::script_printed {
+
+TEST_CASE("perf script text: any choice of fields gives the same stacks") {
+  Workspace workspace;
+  record_chain(workspace, "g++ -O2 -g", "--sample-cpu");
+  const Totals totals = perf_totals(workspace, "perf.data").at("cpu-clock:u");
+  for (const std::string options :
+       {"--header --ns -F +pid", "--show-mmap-events --show-task-events", "-F +misc", "-F -period",
+        "-F comm,tid,ip,sym,dso", "-F tid,time,event,ip,sym,symoff,dso",
+        "-F comm,period,event,ip,sym,dso", "-F ip,sym,dso", "-F comm,tid,time,event,ip,dso",
+        "--no-demangle"}) {
+    INFO(options);
+    workspace.must("perf script --no-inline " + options + " >perf.txt");
+    const Folded folded = to_folded(workspace, "--weight samples perf.txt");
+    INFO(folded.text());
+    CHECK(folded.total() == totals.samples);
+    CHECK(folded.share(kChain) > 0.5);
+  }
+  workspace.must("perf script --no-inline -F comm,tid,ip,sym >perf.txt");
+  CHECK(to_folded(workspace, "perf.txt").share(kChainWithoutInlines) > 0.5);
+}
+
+TEST_CASE("perf script text: one-line samples gain their inlines") {
+  Workspace workspace;
+  compile(workspace, "g++ -O2 -g", "chain.cpp", "chain");
+  record(workspace, "./chain");
+  const Folded direct = to_folded(workspace, "");
+  CHECK(direct.share("chain;geo::work;geo::spin<long>") > 0.5);
+  const Folded printed = parse_folded(workspace.must("perf script | inlinegrind -f folded -"));
+  CHECK(printed.total() == direct.total());
+  CHECK(printed.inclusive("geo::spin<long>") == direct.inclusive("geo::spin<long>"));
+}
+
+TEST_CASE("perf script text: addresses may be file offsets or run-time addresses") {
+  for (const bool position_independent : {false, true}) {
+    Workspace workspace;
+    const ChainAddresses at =
+        build_chain(workspace, position_independent ? "g++ -O2 -g -pie" : "g++ -O2 -g -no-pie");
+    const auto symbols = symbols_of(workspace, "chain");
+    const std::uint64_t image_start = position_independent ? 0 : 0x400000;
+    const std::uint64_t load_address = position_independent ? 0x55d0c0de0000 : image_start;
+    for (const std::uint64_t base : {std::uint64_t{0}, load_address}) {
+      const std::string text = fmt::format(
+          "chain 1 1.0: 7 cycles:\n\t{:x} geo::work+{:#x} ({})\n\t{:x} main+{:#x} ({})\n\n",
+          at.hot - image_start + base, at.hot - symbols.at("_ZN3geo4workEl").start,
+          workspace.path("chain"), at.after_call - image_start + base,
+          at.after_call - symbols.at("main").start, workspace.path("chain"));
+      INFO(text);
+      workspace.write("in.txt", text);
+      check_chain(workspace, "in.txt");
+      CHECK(to_folded(workspace, "--no-binaries in.txt").text() == "chain;main;geo::work 7\n");
+    }
+  }
+}
+
+TEST_CASE("perf script text: printed names stay when the binary is gone or different") {
+  Workspace workspace;
+  record_chain(workspace);
+  workspace.must("perf script --no-inline >perf.txt && rm chain");
+  CHECK(to_folded(workspace, "perf.txt").share(kChainWithoutInlines) > 0.5);
+
+  compile(workspace, "g++ -O2 -g", "names.cpp", "chain");
+  const Result result = workspace.inlinegrind("-f folded perf.txt");
+  CHECK(parse_folded(result.out).share(kChainWithoutInlines) > 0.5);
+  CHECK_CONTAINS(result.err, "does not match");
+}
+
+TEST_CASE("perf script text: a large input gives the same output for any job count") {
+  Workspace workspace;
+  const Folded stacks = random_stacks(5, 200, 2000, 30);
+  workspace.write("part.txt", script_text(stacks));
+  workspace.must("for _ in $(seq 16); do cat part.txt; done >in.txt");
+  const std::string serial = workspace.convert("-j 1 -o - -o 1.folded in.txt");
+  CHECK(parse_folded(workspace.read("1.folded")).total() == 16 * stacks.total());
+  for (const int jobs : {2, 7}) {
+    const bool same = workspace.convert(fmt::format("-j {} -o - in.txt", jobs)) == serial;
+    CHECK(same);
+  }
+}
+
+}  // namespace test::script_printed
