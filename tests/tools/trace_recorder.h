@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <fstream>
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "tracee.h"
+
+namespace stepper {
+
+enum class Transfer : uint8_t { kNone, kCall, kReturn, kJump, kConditional };
+
+struct Instruction {
+  uint64_t address = 0;
+  uint64_t length = 0;
+  Transfer transfer = Transfer::kNone;
+};
+
+/// Models a branch-record ring beside a shadow stack, and counts exactly what the ring samples.
+/// Consecutive samples share one branch, so that their ranges tile the run.
+class TraceRecorder {
+ public:
+  TraceRecorder(const std::string& prefix, const Tracee& tracee);
+
+  /// Notes that `instruction` ran and that execution went on at `next`.
+  void Executed(const Instruction& instruction, uint64_t next);
+
+  /// Writes the last, shorter sample and the exact counts.
+  void Finish();
+
+ private:
+  struct Branch {
+    uint64_t from;
+    uint64_t to;
+  };
+
+  [[nodiscard]] bool InProgram(uint64_t address) const;
+  void CountInstruction(uint64_t address);
+  void WriteSample();
+
+  std::string prefix_;
+  std::ofstream hybrid_;
+  std::ofstream lbr_only_;
+  CodeMapping program_;
+  uint64_t bias_;
+  std::vector<Instruction> open_calls_;
+  /// Newest first.
+  std::deque<Branch> ring_;
+  std::map<std::vector<uint64_t>, uint64_t> context_counts_;
+  std::map<std::tuple<Transfer, uint64_t, uint64_t>, uint64_t> branch_counts_;
+};
+
+}  // namespace stepper
