@@ -1,0 +1,24 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <stdexcept>
+#include <string>
+#include <system_error>
+#include <utility>
+
+namespace inlinegrind {
+
+/// Unusable input or a failed write. Each layer that knows more about the place adds to the front
+/// of the message, so that it ends up as "file: line 7: cause".
+class Error : public std::runtime_error {
+ public:
+  template <class... Args>
+  explicit Error(fmt::format_string<Args...> format, Args&&... args)
+      : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+};
+
+inline std::string errno_text() { return std::generic_category().message(errno); }
+
+}  // namespace inlinegrind

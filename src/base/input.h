@@ -1,0 +1,67 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/byte_source.h"
+#include "base/file_descriptor.h"
+
+namespace inlinegrind {
+
+/// A file or standard input, with compression and any byte-order mark removed.
+/// Its errors do not name the file: the caller does.
+class Input {
+ public:
+  /// "-" is standard input. The bytes taken from the file are added to `progress`, if given.
+  explicit Input(const std::string& path, std::atomic<uint64_t>* progress = nullptr);
+  Input(Input&& other) noexcept;
+  Input& operator=(Input&& other) noexcept;
+  ~Input();
+
+  const std::string& path() const { return path_; }
+  /// What messages call this input.
+  std::string name() const { return path_ == "-" ? "standard input" : path_; }
+  std::atomic<uint64_t>* progress() const { return progress_; }
+  /// Nanoseconds since the epoch, or 0 for a pipe.
+  int64_t modified() const { return modified_; }
+
+  /// The next `size` bytes, or all that remain, without consuming them.
+  std::string_view peek(size_t size);
+  /// Fills the buffer unless the input ends first.
+  size_t read(char* buffer, size_t size);
+  std::string read_all();
+  /// Why decompression stopped early, if it did.
+  std::string damage() const;
+
+  /// Allows the calls below, by copying a pipe or a compressed file to an unnamed temporary file.
+  /// Call it before reading.
+  void make_seekable();
+  uint64_t size() const { return size_; }
+  /// Up to `count` bytes: fewer where the file ends.
+  std::string read_at(uint64_t offset, uint64_t count) const;
+  /// The bytes from `begin` to `end`, independent of other reads. Must not outlive the input.
+  std::unique_ptr<ByteSource> section(uint64_t begin, uint64_t end) const;
+
+  /// The bytes not yet read, for a decoder that takes over.
+  ByteSource& source();
+
+ private:
+  class Lookahead;
+
+  std::string path_;
+  std::atomic<uint64_t>* progress_;
+  FileDescriptor file_;
+  std::unique_ptr<Lookahead> stream_;
+  std::string spool_damage_;
+  bool seekable_ = false;
+  uint64_t size_ = 0;
+  int64_t modified_ = 0;
+};
+
+/// The whole of a regular file, decompressed; empty if it cannot be read.
+std::string file_contents(const std::string& path);
+
+}  // namespace inlinegrind

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "base/file_descriptor.h"
+#include "base/temporary_file.h"
+
+namespace inlinegrind {
+
+/// Writes all of `bytes`, or throws an Error that starts with `name`.
+void write_fully(int fd, std::string_view bytes, std::string_view name);
+
+/// A buffered result. A regular file appears only on commit(), whole, and until then an existing
+/// file of that name is untouched. Standard output ("-"), pipes and devices are written directly.
+class Output {
+ public:
+  explicit Output(const std::string& path);
+
+  void write(std::string_view bytes) {
+    buffer_.append(bytes);
+    if (buffer_.size() >= kFlushBytes) flush();
+  }
+
+  template <class... Args>
+  void print(fmt::format_string<Args...> format, Args&&... args) {
+    fmt::format_to(fmt::appender(buffer_), format, std::forward<Args>(args)...);
+    if (buffer_.size() >= kFlushBytes) flush();
+  }
+
+  /// The width in columns if this is a terminal, else 0.
+  size_t terminal_width() const;
+
+  /// Writes what is buffered and closes the file: the last step that a full disk can fail.
+  void close();
+  void commit();
+
+ private:
+  static constexpr size_t kFlushBytes = size_t{128} << 10;
+
+  void flush();
+
+  std::string name_;
+  std::string target_;
+  std::unique_ptr<TemporaryFile> staging_;
+  FileDescriptor file_;
+  fmt::memory_buffer buffer_;
+};
+
+}  // namespace inlinegrind

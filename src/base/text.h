@@ -1,0 +1,112 @@
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace inlinegrind {
+
+constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_hex_digit(char c) {
+  return is_digit(c) || (c >= 'a' && c <= 'f') || (c >= 'A' && c <= 'F');
+}
+constexpr bool is_word_char(char c) {
+  return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
+}
+
+constexpr bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+constexpr std::string_view trim_left(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  return text;
+}
+constexpr std::string_view trim_right(std::string_view text) {
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+constexpr std::string_view trim(std::string_view text) { return trim_right(trim_left(text)); }
+
+/// Removes `prefix` if `text` has it.
+constexpr bool consume_prefix(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+constexpr bool consume_suffix(std::string_view& text, std::string_view suffix) {
+  if (!text.ends_with(suffix)) return false;
+  text.remove_suffix(suffix.size());
+  return true;
+}
+
+/// Removes and returns the next blank-separated word; empty at the end.
+constexpr std::string_view take_word(std::string_view& text) {
+  text = trim_left(text);
+  size_t length = 0;
+  while (length < text.size() && !is_blank(text[length])) ++length;
+  const std::string_view word = text.substr(0, length);
+  text.remove_prefix(length);
+  return word;
+}
+
+/// Removes and returns the text before `separator`, or all of it. The separator goes too.
+constexpr std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view field = text.substr(0, text.find(separator));
+  text.remove_prefix(field.size() == text.size() ? field.size() : field.size() + 1);
+  return field;
+}
+
+/// Removes and returns the next line, without its LF or CRLF.
+constexpr std::string_view take_line(std::string_view& text) {
+  std::string_view line = take_until(text, '\n');
+  while (!line.empty() && line.back() == '\r') line.remove_suffix(1);
+  return line;
+}
+
+constexpr std::string_view base_name(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
+/// The number that is the whole of `text`.
+template <class Integer = uint64_t>
+std::optional<Integer> parse_number(std::string_view text, int base = 10) {
+  Integer value{};
+  const char* end = text.data() + text.size();
+  const auto result = std::from_chars(text.data(), end, value, base);
+  if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
+  return value;
+}
+
+/// A hexadecimal number, with or without "0x".
+inline std::optional<uint64_t> parse_hex(std::string_view text) {
+  consume_prefix(text, "0x");
+  return parse_number(text, 16);
+}
+
+/// Decimal seconds, such as "10.5", in nanoseconds.
+std::optional<uint64_t> parse_seconds(std::string_view text);
+
+/// Spells control characters and bytes that are not UTF-8 as `\xNN`.
+std::string printable(std::string_view text);
+
+/// Like printable(), but unescape_bytes() gives back exactly `text`.
+std::string escape_bytes(std::string_view text);
+std::string unescape_bytes(std::string_view text);
+
+/// The start of `text`, short enough to quote in a message.
+std::string excerpt(std::string_view text);
+
+/// "1,234,567"
+std::string with_commas(int64_t number);
+
+/// "1 sample", "2 samples"
+std::string count_of(uint64_t count, std::string_view noun);
+
+/// "12.3%". A share that is not zero never reads as zero.
+std::string percent(int64_t part, int64_t whole);
+
+}  // namespace inlinegrind

@@ -1,0 +1,90 @@
+#include "base/worker_pool.h"
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+
+namespace inlinegrind {
+
+WorkerPool::WorkerPool(size_t jobs) {
+  for (size_t started = 1; started < jobs; ++started) {
+    threads_.emplace_back([this] {
+      std::unique_lock lock(mutex_);
+      while (true) {
+        changed_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
+        if (stopping_) return;
+        run_front(lock);
+      }
+    });
+  }
+}
+
+WorkerPool::~WorkerPool() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  changed_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void WorkerPool::run_front(std::unique_lock<std::mutex>& lock) {
+  const std::function<void()> task = std::move(queue_.front());
+  queue_.pop_front();
+  ++running_;
+  lock.unlock();
+  task();
+  lock.lock();
+  --running_;
+  changed_.notify_all();
+}
+
+void WorkerPool::run_ahead(std::function<void()> task) {
+  if (threads_.empty()) return;
+  {
+    const std::lock_guard lock(mutex_);
+    queue_.push_back(std::move(task));
+  }
+  changed_.notify_all();
+}
+
+void WorkerPool::catch_up() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    changed_.wait(lock, [this] { return running_ == 0 || !queue_.empty(); });
+    if (queue_.empty()) return;
+    run_front(lock);
+  }
+}
+
+void WorkerPool::cancel() {
+  std::unique_lock lock(mutex_);
+  while (running_ > 0 || !queue_.empty()) {
+    queue_.clear();
+    if (running_ > 0) changed_.wait(lock);
+  }
+}
+
+void WorkerPool::for_each(size_t count, const std::function<void(size_t, size_t)>& task) {
+  std::atomic<size_t> next = 0;
+  std::vector<std::exception_ptr> failures(count);
+  const auto work = [&](size_t worker) {
+    for (size_t index = next++; index < count; index = next++) {
+      try {
+        task(index, worker);
+      } catch (...) {
+        failures[index] = std::current_exception();
+      }
+    }
+  };
+  for (size_t worker = 1; worker < std::min(jobs(), count); ++worker) {
+    run_ahead([&work, worker] { work(worker); });
+  }
+  work(0);
+  catch_up();
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
+}
+
+}  // namespace inlinegrind

@@ -1,0 +1,157 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "base/address.h"
+#include "base/id.h"
+#include "model/module.h"
+#include "model/string_pool.h"
+
+namespace inlinegrind {
+
+using EventId = Id<struct EventTag>;
+using FunctionId = Id<struct FunctionTag>;
+using FrameId = Id<struct FrameTag>;
+using LocationId = Id<struct LocationTag>;
+using StackId = Id<struct StackTag>;
+using LabelsId = Id<struct LabelsTag>;
+using SampleId = Id<struct SampleTag>;
+using ArcId = Id<struct ArcTag>;
+using JumpId = Id<struct JumpTag>;
+
+/// One column of costs. A recorded event has two: NAME sums its periods, NAME_samples counts them.
+struct Event {
+  std::string name;
+  std::string unit;
+  std::string description;
+  /// Counted by an instrumenting profiler. Callgrind output keeps such a name letter for letter.
+  bool exact = false;
+  /// Holds the costs of the profile that `--base` names.
+  bool baseline = false;
+};
+
+/// A function of the source, whether it was inlined or not.
+struct Function {
+  ModuleId module = kUnknownModule;
+  /// Qualified, and with parameters where they are known.
+  StringId name = kEmptyString;
+  StringId file = kEmptyString;
+  uint32_t line = 0;
+  /// Stands for all of its module's code that has no name.
+  bool unresolved = false;
+  /// A node of a call graph that was read as input, which keeps its name and its calls.
+  bool from_call_graph = false;
+
+  auto key() const { return std::tie(module, name, file, line, unresolved, from_call_graph); }
+  bool operator==(const Function&) const = default;
+};
+
+/// A line of a function. For all but the innermost frame of an address it is the line of the call.
+struct Frame {
+  FunctionId function;
+  StringId file = kEmptyString;
+  uint32_t line = 0;
+  FrameId inlined_into;
+
+  auto key() const { return std::tie(function, file, line, inlined_into); }
+  bool operator==(const Frame&) const = default;
+};
+
+/// How far a location's frames can be relied on.
+enum class Naming : uint8_t {
+  /// There is only the address.
+  kNone,
+  /// The frames, if any, are what `perf script` printed, and `offset` is the file offset.
+  kPrinted,
+  /// Likewise, but `offset` is the number printed, which may also be a run-time address.
+  kPrintedAddress,
+  /// The one frame is a call graph's function, which has yet to gain what was inlined into it.
+  kHost,
+  kFinal,
+};
+
+/// A place in the code.
+struct Location {
+  static constexpr uint32_t kNoSymbolOffset = ~uint32_t{0};
+
+  ModuleId module = kUnknownModule;
+  /// The innermost frame. Every location has one after symbolization.
+  FrameId frame;
+  FileOffset offset;
+  ElfAddress address;
+  /// The distance from the start of the symbol, if the input printed it.
+  uint32_t symbol_offset = kNoSymbolOffset;
+  /// The address lies after a call, and it is the call that is meant.
+  bool is_return = false;
+  Naming naming = Naming::kNone;
+
+  /// What to show: the ELF address if the binary was at hand, else what the input had, else 0.
+  uint64_t shown_address() const {
+    if (address.known()) return address.value();
+    return offset.known() ? offset.value() : 0;
+  }
+
+  auto key() const {
+    return std::tie(module, frame, offset, address, symbol_offset, is_return, naming);
+  }
+  bool operator==(const Location&) const = default;
+};
+
+/// A stack is its leaf's node in a tree of callers. The null StackId is the empty stack.
+struct StackNode {
+  StackId caller;
+  LocationId location;
+
+  uint64_t key() const { return uint64_t{caller.index()} << 32 | location.index(); }
+  bool operator==(const StackNode&) const = default;
+};
+
+/// A pprof label other than those of the thread.
+struct Label {
+  StringId name = kEmptyString;
+  StringId text = kEmptyString;
+  int64_t number = 0;
+  StringId unit = kEmptyString;
+
+  auto key() const { return std::tie(name, text, number, unit); }
+  bool operator==(const Label&) const = default;
+};
+
+struct Labels {
+  /// Null if the input names no threads.
+  StringId thread;
+  std::optional<int32_t> pid;
+  std::optional<int32_t> tid;
+  std::vector<Label> others;
+  /// The sample comes from a call graph: its stack is one location, and arcs tell the rest.
+  bool stackless = false;
+
+  auto key() const { return std::tie(thread, pid, tid, others, stackless); }
+  bool operator==(const Labels&) const = default;
+};
+
+/// All the cost that fell on one stack of one thread.
+struct Sample {
+  StackId stack;
+  LabelsId labels;
+
+  uint64_t key() const { return uint64_t{stack.index()} << 32 | labels.index(); }
+  bool operator==(const Sample&) const = default;
+};
+
+/// A call or a jump between two locations.
+struct Transfer {
+  LocationId source;
+  LocationId target;
+  LabelsId labels;
+  bool conditional = false;
+
+  auto key() const { return std::tie(source, target, labels, conditional); }
+  bool operator==(const Transfer&) const = default;
+};
+
+}  // namespace inlinegrind

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <tuple>
+
+#include "base/address.h"
+#include "base/id.h"
+
+namespace inlinegrind {
+
+using ModuleId = Id<struct ModuleTag>;
+/// Holds the code that no known file does. Its path is empty.
+constexpr ModuleId kUnknownModule(0);
+
+/// Part of a file in a process's memory.
+struct Placement {
+  RuntimeAddress start;
+  uint64_t size = 0;
+  FileOffset offset{0};
+
+  FileOffset offset_of(RuntimeAddress address) const { return offset + (address - start); }
+};
+
+/// A file's identity on the machine that recorded it. Zero means not recorded.
+struct FileIdentity {
+  uint64_t device = 0;
+  uint64_t inode = 0;
+  uint64_t generation = 0;
+
+  auto key() const { return std::tie(device, inode, generation); }
+  bool operator==(const FileIdentity&) const = default;
+};
+
+/// The booted kernel that a recording was made under.
+struct KernelImage {
+  std::string build_id;
+  std::string release;
+  /// A symbol and where it was, which gives the KASLR shift.
+  std::string anchor_symbol;
+  RuntimeAddress anchor;
+
+  auto key() const { return std::tie(build_id, release, anchor_symbol, anchor); }
+  bool operator==(const KernelImage&) const = default;
+};
+
+/// An executable, a library, the kernel or one of its modules, or a process's generated code.
+struct Module {
+  std::string path;
+  /// Lower-case hexadecimal, or empty.
+  std::string build_id;
+
+  /// The absolute path of the file that was read, if that is a copy under the same name elsewhere.
+  std::string found_at;
+
+  // What else the recording holds, by which the right file is told from a wrong one.
+  Placement placement;
+  /// Whether `placement` is known to be the kernel's mapping of a whole executable segment.
+  bool maps_segment = false;
+  /// Whether `placement` came from a pprof mapping, and so is written as one again.
+  bool keeps_placement = false;
+  FileIdentity identity;
+  /// Nanoseconds since the epoch by which the recording was complete, or 0.
+  int64_t recorded_by = 0;
+  KernelImage kernel;
+};
+
+enum class ModuleKind : uint8_t {
+  kUnknown,
+  kUser,
+  kVdso,
+  kKernel,
+  kKernelModule,
+  /// Generated code that a perf-PID.map or a jitdump names.
+  kJit,
+  /// Generated code that `perf inject --jit` has put into an ELF file.
+  kInjectedJit,
+};
+
+constexpr std::string_view kKernelPath = "[kernel.kallsyms]";
+
+/// Follows perf's conventions for module names.
+ModuleKind module_kind(std::string_view path);
+
+constexpr bool is_kernel(ModuleKind kind) {
+  return kind == ModuleKind::kKernel || kind == ModuleKind::kKernelModule;
+}
+constexpr bool is_jit(ModuleKind kind) {
+  return kind == ModuleKind::kJit || kind == ModuleKind::kInjectedJit;
+}
+
+}  // namespace inlinegrind

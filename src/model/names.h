@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The spellings of a function's name.
+namespace inlinegrind {
+
+/// Whether `symbol` is in C++'s or Rust's mangling.
+bool is_mangled(std::string_view symbol);
+
+/// Removes what compilers add to the symbols of parts and copies: ".cold", ".isra.0" and the like.
+std::string_view without_clone_suffix(std::string_view symbol);
+
+/// A symbol as the source spells it: with parameters, but no return type, clone suffix or Rust
+/// hash.
+std::string demangle(std::string_view symbol);
+
+/// Decodes a name that an input left mangled or half decoded. Any other name is unchanged.
+std::string readable_name(std::string_view name);
+
+/// Drops the return type and the parameter list: "geo::norm2<double>".
+std::string_view without_signature(std::string_view name);
+
+/// Drops all template arguments and parameter lists: "geo::norm2".
+std::string short_name(std::string_view name);
+
+/// Splits a JIT map's "Ldemo/A;::f->Ldemo/B;::g" into its functions, outermost first.
+std::vector<std::string_view> split_jit_inline_chain(std::string_view name);
+
+}  // namespace inlinegrind

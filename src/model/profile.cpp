@@ -1,0 +1,211 @@
+#include "model/profile.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/input_limits.h"
+#include "base/text.h"
+
+namespace inlinegrind {
+
+void Metadata::add_comment(std::string_view comment) {
+  if (std::find(comments.begin(), comments.end(), comment) == comments.end()) {
+    comments.emplace_back(comment);
+  }
+}
+
+Profile::Profile() { add_module({}); }
+
+EventId Profile::add_event(const Event& event) {
+  if (const EventId known = find_event(event.name, reading_baseline)) {
+    const std::string& unit = events_[known].unit;
+    if (!unit.empty() && !event.unit.empty() && unit != event.unit) {
+      throw Error("event {} is in {} here, but in {} before", event.name, event.unit, unit);
+    }
+    if (unit.empty()) events_[known].unit = event.unit;
+    return known;
+  }
+  if (events_.size() >= kMaxEvents) throw Error("more than {} events", kMaxEvents);
+  std::vector<size_t> columns(events_.size() + 1);
+  std::iota(columns.begin(), columns.end(), 0);
+  sample_costs_.select_columns(columns);
+  arc_costs_.select_columns(columns);
+  totals_.push({});
+  const EventId id = events_.push(event);
+  events_[id].baseline = reading_baseline;
+  return id;
+}
+
+SampledEvent Profile::add_sampled_event(std::string_view name) {
+  const bool is_time =
+      name.starts_with("cpu-clock") || name.starts_with("task-clock") || name == "offcpu-time";
+  const EventId period =
+      add_event({.name = std::string(name), .unit = is_time ? "nanoseconds" : "count"});
+  return {period,
+          add_event({.name = fmt::format("{}{}", name, kSampleCountSuffix), .unit = "count"})};
+}
+
+EventId Profile::find_event(std::string_view name, bool baseline) const {
+  for (const EventId event : events_.ids()) {
+    if (events_[event].name == name && events_[event].baseline == baseline) return event;
+  }
+  return {};
+}
+
+EventId Profile::default_event() const {
+  const EventId named = find_event(metadata.default_event);
+  return named ? named : EventId(0);
+}
+
+EventId Profile::sample_count_of(EventId event) const {
+  if (counts_samples(event)) return event;
+  const EventId own = find_event(fmt::format("{}{}", events_[event].name, kSampleCountSuffix));
+  return own ? own : find_event("samples");
+}
+
+bool Profile::counts_samples(EventId event) const {
+  std::string_view name = events_[event].name;
+  if (name == "samples") return !find_event("samples_samples");
+  return consume_suffix(name, kSampleCountSuffix) && find_event(name);
+}
+
+void Profile::select_events(const std::vector<EventId>& kept) {
+  IdVector<EventId, Event> events;
+  IdVector<EventId, Total> totals;
+  std::vector<size_t> columns;
+  for (const EventId event : kept) {
+    events.push(events_[event]);
+    totals.push(totals_[event]);
+    columns.push_back(event.index());
+  }
+  events_ = std::move(events);
+  totals_ = std::move(totals);
+  sample_costs_.select_columns(columns);
+  arc_costs_.select_columns(columns);
+}
+
+void Profile::scale_event(EventId event, Cost new_total) {
+  const long double factor =
+      static_cast<long double>(new_total) / static_cast<long double>(total(event));
+  const auto scaled = [&](Cost cost) {
+    return std::llround(factor * static_cast<long double>(cost));
+  };
+  // Rounding the running sum, rather than each cost, keeps the total exact.
+  Cost before = 0;
+  Cost after = 0;
+  for (const SampleId sample : samples_.ids()) {
+    before += cost(sample, event);
+    const Cost target = before == total(event) ? new_total : scaled(before);
+    sample_costs_.add(sample.index(), event.index(), target - after - cost(sample, event));
+    after = target;
+  }
+  totals_[event].sum = new_total;
+  for (const ArcId arc : arcs_.ids()) {
+    const Cost inclusive = inclusive_costs(arc)[event.index()];
+    arc_costs_.add(arc.index(), event.index(), scaled(inclusive) - inclusive);
+  }
+}
+
+ModuleId Profile::add_module(const Module& module) {
+  // Addresses in the kernel are not made relative, so they hold for one boot only.
+  const bool in_kernel = is_kernel(module_kind(module.path));
+  const KernelImage boot = in_kernel ? module.kernel : KernelImage();
+  const RuntimeAddress start = in_kernel ? module.placement.start : RuntimeAddress();
+  const ModuleKey key = module.build_id.empty()
+                            ? ModuleKey("path " + module.path, module.identity, boot, start)
+                            : ModuleKey(module.build_id, {}, boot, start);
+  const auto [entry, inserted] = module_index_.try_emplace(key, ModuleId(modules_.size()));
+  if (inserted) return modules_.push(module);
+  Module& known = modules_[entry->second];
+  known.path = std::min(known.path, module.path);  // The order of inputs must not matter.
+  if (known.found_at.empty()) known.found_at = module.found_at;
+  if (known.placement.size == 0) {
+    known.placement = module.placement;
+    known.keeps_placement = module.keeps_placement;
+  }
+  return entry->second;
+}
+
+FunctionId Profile::add_function(const Function& function, std::string_view linkage_name) {
+  const FunctionId id = functions.intern(function);
+  if (!linkage_name.empty()) set_linkage_name(id, linkage_name);
+  return id;
+}
+
+void Profile::set_linkage_name(FunctionId function, std::string_view linkage_name) {
+  StringId& known = linkage_names_.grown_to(function);
+  if (!known || linkage_name < strings[known]) known = strings.intern(linkage_name);
+}
+
+std::string_view Profile::linkage_name_of(FunctionId function) const {
+  const bool known = function.index() < linkage_names_.size() && linkage_names_[function];
+  return known ? strings[linkage_names_[function]] : name_of(function);
+}
+
+FrameId Profile::named_frame(ModuleId module, std::string_view name, FrameId inlined_into) {
+  const FunctionId function = add_function({.module = module, .name = strings.intern(name)});
+  return frames.intern({.function = function, .inlined_into = inlined_into});
+}
+
+FrameId Profile::unresolved_frame(ModuleId module) {
+  const std::string name =
+      fmt::format("[{}]", module == kUnknownModule ? "unknown" : base_name(modules_[module].path));
+  return frames.intern({.function = add_function(
+                            {.module = module, .name = strings.intern(name), .unresolved = true})});
+}
+
+LocationId Profile::named_location(std::string_view name) {
+  return locations.intern({.frame = named_frame(kUnknownModule, name), .naming = Naming::kFinal});
+}
+
+void Profile::frames_of(LocationId location, std::vector<FrameId>& chain) const {
+  chain.clear();
+  for (FrameId frame = locations[location].frame; frame; frame = frames[frame].inlined_into) {
+    chain.push_back(frame);
+  }
+  std::reverse(chain.begin(), chain.end());
+}
+
+FrameId Profile::outermost(FrameId frame) const {
+  while (frames[frame].inlined_into) frame = frames[frame].inlined_into;
+  return frame;
+}
+
+void Profile::add_cost(SampleId sample, EventId event, Cost cost) {
+  Total& total = totals_[event];
+  add_checked(total.sum, cost);
+  add_checked(total.magnitude, cost < 0 ? to_cost(-static_cast<uint64_t>(cost)) : cost);
+  sample_costs_.add(sample.index(), event.index(), cost);
+}
+
+void Profile::add_costs(SampleId sample, CostRow costs) {
+  for (size_t column = 0; column < costs.size(); ++column) {
+    if (costs[column] != 0) add_cost(sample, EventId(column), costs[column]);
+  }
+}
+
+void Profile::add_arc(const Transfer& call, Cost count, CostRow inclusive) {
+  const ArcId arc = arcs_.intern(call);
+  add_checked(call_counts_.grown_to(arc), count);
+  arc_costs_.add(arc.index(), inclusive);
+}
+
+void Profile::clear_arcs() {
+  arcs_ = {};
+  call_counts_ = {};
+  arc_costs_ = CostTable(events_.size());
+}
+
+void Profile::add_jump(const Transfer& jump, JumpCounts counts) {
+  JumpCounts& sum = jump_counts_.grown_to(jumps_.intern(jump));
+  add_checked(sum.taken, counts.taken);
+  add_checked(sum.executed, counts.executed);
+}
+
+void Profile::clear_jumps() {
+  jumps_ = {};
+  jump_counts_ = {};
+}
+
+}  // namespace inlinegrind

@@ -1,0 +1,162 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/cost_table.h"
+#include "model/entities.h"
+
+namespace inlinegrind {
+
+/// The root of every stack whose outermost callers are missing.
+constexpr std::string_view kTruncatedName = "[truncated]";
+/// The comment by which a callgrind file says that its inlined functions are functions already.
+constexpr std::string_view kInliningTopic = "Inlining: ";
+constexpr std::string_view kSampleCountSuffix = "_samples";
+/// Executed instructions, from Valgrind or from branch records.
+constexpr std::string_view kInstructionsEvent = "Ir";
+/// How often branch records show a sample's leaf being entered from its caller.
+constexpr std::string_view kEntriesEvent = "entries";
+
+/// The two columns of a recorded event.
+struct SampledEvent {
+  EventId period;
+  EventId count;
+};
+
+struct JumpCounts {
+  Cost taken = 0;
+  Cost executed = 0;
+};
+
+/// What describes a profile as a whole. Where inputs are merged, the first to say something wins.
+struct Metadata {
+  std::string command;
+  std::string pid;
+  /// "Topic: text" lines, which callgrind calls descriptions and pprof comments.
+  std::vector<std::string> comments;
+  /// Callgrind's derived events: "name = formula : description".
+  std::vector<std::string> formulas;
+  std::string default_event;
+
+  // pprof's fields, carried through unchanged.
+  Event period_type;
+  int64_t period = 0;
+  int64_t time_nanos = 0;
+  int64_t duration_nanos = 0;
+  std::string drop_frames;
+  std::string keep_frames;
+  std::string doc_url;
+
+  void add_comment(std::string_view comment);
+};
+
+/// Where every format meets. Samples hold all self cost; arcs and jumps hold only what stacks
+/// cannot tell. Everything is interned, so reading several inputs into one profile merges them.
+class Profile {
+ public:
+  Profile();
+
+  Metadata metadata;
+  StringPool strings;
+  Interner<FunctionId, Function> functions;
+  Interner<FrameId, Frame> frames;
+  Interner<LocationId, Location> locations;
+  Interner<StackId, StackNode> stacks;
+  Interner<LabelsId, Labels> labels;
+
+  const IdVector<EventId, Event>& events() const { return events_; }
+  /// While this is set, events that are added belong to the baseline.
+  bool reading_baseline = false;
+  /// Events match by name.
+  EventId add_event(const Event& event);
+  SampledEvent add_sampled_event(std::string_view name);
+  EventId find_event(std::string_view name, bool baseline = false) const;
+  /// The baseline's column for `event`; null unless two profiles are compared.
+  EventId baseline_of(EventId event) const { return find_event(events_[event].name, true); }
+  /// The event to show where there is room for only one.
+  EventId default_event() const;
+  /// The column that counts the samples of `event`, if there is one.
+  EventId sample_count_of(EventId event) const;
+  bool counts_samples(EventId event) const;
+  /// Keeps only these events, in this order.
+  void select_events(const std::vector<EventId>& kept);
+  /// Scales an event's costs so that they add up to exactly `new_total`.
+  void scale_event(EventId event, Cost new_total);
+  bool has_costs(EventId event) const { return totals_[event].magnitude != 0; }
+  Cost total(EventId event) const { return totals_[event].sum; }
+
+  const IdVector<ModuleId, Module>& modules() const { return modules_; }
+  /// Modules match by build id or, without one, by path and identity.
+  ModuleId add_module(const Module& module);
+
+  FunctionId add_function(const Function& function, std::string_view linkage_name = {});
+  /// Of several, as for the variants of a constructor or of a Rust generic, the least is kept.
+  void set_linkage_name(FunctionId function, std::string_view linkage_name);
+  std::string_view name_of(FunctionId function) const { return strings[functions[function].name]; }
+  std::string_view linkage_name_of(FunctionId function) const;
+  /// The only frame of a function that is known by its name alone.
+  FrameId named_frame(ModuleId module, std::string_view name, FrameId inlined_into = {});
+  FrameId unresolved_frame(ModuleId module);
+  LocationId named_location(std::string_view name);
+  /// The frames of a location, outermost first.
+  void frames_of(LocationId location, std::vector<FrameId>& chain) const;
+  FrameId outermost(FrameId frame) const;
+  FunctionId innermost_function(LocationId location) const {
+    return frames[locations[location].frame].function;
+  }
+
+  const Interner<SampleId, Sample>& samples() const { return samples_; }
+  CostRow costs(SampleId sample) const { return sample_costs_[sample.index()]; }
+  Cost cost(SampleId sample, EventId event) const { return costs(sample)[event.index()]; }
+  SampleId add_sample(const Sample& sample) { return samples_.intern(sample); }
+  /// Throws if an event's costs no longer fit a Cost, so that no sum of samples can overflow.
+  void add_cost(SampleId sample, EventId event, Cost cost);
+  void add_costs(SampleId sample, CostRow costs);
+
+  /// Moves each sample's costs to `change(sample)`, or drops them where that is empty.
+  template <class Change>
+  void rewrite_samples(Change change) {
+    const Interner<SampleId, Sample> samples = std::exchange(samples_, {});
+    const CostTable costs = std::exchange(sample_costs_, CostTable(events_.size()));
+    totals_ = IdVector<EventId, Total>(events_.size());
+    for (const SampleId id : samples.ids()) {
+      const std::optional<Sample> changed = change(samples[id], costs[id.index()]);
+      if (changed) add_costs(add_sample(*changed), costs[id.index()]);
+    }
+  }
+
+  const Interner<ArcId, Transfer>& arcs() const { return arcs_; }
+  Cost call_count(ArcId arc) const { return call_counts_[arc]; }
+  CostRow inclusive_costs(ArcId arc) const { return arc_costs_[arc.index()]; }
+  void add_arc(const Transfer& call, Cost count, CostRow inclusive);
+  void clear_arcs();
+
+  const Interner<JumpId, Transfer>& jumps() const { return jumps_; }
+  JumpCounts jump_counts(JumpId jump) const { return jump_counts_[jump]; }
+  void add_jump(const Transfer& jump, JumpCounts counts);
+  void clear_jumps();
+
+ private:
+  struct Total {
+    Cost sum = 0;
+    Cost magnitude = 0;
+  };
+  using ModuleKey = std::tuple<std::string, FileIdentity, KernelImage, RuntimeAddress>;
+
+  IdVector<EventId, Event> events_;
+  IdVector<EventId, Total> totals_;
+  IdVector<ModuleId, Module> modules_;
+  absl::flat_hash_map<ModuleKey, ModuleId> module_index_;
+  IdVector<FunctionId, StringId> linkage_names_;
+  Interner<SampleId, Sample> samples_;
+  CostTable sample_costs_;
+  Interner<ArcId, Transfer> arcs_;
+  IdVector<ArcId, Cost> call_counts_;
+  CostTable arc_costs_;
+  Interner<JumpId, Transfer> jumps_;
+  IdVector<JumpId, JumpCounts> jump_counts_;
+};
+
+}  // namespace inlinegrind
