@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/diagnostics.h"
+#include "base/lazy.h"
+#include "base/worker_pool.h"
+#include "binary/build_notes.h"
+#include "binary/dwarf_info.h"
+#include "binary/file_search.h"
+#include "binary/pseudo_probes.h"
+#include "binary/symbol_table.h"
+#include "binary/unwind_table.h"
+
+namespace inlinegrind {
+
+/// A module's verified file with its debug file. Each part is loaded when first needed, on any
+/// thread; a damaged part gives a warning and stays empty.
+class Binary {
+ public:
+  Binary(Module module, std::unique_ptr<ElfFile> file, const FileSearch& search, WorkerPool& pool,
+         Diagnostics& diagnostics);
+
+  const ElfFile& file() const { return *file_; }
+
+  /// Translates an offset as the module's locations hold it. Unknown if it is not in code.
+  ElfAddress address_of(FileOffset offset);
+  /// The reverse, for user code.
+  FileOffset offset_of(ElfAddress address) const { return file_->offset_of(address); }
+
+  const SymbolTable& symbols();
+  /// Null if there is no DWARF.
+  DwarfInfo* dwarf();
+  const PseudoProbes& probes();
+  /// For one thread only.
+  UnwindTable& unwind_table();
+  BuildFlags build_flags(ElfAddress address, std::string_view source_file);
+  /// Whether the linker is one that can fold identical code.
+  bool linker_folds() const;
+
+  /// Lets the pool's idle threads load what resolving will need.
+  void load_ahead();
+
+ private:
+  const ElfFile* debug_file();
+  /// The file that has this section, the binary or else the debug file.
+  const ElfFile& holder_of(std::string_view section);
+  DwarfInfo* unloaded_dwarf();
+  uint64_t kernel_shift();
+
+  Module module_;
+  ModuleKind kind_;
+  std::unique_ptr<ElfFile> file_;
+  const FileSearch& search_;
+  WorkerPool& pool_;
+  Diagnostics& diagnostics_;
+  Lazy<std::unique_ptr<ElfFile>> debug_file_;
+  std::unique_ptr<ElfFile> shared_debug_file_;
+  std::unique_ptr<ElfFile> mini_debug_file_;
+  Lazy<SymbolTable> symbols_;
+  Lazy<std::unique_ptr<DwarfInfo>> dwarf_;
+  Lazy<PseudoProbes> probes_;
+  Lazy<UnwindTable> unwind_table_;
+  Lazy<BuildNotes> build_notes_;
+  Lazy<uint64_t> kernel_shift_;
+};
+
+}  // namespace inlinegrind

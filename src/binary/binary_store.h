@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "binary/binary.h"
+#include "binary/kallsyms.h"
+#include "model/profile.h"
+
+namespace inlinegrind {
+
+/// Opens each module's binary at most once. For the main thread, about the modules of one profile.
+class BinaryStore {
+ public:
+  /// With `enabled` false, as under --no-binaries, no file is ever opened.
+  BinaryStore(bool enabled, SearchPaths paths, WorkerPool& pool, Diagnostics& diagnostics);
+  BinaryStore(const BinaryStore&) = delete;
+  BinaryStore& operator=(const BinaryStore&) = delete;
+  ~BinaryStore();
+
+  bool enabled() const { return enabled_; }
+  const SearchPaths& paths() const { return search_.paths(); }
+  WorkerPool& pool() const { return pool_; }
+
+  /// Null if the recorded file is not at hand. Starts loading what resolving will need.
+  Binary* get(const Profile& profile, ModuleId module);
+  /// Like get(), but null for a file that nothing has needed so far.
+  Binary* opened(ModuleId module) const {
+    const auto known = by_module_.find(module);
+    return known != by_module_.end() ? known->second : nullptr;
+  }
+  /// Says that `module` is served by `binary`, which is null for a file found to be the wrong one.
+  void assign(ModuleId module, Binary* binary) { by_module_[module] = binary; }
+
+  const Kallsyms* kallsyms(const KernelImage& kernel);
+  void load_kallsyms_ahead(const KernelImage& kernel);
+
+  /// The bytes of a file that a JIT compiler wrote; empty if it is not found.
+  std::string jit_file(const std::string& path) const;
+
+ private:
+  using LazyKallsyms = Lazy<std::unique_ptr<Kallsyms>>;
+  using KernelKey = std::tuple<std::string, std::string, std::string, RuntimeAddress>;
+
+  const Kallsyms* load(LazyKallsyms& list, const KernelImage& kernel);
+
+  bool enabled_;
+  FileSearch search_;
+  WorkerPool& pool_;
+  Diagnostics& diagnostics_;
+  std::vector<std::unique_ptr<Binary>> binaries_;
+  absl::flat_hash_map<ModuleId, Binary*> by_module_;
+  std::map<KernelKey, LazyKallsyms> kallsyms_;
+};
+
+}  // namespace inlinegrind

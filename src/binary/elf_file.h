@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/address.h"
+#include "base/byte_cursor.h"
+#include "base/file_descriptor.h"
+
+struct Elf;
+
+namespace inlinegrind {
+
+enum class Machine : uint8_t { kOther, kX86, kX86_64, kArm, kAarch64 };
+
+struct ElfSection {
+  size_t index = 0;
+  std::string_view name;
+  uint32_t type = 0;
+  uint64_t flags = 0;
+  ElfRange range;
+  FileOffset offset;
+  uint32_t link = 0;
+  uint64_t entry_size = 0;
+  /// As stored, so perhaps compressed. Empty if the file has only the header.
+  std::string_view bytes;
+
+  bool is_code() const;
+};
+
+struct CodeSegment {
+  ElfRange range;
+  FileOffset offset;
+  /// Empty in a debug-only file.
+  std::string_view bytes;
+};
+
+/// An ELF file's headers and bytes. Its const methods are thread-safe.
+class ElfFile {
+ public:
+  /// Null unless `path` is a readable ELF file.
+  static std::unique_ptr<ElfFile> open(const std::string& path);
+  static std::unique_ptr<ElfFile> from_bytes(std::string path, std::string bytes);
+  /// The same file with a libelf handle of its own, for use on another thread.
+  std::unique_ptr<ElfFile> reopen() const;
+  ElfFile(const ElfFile&) = delete;
+  ElfFile& operator=(const ElfFile&) = delete;
+  ~ElfFile();
+
+  const std::string& path() const { return path_; }
+  const std::string& build_id() const { return build_id_; }
+  Machine machine() const { return machine_; }
+  bool is_64_bit() const { return is_64_bit_; }
+  bool is_relocatable() const { return is_relocatable_; }
+  ElfAddress entry_point() const { return entry_point_; }
+  int descriptor() const { return file_.get(); }
+  std::string_view image() const { return image_; }
+  Elf* handle() const { return elf_.get(); }
+  ByteCursor cursor(std::string_view bytes) const { return ByteCursor(bytes, swapped_); }
+
+  const std::vector<ElfSection>& sections() const { return sections_; }
+  const ElfSection* section(std::string_view name) const;
+  /// Empty if there is no such section.
+  std::string_view section_bytes(std::string_view name) const;
+  const std::vector<CodeSegment>& code_segments() const { return segments_; }
+
+  bool has_dwarf() const;
+  bool has_code() const { return !segments_.empty() && !segments_.front().bytes.empty(); }
+  bool is_code(ElfAddress address) const;
+  /// The bytes from `address` to the end of its segment.
+  std::string_view code_at(ElfAddress address) const;
+  /// Unknown unless the position is in an executable segment.
+  ElfAddress address_of(FileOffset offset) const;
+  FileOffset offset_of(ElfAddress address) const;
+
+ private:
+  struct Closer {
+    void operator()(Elf* elf) const;
+  };
+
+  ElfFile() = default;
+  bool read_headers();
+  void read_sections();
+  void read_segments();
+
+  std::string path_;
+  FileDescriptor file_;
+  std::string owned_image_;
+  std::unique_ptr<Elf, Closer> elf_;
+  std::string_view image_;
+  std::string build_id_;
+  Machine machine_ = Machine::kOther;
+  bool is_64_bit_ = false;
+  bool is_relocatable_ = false;
+  bool swapped_ = false;
+  ElfAddress entry_point_;
+  std::vector<ElfSection> sections_;
+  std::vector<CodeSegment> segments_;
+  std::vector<ElfRange> code_ranges_;
+};
+
+}  // namespace inlinegrind

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/address.h"
+
+// The two ways in which JIT compilers name their code for perf.
+namespace inlinegrind {
+
+struct JitLine {
+  /// From the start of the code.
+  uint64_t offset = 0;
+  uint32_t line = 0;
+  std::string_view file;
+};
+
+struct JitCode {
+  RuntimeAddress start;
+  uint64_t size = 0;
+  /// When it appeared, on the monotonic clock; 0 if that is not known.
+  uint64_t time = 0;
+  std::string_view name;
+  std::vector<JitLine> lines;
+};
+
+/// Both return views into their argument, in the order of the file, and stop at any damage.
+std::vector<JitCode> parse_perf_map(std::string_view text);
+std::vector<JitCode> parse_jitdump(std::string_view bytes);
+
+}  // namespace inlinegrind

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <span>
+#include <vector>
+
+#include "binary/binary.h"
+#include "binary/source_frames.h"
+
+namespace inlinegrind {
+
+enum class InlineSource : uint8_t {
+  /// DWARF where it describes the address, else probes.
+  kAuto,
+  kDwarf,
+  kProbes,
+};
+
+struct ResolveRequest {
+  Binary* binary = nullptr;
+  /// Their addresses ascend.
+  std::vector<Resolution> resolutions;
+
+  ResolveRequest() = default;
+  ResolveRequest(Binary* source, std::vector<ElfAddress> addresses);
+  /// `address` must be one that was asked for.
+  const Resolution& at(ElfAddress address) const;
+};
+
+/// Turns addresses into frames, from DWARF, pseudo probes and symbols. Must outlive its results.
+class Resolver {
+ public:
+  Resolver(WorkerPool& pool, InlineSource source) : pool_(pool), source_(source) {}
+
+  /// Spreads all requests' units over the pool's threads.
+  void resolve(std::span<ResolveRequest> requests);
+
+ private:
+  void resolve_dwarf(std::span<ResolveRequest> requests);
+  void apply_probes(ResolveRequest& request, FunctionArena& arena) const;
+
+  WorkerPool& pool_;
+  InlineSource source_;
+  std::deque<FunctionArena> arenas_;
+};
+
+}  // namespace inlinegrind
