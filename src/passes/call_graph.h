@@ -1,0 +1,96 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/profile.h"
+
+namespace inlinegrind {
+
+using NodeId = Id<struct NodeTag>;
+
+struct CodePosition {
+  uint64_t address = 0;
+  StringId file = kEmptyString;
+  uint32_t line = 0;
+
+  auto key() const { return std::tie(address, file, line); }
+  bool operator==(const CodePosition&) const = default;
+};
+
+enum class EntryKind : uint8_t { kSelf, kCall, kJump, kConditionalJump };
+
+/// One cost line of a node. The target is that of a call or a jump.
+struct GraphEntry {
+  NodeId node;
+  CodePosition position;
+  EntryKind kind = EntryKind::kSelf;
+  NodeId target;
+  CodePosition target_position;
+
+  auto key() const { return std::tie(node, position, kind, target, target_position); }
+  bool operator==(const GraphEntry&) const = default;
+};
+
+/// Functions with self costs by position, and calls with inclusive costs: what callgrind holds.
+struct CallGraph {
+  struct Node {
+    std::string name;
+    ModuleId module = kUnknownModule;
+    StringId file = kEmptyString;
+    uint32_t line = 0;
+  };
+  using Position = CodePosition;
+  using Kind = EntryKind;
+  using Entry = GraphEntry;
+  using EntryId = Id<Entry>;
+
+  explicit CallGraph(size_t events) : costs(events) {}
+
+  /// A call's count goes into `counts.taken`.
+  void add(const Entry& entry, CostRow row, JumpCounts counted = {}) {
+    const EntryId id = entries.intern(entry);
+    costs.add(id.index(), row);
+    add_checked(counts.grown_to(id).taken, counted.taken);
+    add_checked(counts[id].executed, counted.executed);
+  }
+
+  void add_jump(const Profile& profile, JumpId id, NodeId source, NodeId target) {
+    const Transfer& jump = profile.jumps()[id];
+    add({source, position_of(profile, jump.source),
+         jump.conditional ? Kind::kConditionalJump : Kind::kJump, target,
+         position_of(profile, jump.target)},
+        {}, profile.jump_counts(id));
+  }
+
+  static Position position_of(const Profile& profile, LocationId location, FrameId frame = {}) {
+    const Frame& source = profile.frames[frame ? frame : profile.locations[location].frame];
+    return {profile.locations[location].shown_address(), source.file, source.line};
+  }
+
+  IdVector<NodeId, Node> nodes;
+  Interner<EntryId, Entry> entries;
+  CostTable costs;
+  IdVector<EntryId, JumpCounts> counts;
+};
+
+/// Part of a profile, such as one thread's.
+struct ProfilePart {
+  std::vector<SampleId> samples;
+  std::vector<ArcId> arcs;
+  std::vector<JumpId> jumps;
+};
+
+/// Estimates how often an inlined instance was entered: as often as its lowest instruction ran.
+struct EntryEstimate {
+  uint64_t lowest_address = ~uint64_t{0};
+  Cost executions = 0;
+
+  void add(uint64_t address, Cost executed) {
+    if (executed <= 0 && executions > 0) return;
+    if (address < lowest_address || (executions == 0 && executed > 0)) *this = {address};
+    if (address == lowest_address) add_checked(executions, executed);
+  }
+};
+
+}  // namespace inlinegrind

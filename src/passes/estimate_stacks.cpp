@@ -1,0 +1,206 @@
+#include "passes/estimate_stacks.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "passes/digraph.h"
+
+namespace inlinegrind {
+namespace {
+
+constexpr double kLeastShareOfTotal = 1e-4;
+constexpr size_t kMostContexts = 128;
+constexpr size_t kDeepestEstimate = 500;
+
+/// One way to reach a function. A function's contexts run from the heaviest, and add up to 1.
+struct Context {
+  StackId callers;
+  LocationId site;
+  double share = 0;
+  size_t depth = 0;
+};
+
+/// The contexts that carry enough of `weight`, which is a share of the total.
+std::vector<Context> significant(std::vector<Context> contexts, double weight) {
+  double sum = 0;
+  size_t kept = 0;
+  for (; kept < std::min(contexts.size(), kMostContexts); ++kept) {
+    if (kept > 0 && contexts[kept].share * weight < kLeastShareOfTotal) break;
+    sum += contexts[kept].share;
+  }
+  contexts.resize(kept);
+  for (Context& context : contexts) context.share /= sum;
+  return contexts;
+}
+
+class StackEstimator {
+ public:
+  explicit StackEstimator(Profile& profile)
+      : profile_(profile),
+        inclusive_(profile.functions.size()),
+        contexts_(profile.functions.size()) {}
+
+  void run() {
+    // Samples of one inlined instance and thread are shared out together.
+    std::map<std::tuple<FrameId, FunctionId, LabelsId>,
+             std::vector<std::pair<LocationId, std::vector<Cost>>>>
+        groups;
+    const EventId event = profile_.default_event();
+    for (const EventId column : {event, profile_.baseline_of(event)}) {
+      if (column && profile_.total(column) > 0)
+        weighed_.emplace_back(column.index(), static_cast<double>(profile_.total(column)));
+    }
+    profile_.rewrite_samples([&](const Sample& sample, CostRow costs) -> std::optional<Sample> {
+      if (!profile_.labels[sample.labels].stackless) return sample;
+      const LocationId location = profile_.stacks[sample.stack].location;
+      const Frame& frame = profile_.frames[profile_.locations[location].frame];
+      groups[{frame.inlined_into, frame.function, sample.labels}].emplace_back(
+          location, std::vector(costs.begin(), costs.end()));
+      inclusive_[host_of(location)] += weight_of(costs);
+      return std::nullopt;
+    });
+    find_contexts();
+    for (const auto& [key, samples] : groups) {
+      Labels labels = profile_.labels[std::get<LabelsId>(key)];
+      labels.stackless = false;
+      share_out(samples, profile_.labels.intern(labels));
+    }
+    profile_.clear_arcs();
+  }
+
+ private:
+  FunctionId host_of(LocationId location) const {
+    return profile_.frames[profile_.outermost(profile_.locations[location].frame)].function;
+  }
+
+  /// As a share of the total.
+  double weight_of(CostRow costs) const {
+    double weight = 0;
+    for (const auto& [column, total] : weighed_)
+      weight += std::max(0.0, static_cast<double>(costs[column]) / total);
+    return weight;
+  }
+
+  void find_contexts() {
+    constexpr double kLeastWeight = 1e-18;
+    const auto weight = [&](ArcId arc) {
+      return std::max(kLeastWeight, weight_of(profile_.inclusive_costs(arc)));
+    };
+    std::vector<ArcId> arcs;
+    for (const ArcId arc : profile_.arcs().ids()) arcs.push_back(arc);
+    std::stable_sort(arcs.begin(), arcs.end(),
+                     [&](ArcId left, ArcId right) { return weight(left) > weight(right); });
+    std::vector<Edge> edges;
+    IdVector<FunctionId, std::vector<ArcId>> incoming(profile_.functions.size());
+    for (const ArcId arc : arcs) {
+      const FunctionId caller = host_of(profile_.arcs()[arc].source);
+      const FunctionId callee = host_of(profile_.arcs()[arc].target);
+      if (caller == callee) continue;
+      edges.push_back({caller.index(), callee.index()});
+      incoming[callee].push_back(arc);
+      inclusive_[caller] += weight(arc);
+    }
+    // In this order, the callers that have no contexts yet are those of recursive calls.
+    for (const uint32_t index : Digraph(profile_.functions.size(), edges).reverse_postorder()) {
+      const FunctionId function(index);
+      std::vector<Context> contexts;
+      double called = 0;
+      double reached = 0;
+      for (const ArcId arc : incoming[function]) {
+        const LocationId site = profile_.arcs()[arc].source;
+        called += weight(arc);
+        for (const Context& outer : contexts_[host_of(site)]) {
+          contexts.push_back({outer.callers, site, outer.share * weight(arc), outer.depth + 1});
+          reached += contexts.back().share;
+        }
+      }
+      // What its callers do not account for, it spent as a root.
+      if (contexts.empty() || inclusive_[function] > 1.01 * called) {
+        contexts.push_back({.share = std::max(kLeastWeight, inclusive_[function] - called)});
+        reached += contexts.back().share;
+      }
+      for (Context& context : contexts) context.share /= reached;
+      std::stable_sort(
+          contexts.begin(), contexts.end(),
+          [](const Context& left, const Context& right) { return left.share > right.share; });
+      contexts = significant(std::move(contexts), std::min(1.0, inclusive_[function]));
+      contexts.shrink_to_fit();
+      for (Context& context : contexts) {
+        if (context.depth > kDeepestEstimate) {
+          context.callers = profile_.stacks.intern({{}, profile_.named_location(kTruncatedName)});
+          context.depth = 2;
+        }
+        if (context.site) context.callers = profile_.stacks.intern({context.callers, context.site});
+      }
+      contexts_[function] = std::move(contexts);
+    }
+  }
+
+  /// Lays the samples' costs end to end and cuts that line by the contexts' shares, so that nothing
+  /// is lost to rounding and each context adds at most one piece.
+  void share_out(const std::vector<std::pair<LocationId, std::vector<Cost>>>& samples,
+                 LabelsId labels) {
+    std::vector<Cost> totals(profile_.events().size());
+    for (const auto& [location, costs] : samples) {
+      for (size_t column = 0; column < totals.size(); ++column)
+        totals[column] += std::max<Cost>(costs[column], 0);
+    }
+    const std::vector<Context> contexts =
+        significant(contexts_[host_of(samples.front().first)], weight_of(totals));
+    for (const EventId event : profile_.events().ids()) {
+      const Cost total = totals[event.index()];
+      size_t context = 0;
+      double share_so_far = contexts[0].share;
+      Cost given = 0;
+      for (const auto& [location, costs] : samples) {
+        for (Cost left = costs[event.index()]; left != 0;) {
+          const bool is_last = context + 1 == contexts.size();
+          const Cost room =
+              is_last
+                  ? left
+                  : std::llround(std::min(1.0, share_so_far) * static_cast<long double>(total)) -
+                        given;
+          if (room <= 0 && left > 0) {
+            share_so_far += contexts[++context].share;
+            continue;
+          }
+          const Cost piece = std::min(left, room);
+          profile_.add_cost(
+              profile_.add_sample(
+                  {profile_.stacks.intern({contexts[context].callers, location}), labels}),
+              event, piece);
+          given += std::max<Cost>(piece, 0);
+          left -= piece;
+        }
+      }
+    }
+  }
+
+  Profile& profile_;
+  std::vector<std::pair<size_t, double>> weighed_;
+  IdVector<FunctionId, double> inclusive_;
+  IdVector<FunctionId, std::vector<Context>> contexts_;
+};
+
+bool has_samples(const Profile& profile, bool stackless) {
+  return std::any_of(profile.samples().begin(), profile.samples().end(), [&](const Sample& sample) {
+    return profile.labels[sample.labels].stackless == stackless;
+  });
+}
+
+}  // namespace
+
+bool has_stackless_samples(const Profile& profile) { return has_samples(profile, true); }
+bool has_stacked_samples(const Profile& profile) { return has_samples(profile, false); }
+
+void estimate_stacks(Profile& profile, Diagnostics& diagnostics) {
+  if (!has_stackless_samples(profile)) return;
+  StackEstimator(profile).run();
+  profile.metadata.add_comment(
+      "Stacks: estimates, from the edges of a call graph; self costs are exact");
+  diagnostics.note(
+      "a call graph has no stacks, so these are estimates from its edges; self costs are exact");
+}
+
+}  // namespace inlinegrind

@@ -1,0 +1,52 @@
+#include "passes/events.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace inlinegrind {
+
+void drop_unsampled_events(Profile& profile) {
+  std::vector<EventId> kept;
+  for (const EventId id : profile.events().ids()) {
+    const Event& event = profile.events()[id];
+    const std::string name = event.name.ends_with(kSampleCountSuffix) && profile.counts_samples(id)
+                                 ? event.name
+                                 : event.name + std::string(kSampleCountSuffix);
+    const EventId count = profile.find_event(name, event.baseline);
+    if (!count || profile.has_costs(count) || profile.has_costs(id)) kept.push_back(id);
+  }
+  if (kept.size() < profile.events().size()) profile.select_events(kept);
+}
+
+void keep_only_event(Profile& profile, std::string_view name) {
+  std::vector<std::string> all;
+  std::vector<std::string> fitting;
+  for (const EventId id : profile.events().ids()) {
+    const Event& event = profile.events()[id];
+    if (event.baseline || (profile.counts_samples(id) && event.name.ends_with(kSampleCountSuffix)))
+      continue;
+    all.push_back(event.name);
+    if (event.name.starts_with(std::string(name) + ":")) fitting.push_back(event.name);
+  }
+  if (profile.find_event(name)) fitting = {std::string(name)};
+  if (fitting.size() != 1)
+    throw Error("--event-filter: there is no event {}; the input has {}", name,
+                fmt::join(all, ", "));
+
+  const EventId chosen = profile.find_event(fitting[0]);
+  std::vector<EventId> kept;
+  for (const EventId id :
+       {chosen, profile.sample_count_of(chosen),
+        fitting[0] == kInstructionsEvent ? profile.find_event(kEntriesEvent) : EventId()}) {
+    if (!id || std::find(kept.begin(), kept.end(), id) != kept.end()) continue;
+    kept.push_back(id);
+    if (const EventId baseline = profile.baseline_of(id)) kept.push_back(baseline);
+  }
+  profile.select_events(kept);
+  profile.metadata.default_event = fitting[0];
+  profile.metadata.formulas.clear();
+}
+
+}  // namespace inlinegrind

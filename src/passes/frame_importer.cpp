@@ -1,0 +1,41 @@
+#include "passes/frame_importer.h"
+
+#include "base/text.h"
+
+namespace inlinegrind {
+
+FrameId FrameImporter::import(std::span<const SourceFrame> frames, FunctionId host) {
+  FrameId outer;
+  for (const SourceFrame& source : frames) {
+    const bool is_host = host && !outer;
+    Frame frame{is_host ? host : function_of(source.function), file_of(source.file), source.line,
+                outer};
+    // Valgrind spells paths in its own way, and two spellings would split the function.
+    const StringId home = profile_.functions[frame.function].file;
+    if (frame.file == kEmptyString ||
+        (is_host && base_name(profile_.strings[frame.file]) == base_name(profile_.strings[home]))) {
+      frame.file = home;
+    }
+    outer = profile_.frames.intern(frame);
+  }
+  return outer;
+}
+
+FunctionId FrameImporter::function_of(const SourceFunction* function) {
+  FunctionId& id = functions_[function];
+  if (!id) {
+    id = profile_.add_function(
+        {module_, profile_.strings.intern(function->name), file_of(function->file), function->line},
+        function->linkage_name);
+  }
+  return id;
+}
+
+StringId FrameImporter::file_of(const std::string* path) {
+  if (path == nullptr) return kEmptyString;
+  StringId& id = files_[path];
+  if (!id) id = profile_.strings.intern(*path);
+  return id;
+}
+
+}  // namespace inlinegrind

@@ -1,0 +1,330 @@
+#include "passes/stack_graph.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/text.h"
+#include "passes/digraph.h"
+#include "passes/stack_walk.h"
+
+namespace inlinegrind {
+namespace {
+
+using inlinegrind::AbslHashValue;  // NOLINT(misc-unused-using-decls): found by argument, for Call
+using Position = CallGraph::Position;
+using StepId = Id<struct StepTag>;
+using CallId = Id<struct CallTag>;
+
+/// A call before cycles are broken.
+struct Call {
+  NodeId caller;
+  Position site;
+  NodeId callee;
+  /// Set where all the addresses of an inlined instance share one call, which then has a count.
+  FrameId instance;
+
+  auto key() const { return std::tie(caller, site, callee, instance); }
+  bool operator==(const Call&) const = default;
+};
+
+/// One frame of one location, with the call that last led to it.
+struct Step {
+  NodeId plain_node;
+  FunctionId function;
+  FrameId frame;
+  Position position;
+  bool is_inlined = false;
+
+  StepId last_site;
+  NodeId last_caller;
+  NodeId last_callee;
+  CallId last_call;
+};
+
+class StackGraphBuilder {
+ public:
+  StackGraphBuilder(const Profile& profile, const FunctionNames& names,
+                    const StackGraphOptions& options)
+      : profile_(profile),
+        names_(names),
+        options_(options),
+        width_(profile.events().size()),
+        graph_(width_),
+        call_costs_(width_),
+        sums_(width_),
+        entries_(profile.find_event(kEntriesEvent)),
+        instructions_(entries_ ? profile.find_event(kInstructionsEvent) : EventId()) {}
+
+  void enter(LocationId location) {
+    levels_.push_back(path_.size());
+    sums_.resize(sums_.size() + width_);
+    const auto [first, count] = steps_of(location);
+    for (uint32_t index = 0; index < count; ++index) push(StepId(first + index));
+  }
+
+  void sample(SampleId sample) {
+    const CostRow costs = profile_.costs(sample);
+    const NodeId root = thread_node(profile_.labels[profile_.samples()[sample].labels].thread);
+    if (path_.empty()) return graph_.add({root}, costs);
+    graph_.add({path_.back().node, steps_[path_.back().step].position}, costs);
+    call_costs_.add(calls_.intern({root, {}, path_.front().node}).index(), costs);
+    std::transform(costs.begin(), costs.end(), sums_.end() - std::ssize(costs),
+                   sums_.end() - std::ssize(costs), std::plus<>());
+    if (!instructions_) return;
+    for (size_t index = levels_.back(); index < path_.size(); ++index) {
+      if (!path_[index].call) continue;
+      EntryEstimate& observed = observed_.grown_to(path_[index].call);
+      const Step& step = steps_[path_[index].step];
+      if (step.is_inlined) {
+        observed.add(step.position.address, costs[instructions_.index()]);
+      } else {
+        observed.executions += costs[entries_.index()];
+      }
+    }
+  }
+
+  void leave() {
+    const CostRow inclusive = CostRow(sums_).last(width_);
+    for (; path_.size() > levels_.back(); path_.pop_back()) {
+      const Visit& visit = path_.back();
+      if (visit.call && visit.charged) call_costs_.add(visit.call.index(), inclusive);
+      if (visit.call && instructions_ && steps_[visit.step].is_inlined)
+        observed_.grown_to(visit.call).add(steps_[visit.step].position.address, 0);
+      --on_stack_[visit.entered];
+    }
+    levels_.pop_back();
+    for (size_t column = 0; column < width_; ++column)
+      sums_[sums_.size() - 2 * width_ + column] += inclusive[column];
+    sums_.resize(sums_.size() - width_);
+  }
+
+  CallGraph finish(const ProfilePart& part) {
+    const absl::flat_hash_set<std::pair<NodeId, NodeId>> broken =
+        options_.keep_cycles ? decltype(broken)() : cycle_closing_calls();
+    for (const CallId id : calls_.ids()) {
+      Call call = calls_[id];
+      if (call.instance) call.site.address = observed_.grown_to(id).lowest_address;
+      const auto add = [&](NodeId caller, NodeId callee) {
+        const Position target{.line = graph_.nodes[callee].line};
+        graph_.add({caller, call.site, CallGraph::Kind::kCall, callee, target},
+                   call_costs_[id.index()], {count_of_call(id)});
+      };
+      if (broken.contains({call.caller, call.callee})) {
+        add(call.caller, stand_in(call.callee, call.caller, "from"));
+        add(stand_in(call.caller, call.callee, "calling"), call.callee);
+      } else {
+        add(call.caller, call.callee);
+      }
+    }
+    if (options_.separate_callers == 0) {
+      for (const JumpId id : part.jumps) {
+        const Transfer& jump = profile_.jumps()[id];
+        graph_.add_jump(profile_, id, plain_node(profile_.innermost_function(jump.source)),
+                        plain_node(profile_.innermost_function(jump.target)));
+      }
+    }
+    return std::move(graph_);
+  }
+
+ private:
+  struct Visit {
+    StepId step;
+    NodeId node;
+    /// The node itself on first entry, else its stand-in.
+    NodeId entered;
+    CallId call;
+    bool charged;
+  };
+  struct StepRange {
+    uint32_t first = 0;
+    uint32_t count = 0;
+  };
+
+  void push(StepId id) {
+    Step& step = steps_[id];
+    const NodeId node =
+        options_.separate_callers == 0 ? step.plain_node : context_node(step.function);
+    Visit visit{id, node, node, {}, true};
+    if (!path_.empty()) {
+      const Visit& caller = path_.back();
+      if (on_stack_[node] > 0 && !options_.keep_cycles) {
+        const bool same = step.last_caller == caller.node && step.last_callee != node &&
+                          options_.separate_callers == 0;
+        visit.entered = same ? step.last_callee : stand_in(node, caller.node, "from");
+      }
+      if (step.last_site != caller.step || step.last_caller != caller.node ||
+          step.last_callee != visit.entered) {
+        Call call{caller.node, steps_[caller.step].position, visit.entered};
+        if (instructions_ && step.is_inlined) {
+          call.site.address = 0;
+          call.instance = steps_[caller.step].frame;
+        }
+        step.last_site = caller.step;
+        step.last_caller = caller.node;
+        step.last_callee = visit.entered;
+        step.last_call = calls_.intern(call);
+      }
+      visit.call = step.last_call;
+      visit.charged = options_.keep_cycles || on_stack_[visit.entered] == 0;
+    }
+    ++on_stack_[visit.entered];
+    path_.push_back(visit);
+  }
+
+  StepRange steps_of(LocationId location) {
+    StepRange& range = step_ranges_.grown_to(location);
+    if (range.count != 0) return range;
+    profile_.frames_of(location, chain_);
+    range = {static_cast<uint32_t>(steps_.size()), static_cast<uint32_t>(chain_.size())};
+    for (const FrameId frame : chain_) {
+      const FunctionId function = profile_.frames[frame].function;
+      steps_.push({plain_node(function), function, frame,
+                   CallGraph::position_of(profile_, location, frame), frame != chain_.front()});
+    }
+    return range;
+  }
+
+  NodeId add_node(CallGraph::Node node, std::string brief) {
+    on_stack_.push(0);
+    brief_names_.push(std::move(brief));
+    return graph_.nodes.push(std::move(node));
+  }
+
+  NodeId function_node(FunctionId id, const std::string& suffix) {
+    const Function& function = profile_.functions[id];
+    return add_node({names_.full(id) + suffix, function.module, function.file, function.line},
+                    std::string(names_.brief(id)) + suffix);
+  }
+
+  NodeId plain_node(FunctionId function) {
+    NodeId& node = plain_nodes_[function];
+    if (!node) node = function_node(function, "");
+    return node;
+  }
+
+  /// "f'g'h", as Valgrind names f when g called it and h called g.
+  NodeId context_node(FunctionId function) {
+    std::vector<FunctionId> context = {function};
+    for (auto caller = path_.rbegin();
+         caller != path_.rend() && context.size() <= options_.separate_callers; ++caller) {
+      context.push_back(steps_[caller->step].function);
+    }
+    NodeId& node = context_nodes_[context];
+    if (!node) {
+      std::string suffix;
+      for (const FunctionId caller : std::span(context).subspan(1))
+        suffix.append("'").append(names_.brief(caller));
+      node = function_node(function, suffix);
+    }
+    return node;
+  }
+
+  /// Every stack needs a root that nothing calls, or a function that is also called loses its cost.
+  NodeId thread_node(StringId thread) {
+    NodeId& node = thread_nodes_[thread];
+    if (!node) {
+      std::string name = printable(trim(thread ? profile_.strings[thread] : "[all]"));
+      if (name.empty() || names_.is_taken(name)) name += name.empty() ? "[thread]" : " [thread]";
+      node = add_node({name}, name);
+    }
+    return node;
+  }
+
+  NodeId stand_in(NodeId original, NodeId other, std::string_view relation) {
+    NodeId& node = stand_ins_[{original, other, relation}];
+    if (!node) {
+      CallGraph::Node copy = graph_.nodes[original];
+      copy.name += fmt::format("'2 ({} {})", relation, brief_names_[other]);
+      node = add_node(std::move(copy), "");
+    }
+    return node;
+  }
+
+  /// First entries can still form cycles across samples. The lightest calls give way.
+  absl::flat_hash_set<std::pair<NodeId, NodeId>> cycle_closing_calls() const {
+    // Numbering the nodes by name makes the choice independent of the order of the input.
+    std::vector<uint32_t> by_name(graph_.nodes.size());
+    std::iota(by_name.begin(), by_name.end(), 0);
+    std::sort(by_name.begin(), by_name.end(), [&](uint32_t left, uint32_t right) {
+      return graph_.nodes[NodeId(left)].name < graph_.nodes[NodeId(right)].name;
+    });
+    IdVector<NodeId, uint32_t> rank(by_name.size());
+    for (uint32_t index = 0; index < by_name.size(); ++index) rank[NodeId(by_name[index])] = index;
+
+    absl::flat_hash_map<std::pair<uint32_t, uint32_t>, Cost> weights;
+    const size_t column = profile_.default_event().index();
+    for (const CallId id : calls_.ids())
+      weights[{rank[calls_[id].caller], rank[calls_[id].callee]}] +=
+          call_costs_[id.index()][column];
+    std::vector<std::tuple<Cost, uint32_t, uint32_t>> heaviest_first;
+    heaviest_first.reserve(weights.size());
+    for (const auto& [ends, weight] : weights)
+      heaviest_first.emplace_back(-weight, ends.first, ends.second);
+    std::sort(heaviest_first.begin(), heaviest_first.end());
+    std::vector<Edge> edges;
+    edges.reserve(weights.size());
+    for (const auto& [weight, from, to] : heaviest_first) edges.push_back({from, to});
+
+    const std::vector<bool> closes = cycle_closers(by_name.size(), edges);
+    absl::flat_hash_set<std::pair<NodeId, NodeId>> broken;
+    for (size_t index = 0; index < edges.size(); ++index) {
+      if (closes[index])
+        broken.emplace(NodeId(by_name[edges[index].from]), NodeId(by_name[edges[index].to]));
+    }
+    return broken;
+  }
+
+  /// As observed in branch records, or else the number of samples.
+  Cost count_of_call(CallId call) {
+    if (instructions_) return observed_.grown_to(call).executions;
+    if (count_columns_.empty()) {
+      for (const EventId event : profile_.events().ids())
+        count_columns_.push_back(profile_.counts_samples(event) &&
+                                 !profile_.events()[event].baseline);
+    }
+    const CostRow costs = call_costs_[call.index()];
+    for (size_t column = 0; column < width_; ++column) {
+      if (count_columns_[column] && costs[column] > 0) return costs[column];
+    }
+    return 0;
+  }
+
+  const Profile& profile_;
+  const FunctionNames& names_;
+  StackGraphOptions options_;
+  size_t width_;
+  CallGraph graph_;
+
+  IdVector<NodeId, std::string> brief_names_;
+  absl::flat_hash_map<FunctionId, NodeId> plain_nodes_;
+  absl::flat_hash_map<std::vector<FunctionId>, NodeId> context_nodes_;
+  absl::flat_hash_map<StringId, NodeId> thread_nodes_;
+  absl::flat_hash_map<std::tuple<NodeId, NodeId, std::string_view>, NodeId> stand_ins_;
+  IdVector<LocationId, StepRange> step_ranges_;
+  IdVector<StepId, Step> steps_;
+  Interner<CallId, Call> calls_;
+  CostTable call_costs_;
+  IdVector<CallId, EntryEstimate> observed_;
+  std::vector<bool> count_columns_;
+
+  // The stack being visited: its frames, where each location's begin, and each location's costs.
+  std::vector<Visit> path_;
+  std::vector<size_t> levels_;
+  std::vector<Cost> sums_;
+  IdVector<NodeId, uint32_t> on_stack_;
+  std::vector<FrameId> chain_;
+
+  EventId entries_;
+  EventId instructions_;
+};
+
+}  // namespace
+
+CallGraph graph_of_stacks(const Profile& profile, const ProfilePart& part,
+                          const FunctionNames& names, const StackGraphOptions& options) {
+  StackGraphBuilder builder(profile, names, options);
+  walk_stacks(profile, part.samples, builder);
+  return builder.finish(part);
+}
+
+}  // namespace inlinegrind

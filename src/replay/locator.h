@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "model/profile.h"
+#include "replay/address_space.h"
+
+namespace inlinegrind {
+
+/// Turns run-time addresses into locations. A repeated address costs one look into a cache.
+class Locator {
+ public:
+  explicit Locator(Profile& profile) : profile_(profile) {}
+
+  /// An address outside all mappings gives a location in the unknown module.
+  LocationId locate(const AddressSpace& space, RuntimeAddress address, bool is_return) {
+    const uint64_t tag = space.version() << 1 | (is_return ? 1 : 0);
+    Slot& slot = cache_[(address.value() + (tag << 20)) * 0x9e3779b97f4a7c15 >> (64 - kCacheBits)];
+    if (slot.address != address || slot.tag != tag)
+      slot = {address, tag, intern(space, address, is_return)};
+    return slot.location;
+  }
+
+  LocationId truncation_mark();
+
+ private:
+  static constexpr int kCacheBits = 15;
+  struct Slot {
+    RuntimeAddress address;
+    uint64_t tag = ~uint64_t{0};
+    LocationId location;
+  };
+
+  LocationId intern(const AddressSpace& space, RuntimeAddress address, bool is_return);
+  FrameId frame_in(const Mapping& mapping, uint64_t offset);
+
+  Profile& profile_;
+  std::vector<Slot> cache_{size_t{1} << kCacheBits};
+  LocationId truncation_mark_;
+};
+
+}  // namespace inlinegrind

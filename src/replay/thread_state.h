@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <string_view>
+
+#include "binary/unwind_table.h"
+
+namespace inlinegrind {
+
+/// A thread's registers, by their DWARF numbers.
+class Registers {
+ public:
+  bool has(uint64_t number) const { return number < kRegisterCount && (known_ >> number & 1) != 0; }
+  uint64_t operator[](uint64_t number) const { return values_[number]; }
+  void set(uint8_t number, uint64_t value) {
+    values_[number] = value;
+    known_ |= uint64_t{1} << number;
+  }
+  void forget(uint8_t number) { known_ &= ~(uint64_t{1} << number); }
+
+ private:
+  std::array<uint64_t, kRegisterCount> values_{};
+  uint64_t known_ = 0;
+};
+
+/// The top of a stack as the kernel copied it, read in place.
+struct StackCopy {
+  uint64_t address = 0;
+  std::string_view bytes;
+
+  std::optional<uint64_t> word_at(uint64_t at) const {
+    uint64_t word = 0;
+    if (bytes.size() < sizeof word || at - address > bytes.size() - sizeof word)
+      return std::nullopt;
+    std::memcpy(&word, bytes.data() + (at - address), sizeof word);
+    return word;
+  }
+};
+
+/// Evaluates the operations that compilers and C libraries put into call-frame information.
+/// Empty if it needs another, or a value that the sample lacks.
+std::optional<uint64_t> evaluate(const CfiExpression& expression, uint64_t cfa,
+                                 const Registers& registers, const StackCopy& stack);
+
+}  // namespace inlinegrind

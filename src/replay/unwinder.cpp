@@ -1,0 +1,144 @@
+#include "replay/unwinder.h"
+
+namespace inlinegrind {
+namespace {
+
+enum class Step : uint8_t { kDone, kOutsideCopy, kImpossible };
+
+/// Replaces a frame's registers by its caller's.
+class FrameStepper {
+ public:
+  FrameStepper(const RegisterNames& names, Registers& registers, StackCopy stack)
+      : names_(names), registers_(registers), stack_(stack) {}
+
+  Step by_rule(const UnwindRule& rule) {
+    uint64_t cfa = 0;
+    if (rule.cfa_expression.empty()) {
+      if (!registers_.has(rule.cfa_register)) return Step::kImpossible;
+      cfa = registers_[rule.cfa_register] + static_cast<uint64_t>(rule.cfa_offset);
+    } else if (const auto value = evaluate(rule.cfa_expression, 0, registers_, stack_)) {
+      cfa = *value;
+    } else {
+      return Step::kOutsideCopy;
+    }
+    if (!rule.signal_frame && registers_.has(names_.stack_pointer) &&
+        cfa < registers_[names_.stack_pointer]) {
+      return Step::kImpossible;
+    }
+    if (!rule.return_in_register) registers_.forget(names_.return_address);
+    if (rule.computed.empty()) {
+      registers_.set(names_.stack_pointer, cfa);
+    } else {
+      apply_computed(rule, cfa);
+    }
+    for (const UnwindRule::Slot& slot : rule.slots) {
+      const uint64_t address = cfa + static_cast<uint64_t>(slot.from_cfa);
+      if (const auto word = stack_.word_at(address)) {
+        registers_.set(slot.saved_register, *word);
+      } else if (address >= stack_.address) {
+        // A slot below the copy is different: an epilogue has just restored that register.
+        registers_.forget(slot.saved_register);
+      }
+    }
+    return registers_.has(names_.return_address) ? Step::kDone : Step::kOutsideCopy;
+  }
+
+  Step by_frame_pointer() {
+    constexpr uint64_t kLargestFrame = 1 << 20;
+    const uint64_t frame = registers_[names_.frame_pointer];
+    const uint64_t floor =
+        registers_.has(names_.stack_pointer) ? registers_[names_.stack_pointer] : floor_;
+    if (!registers_.has(names_.frame_pointer) || frame % 8 != 0 || frame - floor > kLargestFrame)
+      return Step::kImpossible;
+    const auto callers_frame = stack_.word_at(frame);
+    const auto return_address = stack_.word_at(frame + 8);
+    if (!callers_frame || !return_address) return Step::kOutsideCopy;
+    registers_.set(names_.frame_pointer, *callers_frame);
+    registers_.set(names_.return_address, *return_address);
+    floor_ = frame + 16;
+    // On aarch64 the pair may be anywhere in the frame, so the stack pointer does not follow from
+    // it.
+    registers_.set(names_.stack_pointer, floor_);
+    if (&names_ == &kAarch64Registers) registers_.forget(names_.stack_pointer);
+    return Step::kDone;
+  }
+
+ private:
+  void apply_computed(const UnwindRule& rule, uint64_t cfa) {
+    const Registers callee = registers_;
+    registers_.set(names_.stack_pointer, cfa);
+    for (const UnwindRule::Computed& computed : rule.computed) {
+      std::optional<uint64_t> value = evaluate(computed.expression, cfa, callee, stack_);
+      if (value && !computed.gives_value) value = stack_.word_at(*value);
+      if (value) {
+        registers_.set(computed.saved_register, *value);
+      } else {
+        registers_.forget(computed.saved_register);
+      }
+    }
+  }
+
+  const RegisterNames& names_;
+  Registers& registers_;
+  StackCopy stack_;
+  uint64_t floor_ = 0;
+};
+
+}  // namespace
+
+Unwound Unwinder::unwind(const AddressSpace& space, Machine machine, Registers registers,
+                         std::string_view stack, std::vector<LocationId>& frames) {
+  const bool is_arm = machine == Machine::kAarch64;
+  const RegisterNames& names = is_arm ? kAarch64Registers : kX86Registers;
+  FrameStepper stepper(names, registers, {registers[names.stack_pointer], stack});
+  Unwound result;
+  const auto ending = [&](StackEnd end) { return Unwound{end, result.guessed}; };
+  RuntimeAddress address(registers[names.program_counter]);
+  bool is_return = false;
+  bool by_guess = false;
+  // Each frame but a leaf takes a word of the stack, so this ends any loop.
+  for (size_t left = stack.size() / 8 + 2; left > 0; --left) {
+    LocationId location = locator_.locate(space, address, is_return);
+    const CachedRule cached = rule_for(location);
+    const UnwindRule* rule = cached.rule;
+    if (is_return && !cached.mapped) return ending(StackEnd::kNoRule);
+    result.guessed = result.guessed || by_guess;
+    // A signal handler returns to the trampoline's first byte, with no call before it.
+    if (rule != nullptr && rule->signal_frame) location = locator_.locate(space, address, false);
+    frames.push_back(location);
+    if (rule != nullptr && rule->outermost) return result;
+    if (rule != nullptr && rule->return_in_register && is_return && !rule->signal_frame)
+      return ending(StackEnd::kNoRule);
+
+    Step step = rule != nullptr ? stepper.by_rule(*rule) : Step::kImpossible;
+    by_guess = step == Step::kImpossible;
+    if (by_guess) step = stepper.by_frame_pointer();
+    if (step != Step::kDone)
+      return ending(step == Step::kOutsideCopy ? StackEnd::kCopyExhausted : StackEnd::kNoRule);
+
+    is_return = by_guess || !rule->signal_frame;
+    const uint64_t next = registers[is_return ? names.return_address : names.program_counter];
+    if (next == 0 && !by_guess) return result;
+    address = RuntimeAddress(is_arm ? without_signature_bits(next) : next);
+  }
+  return ending(StackEnd::kNoRule);
+}
+
+bool Unwinder::returns_by_register(LocationId leaf) {
+  const UnwindRule* rule = rule_for(leaf).rule;
+  return rule != nullptr && rule->return_in_register;
+}
+
+Unwinder::CachedRule Unwinder::look_up(LocationId id) {
+  const Location& location = profile_.locations[id];
+  CachedRule cached{.looked_up = true, .mapped = location.module != kUnknownModule};
+  Binary* binary = binaries_.get(profile_, location.module);
+  if (binary == nullptr) return cached;
+  const ElfAddress address = binary->address_of(location.offset - (location.is_return ? 1 : 0));
+  if (!address.known()) return cached;
+  if (auto rule = binary->unwind_table().rule_at(address))
+    cached.rule = &rules_.emplace_back(std::move(*rule));
+  return cached;
+}
+
+}  // namespace inlinegrind

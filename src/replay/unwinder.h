@@ -1,0 +1,65 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "binary/binary_store.h"
+#include "replay/locator.h"
+#include "replay/thread_state.h"
+
+namespace inlinegrind {
+
+enum class StackEnd : uint8_t {
+  kComplete,
+  /// The callers lie beyond the bytes that perf copied.
+  kCopyExhausted,
+  /// Neither call-frame information nor a frame pointer leads on.
+  kNoRule,
+};
+
+struct Unwound {
+  StackEnd end = StackEnd::kComplete;
+  /// Some step followed the frame pointer for want of a rule, and may have skipped a caller.
+  bool guessed = false;
+};
+
+/// Walks copied stacks of x86-64 and aarch64. libdw is asked once for each distinct address.
+class Unwinder {
+ public:
+  Unwinder(Profile& profile, BinaryStore& binaries, Locator& locator)
+      : profile_(profile), binaries_(binaries), locator_(locator) {}
+
+  /// Appends the user frames, leaf first. `registers` must hold the program counter.
+  Unwound unwind(const AddressSpace& space, Machine machine, Registers registers,
+                 std::string_view stack, std::vector<LocationId>& frames);
+
+  /// aarch64: whether the link register still holds the return address at `leaf`.
+  bool returns_by_register(LocationId leaf);
+
+  /// aarch64: drops the pointer authentication code from a return address.
+  static uint64_t without_signature_bits(uint64_t address) {
+    return address & ((uint64_t{1} << 48) - 1);
+  }
+
+ private:
+  struct CachedRule {
+    bool looked_up = false;
+    bool mapped = false;
+    const UnwindRule* rule = nullptr;
+  };
+
+  CachedRule rule_for(LocationId location) {
+    CachedRule& cached = by_location_.grown_to(location);
+    if (!cached.looked_up) cached = look_up(location);
+    return cached;
+  }
+  CachedRule look_up(LocationId id);
+
+  Profile& profile_;
+  BinaryStore& binaries_;
+  Locator& locator_;
+  IdVector<LocationId, CachedRule> by_location_;
+  std::deque<UnwindRule> rules_;
+};
+
+}  // namespace inlinegrind
