@@ -1,0 +1,102 @@
+cmake_minimum_required(VERSION 3.20)
+project(inlinegrind VERSION 1.0.0 LANGUAGES CXX
+        DESCRIPTION "Converts profiles, with every inlined function a real call")
+
+option(INLINEGRIND_TESTS "Build the tests" OFF)
+option(INLINEGRIND_FUZZERS "Build the libFuzzer targets (needs clang)" OFF)
+option(INLINEGRIND_WERROR "Treat warnings as errors" OFF)
+set(INLINEGRIND_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+if(NOT DEFINED CMAKE_UNITY_BUILD_BATCH_SIZE)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+endif()
+
+find_package(absl REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
+find_package(fmt 9 REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(Threads REQUIRED)
+
+# Defines the target dep::NAME for a library that ships no usable CMake package.
+function(find_dependency_by_files name header)
+  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  add_library(dep::${name} INTERFACE IMPORTED)
+  target_include_directories(dep::${name} INTERFACE ${${name}_INCLUDE_DIR})
+  foreach(library IN LISTS ARGN)
+    find_library(${library}_LIBRARY ${library} REQUIRED)
+    target_link_libraries(dep::${name} INTERFACE ${${library}_LIBRARY})
+  endforeach()
+endfunction()
+
+find_dependency_by_files(archive archive.h archive)
+find_dependency_by_files(debuginfod elfutils/debuginfod.h)
+find_dependency_by_files(deflate libdeflate.h deflate)
+find_dependency_by_files(elfutils elfutils/libdw.h dw elf)
+find_dependency_by_files(iberty libiberty/demangle.h iberty)
+find_dependency_by_files(md md5.h md)
+find_dependency_by_files(protozero protozero/pbf_reader.hpp)
+find_dependency_by_files(re2 re2/re2.h re2)
+find_dependency_by_files(zstd zstd.h zstd)
+find_dependency_by_files(zydis Zydis/Zydis.h Zydis)
+
+add_library(inlinegrind-options INTERFACE)
+target_include_directories(inlinegrind-options INTERFACE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
+target_compile_definitions(inlinegrind-options INTERFACE INLINEGRIND_VERSION="${PROJECT_VERSION}")
+# Aggregates are initialized with only the fields that differ from their defaults.
+target_compile_options(inlinegrind-options INTERFACE
+  -Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers
+  $<$<BOOL:${INLINEGRIND_WERROR}>:-Werror>)
+if(INLINEGRIND_SANITIZE)
+  target_compile_options(inlinegrind-options INTERFACE
+    -fsanitize=${INLINEGRIND_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  target_compile_definitions(inlinegrind-options INTERFACE INLINEGRIND_SANITIZED _GLIBCXX_ASSERTIONS)
+  target_link_options(inlinegrind-options INTERFACE -fsanitize=${INLINEGRIND_SANITIZE})
+endif()
+if(INLINEGRIND_FUZZERS)
+  target_compile_options(inlinegrind-options INTERFACE -fsanitize=fuzzer-no-link)
+endif()
+
+# A layer is the sources under a directory. It links only the layers before it.
+function(add_layer name directory)
+  cmake_parse_arguments(PARSE_ARGV 2 layer "" "" "USES;HIDES")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${directory}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
+  add_library(inlinegrind-${name} STATIC ${sources})
+  target_link_libraries(inlinegrind-${name} PUBLIC ${layer_USES} PRIVATE ${layer_HIDES})
+endfunction()
+
+add_layer(base src/base
+  USES inlinegrind-options fmt::fmt absl::flat_hash_map absl::btree Threads::Threads
+  HIDES dep::archive)
+add_layer(model src/model USES inlinegrind-base HIDES dep::iberty)
+add_layer(binary src/binary
+  USES inlinegrind-model absl::strings
+  HIDES dep::elfutils dep::debuginfod dep::deflate dep::zstd dep::zydis dep::md ${CMAKE_DL_LIBS})
+add_layer(replay src/replay USES inlinegrind-binary)
+add_layer(passes src/passes USES inlinegrind-binary HIDES dep::re2)
+add_layer(formats formats
+  USES inlinegrind-replay inlinegrind-passes
+  HIDES pugixml::pugixml dep::protozero dep::deflate dep::zstd)
+add_layer(cli src/cli USES inlinegrind-formats HIDES Boost::program_options)
+
+add_executable(inlinegrind src/cli/main.cpp)
+target_link_libraries(inlinegrind PRIVATE inlinegrind-cli)
+
+include(src/manual/install.cmake)
+
+if(INLINEGRIND_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(INLINEGRIND_FUZZERS)
+  add_subdirectory(tests/fuzz)
+endif()

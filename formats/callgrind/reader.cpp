@@ -1,0 +1,350 @@
+#include <algorithm>
+
+#include "base/input_limits.h"
+#include "base/line_reader.h"
+#include "formats/callgrind/callgrind.h"
+
+namespace inlinegrind {
+namespace {
+
+std::optional<uint64_t> parse_callgrind_number(std::string_view word) {
+  return word.starts_with("0x") ? parse_hex(word) : parse_number(word);
+}
+
+/// One of the three tables behind "(7) name" and "(7)".
+class NameTable {
+ public:
+  StringId read(std::string_view text, StringPool& strings) {
+    text = trim(text);
+    const size_t close = text.starts_with('(') ? text.find(')') : std::string_view::npos;
+    const auto id =
+        close != std::string_view::npos ? parse_number(text.substr(1, close - 1)) : std::nullopt;
+    if (!id) return strings.intern(text);
+    const std::string_view name = trim_left(text.substr(close + 1));
+    if (!name.empty()) return names_[*id] = strings.intern(name);
+    const auto known = names_.find(*id);
+    if (known == names_.end()) throw Error("the name ({}) is used but not defined", *id);
+    return known->second;
+  }
+
+ private:
+  absl::flat_hash_map<uint64_t, StringId> names_;
+};
+
+class CallgrindReader {
+ public:
+  CallgrindReader(const std::string& name, const ReadContext& context)
+      : name_(name),
+        context_(context),
+        profile_(context.profile),
+        warnings_(context.diagnostics, name, "line") {}
+
+  void read_line(std::string_view line, uint64_t number, bool has_newline) {
+    line = trim(line);
+    if (line.empty() || line.starts_with('#')) return;
+    try {
+      if (is_digit(line[0]) || line[0] == '+' || line[0] == '-' || line[0] == '*')
+        return read_costs(line);
+      const size_t separator = line.find_first_of("=:");
+      if (separator == std::string_view::npos ||
+          !std::all_of(line.begin(), line.begin() + separator, is_word_char)) {
+        return warnings_.add(number,
+                             fmt::format("{} is not understood, and is skipped", excerpt(line)));
+      }
+      const std::string_view key = line.substr(0, separator);
+      const std::string_view value = trim_left(line.substr(separator + 1));
+      if (line[separator] == ':') return read_header(key, value);
+      if (!read_specification(key, value))
+        warnings_.add(number, fmt::format("{}= is not understood, and is skipped", key));
+    } catch (const Error&) {
+      if (has_newline || !has_costs_) throw;
+      cut_short_ = true;
+    }
+  }
+
+  void finish() {
+    check_totals();
+    warnings_.finish();
+    if (cut_short_ || pending_ != Pending::kNothing || (from_valgrind_ && !has_totals_)) {
+      context_.diagnostics.warn("{}: the file is cut short; what it holds is used", name_);
+    }
+    if (!has_costs_) throw Error("no samples: the profile holds no costs");
+  }
+
+ private:
+  enum class Pending : uint8_t { kNothing, kCall, kJump, kConditionalJump };
+  struct Position {
+    uint64_t address = 0;
+    uint64_t line = 0;
+  };
+  /// Null parts are those of the current function.
+  struct Target {
+    StringId object;
+    StringId file;
+    StringId function;
+    Position position;
+    JumpCounts counts;
+  };
+
+  void read_header(std::string_view key, std::string_view value) {
+    Metadata& metadata = profile_.metadata;
+    if (key == "events") return read_events(value);
+    if (key == "positions") {
+      position_kinds_.clear();
+      for (std::string_view kind; !(kind = take_word(value)).empty();) position_kinds_ += kind[0];
+      last_positions_.assign(position_kinds_.size(), 0);
+    } else if (key == "event" && contains(value.substr(0, value.find(':')), "=")) {
+      if (std::find(metadata.formulas.begin(), metadata.formulas.end(), value) ==
+          metadata.formulas.end())
+        metadata.formulas.emplace_back(value);
+    } else if (key == "event") {
+      const std::string_view name = trim(take_until(value, ':'));
+      descriptions_[std::string(name)] = trim(value);
+    } else if (key == "desc") {
+      resolved_ = resolved_ || value.starts_with(kInliningTopic);
+      if (!value.starts_with("Trigger: Thread ")) metadata.add_comment(value);
+    } else if (key == "pid" || key == "thread") {
+      (key == "pid" ? labels_.pid : labels_.tid) = parse_number<int32_t>(value);
+      labels_id_ = {};
+      if (key == "pid" && metadata.pid.empty()) metadata.pid = value;
+    } else if (key == "cmd" && metadata.command.empty()) {
+      metadata.command = value;
+    } else if (key == "creator") {
+      from_valgrind_ = value.starts_with("callgrind-") || value.starts_with("inlinegrind");
+    } else if (key == "totals") {
+      has_totals_ = true;
+      stated_totals_ = value;
+    }
+  }
+
+  void read_events(std::string_view names) {
+    check_totals();
+    events_.clear();
+    for (std::string_view name; !(name = take_word(names)).empty();) {
+      events_.push_back(
+          profile_.add_event({std::string(name), "", descriptions_[std::string(name)], true}));
+      if (events_.size() > kMaxEvents) throw Error("more than {} events", kMaxEvents);
+    }
+    part_totals_.assign(events_.size(), 0);
+    has_totals_ = false;
+  }
+
+  /// "summary:" may differ from the sum for good reasons, but "totals:" may not.
+  void check_totals() {
+    std::string_view stated = stated_totals_;
+    for (size_t index = 0; index < events_.size() && !trim(stated).empty(); ++index) {
+      const auto total = parse_number<Cost>(take_word(stated));
+      if (total && *total != part_totals_[index]) {
+        context_.diagnostics.warn("{}: the costs of {} add up to {}, but its totals line says {}",
+                                  name_, profile_.events()[events_[index]].name,
+                                  part_totals_[index], *total);
+      }
+    }
+    stated_totals_.clear();
+  }
+
+  bool read_specification(std::string_view key, std::string_view value) {
+    StringPool& strings = profile_.strings;
+    if (key == "fi" || key == "fe") {
+      line_file_ = files_.read(value, strings);
+    } else if (key == "fl") {
+      line_file_ = function_file_ = files_.read(value, strings);
+    } else if (key == "ob") {
+      object_ = objects_.read(value, strings);
+    } else if (key == "fn") {
+      line_file_ = function_file_;
+      function_ = function_of(object_, function_file_, functions_.read(value, strings));
+    } else if (key == "cob") {
+      target_.object = objects_.read(value, strings);
+    } else if (key == "cfi" || key == "cfl" || key == "jfi") {
+      target_.file = files_.read(value, strings);
+    } else if (key == "cfn" || key == "jfn") {
+      target_.function = functions_.read(value, strings);
+      if (key == "cfn") last_callee_ = target_.function;
+    } else if (key == "calls" || key == "rcalls" || key == "jump") {
+      target_.counts.executed = target_.counts.taken = read_count(take_word(value));
+      read_target(value, key == "jump" ? Pending::kJump : Pending::kCall);
+    } else if (key == "jcnd") {
+      // Valgrind writes "taken/executed"; its manual describes "executed taken".
+      std::string_view counts = take_word(value);
+      const bool has_slash = contains(counts, "/");
+      (has_slash ? target_.counts.taken : target_.counts.executed) =
+          read_count(take_until(counts, '/'));
+      (has_slash ? target_.counts.executed : target_.counts.taken) =
+          read_count(has_slash ? counts : take_word(value));
+      read_target(value, Pending::kConditionalJump);
+    } else {
+      return key == "frfn";
+    }
+    return true;
+  }
+
+  static Cost read_count(std::string_view word) {
+    const bool negative = consume_prefix(word, "-");
+    const auto number = parse_callgrind_number(word == "." ? "0" : word);
+    if (!number) throw Error("{} is not a number", excerpt(word));
+    return negative ? -to_cost(*number) : to_cost(*number);
+  }
+
+  /// A target is relative to the last cost line, but is not the base of the next.
+  void read_target(std::string_view text, Pending kind) {
+    if (pending_ != Pending::kNothing)
+      throw Error("a call or a jump lacks the line with its position");
+    target_.position = read_position(text, false);
+    pending_ = kind;
+  }
+
+  Position read_position(std::string_view& text, bool moves_base) {
+    Position position;
+    for (size_t column = 0; column < position_kinds_.size(); ++column) {
+      std::string_view word = take_word(text);
+      uint64_t value = last_positions_[column];
+      if (word != "*" && (moves_base || !word.empty())) {
+        const bool forward = consume_prefix(word, "+");
+        const bool backward = !forward && consume_prefix(word, "-");
+        const auto number = parse_callgrind_number(word);
+        if (!number) throw Error("{} is not a position", excerpt(word));
+        value = backward ? value - *number : *number + (forward ? value : 0);
+      }
+      if (moves_base) last_positions_[column] = value;
+      if (position_kinds_[column] == 'i') position.address = value;
+      if (position_kinds_[column] == 'l') position.line = value;
+    }
+    return position;
+  }
+
+  void read_costs(std::string_view line) {
+    if (events_.empty()) throw Error("a cost line comes before the events: line");
+    const Position position = read_position(line, true);
+    row_.assign(profile_.events().size(), 0);
+    for (size_t index = 0; !(line = trim_left(line)).empty(); ++index) {
+      if (index == events_.size()) throw Error("the line has more costs than there are events");
+      add_checked(row_[events_[index].index()], read_count(take_word(line)));
+    }
+    if (!function_)
+      function_ = function_of(object_, function_file_, profile_.strings.intern("???"));
+    if (!labels_id_) {
+      labels_id_ = profile_.labels.intern(labels_);
+      selected_ = context_.selection.accepts({.pid = labels_.pid, .tid = labels_.tid});
+    }
+    const LocationId location = location_of(function_, line_file_, position, !resolved_);
+    const Pending pending = std::exchange(pending_, Pending::kNothing);
+    if (pending != Pending::kNothing) add_transfer(pending, location);
+    if (pending == Pending::kCall ||
+        std::all_of(row_.begin(), row_.end(), [](Cost cost) { return cost == 0; }))
+      return;
+    has_costs_ = true;
+    for (size_t index = 0; index < events_.size(); ++index)
+      add_checked(part_totals_[index], row_[events_[index].index()]);
+    if (selected_)
+      profile_.add_costs(profile_.add_sample({profile_.stacks.intern({{}, location}), labels_id_}),
+                         row_);
+  }
+
+  void add_transfer(Pending kind, LocationId source) {
+    const Target target = std::exchange(target_, {});
+    const StringId file = target.file ? target.file : line_file_;
+    if (!selected_) return;
+    if (kind == Pending::kCall) {
+      if (!last_callee_) throw Error("a call has no cfn= before it");
+      const FunctionId callee =
+          function_of(target.object ? target.object : object_, file, last_callee_);
+      profile_.add_arc({source, location_of(callee, file, target.position, false), labels_id_},
+                       target.counts.taken, row_);
+    } else {
+      // jfi= names the file of the target's line, which need not be that of its function.
+      FunctionId function = function_;
+      if (target.function) {
+        const auto known = jump_targets_.find({object_, target.function});
+        function = known != jump_targets_.end() && !resolved_
+                       ? known->second
+                       : function_of(object_, file, target.function);
+      }
+      profile_.add_jump({source, location_of(function, file, target.position, !resolved_),
+                         labels_id_, kind == Pending::kConditionalJump},
+                        target.counts);
+    }
+  }
+
+  StringId known_or_empty(StringId name) const {
+    return profile_.strings[name] == "???" ? kEmptyString : name;
+  }
+
+  FunctionId function_of(StringId object, StringId file, StringId name) {
+    ModuleId& module = modules_[object];
+    if (!module)
+      module = profile_.add_module({.path = std::string(profile_.strings[known_or_empty(object)])});
+    const FunctionId function = profile_.add_function(
+        {.module = module, .name = name, .file = known_or_empty(file), .from_call_graph = true});
+    jump_targets_.try_emplace({object, name}, function);
+    return function;
+  }
+
+  LocationId location_of(FunctionId function, StringId file, Position position,
+                         bool may_hide_inlines) {
+    Location location{.module = profile_.functions[function].module,
+                      .frame = profile_.frames.intern(
+                          {function, known_or_empty(file), static_cast<uint32_t>(position.line)}),
+                      .naming = may_hide_inlines ? Naming::kHost : Naming::kFinal};
+    if (position.address != 0) location.address = ElfAddress(position.address);
+    return profile_.locations.intern(location);
+  }
+
+  const std::string& name_;
+  const ReadContext& context_;
+  Profile& profile_;
+  PlaceWarnings warnings_;
+
+  NameTable objects_;
+  NameTable files_;
+  NameTable functions_;
+  absl::flat_hash_map<StringId, ModuleId> modules_;
+  absl::flat_hash_map<std::pair<StringId, StringId>, FunctionId> jump_targets_;
+  absl::flat_hash_map<std::string, std::string> descriptions_;
+  std::vector<EventId> events_;
+  /// The first letters of "instr", "line" and "bb".
+  std::string position_kinds_ = "l";
+  std::vector<uint64_t> last_positions_{0};
+  Labels labels_{.stackless = true};
+  LabelsId labels_id_;
+  bool selected_ = true;
+  bool resolved_ = false;
+
+  StringId object_ = kEmptyString;
+  StringId function_file_ = kEmptyString;
+  StringId line_file_ = kEmptyString;
+  FunctionId function_;
+  StringId last_callee_;
+  Target target_;
+  Pending pending_ = Pending::kNothing;
+  std::vector<Cost> row_;
+
+  std::vector<Cost> part_totals_;
+  std::string stated_totals_;
+  bool from_valgrind_ = false;
+  bool has_totals_ = false;
+  bool has_costs_ = false;
+  bool cut_short_ = false;
+};
+
+}  // namespace
+
+bool is_callgrind(std::string_view head) {
+  if (head.starts_with("# callgrind format")) return true;
+  for (int lines = 0; lines < 500 && !head.empty(); ++lines) {
+    const std::string_view line = take_line(head);
+    if (line.starts_with("events:")) return true;
+  }
+  return false;
+}
+
+void read_callgrind(Input& input, const ReadContext& context) {
+  const std::string name = input.name();
+  CallgrindReader reader(name, context);
+  for_each_line(input, [&](std::string_view line, uint64_t number, bool has_newline) {
+    reader.read_line(line, number, has_newline);
+  });
+  reader.finish();
+}
+
+}  // namespace inlinegrind

@@ -1,0 +1,170 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "formats/callgrind/callgrind.h"
+#include "formats/callgrind/graph_printer.h"
+#include "passes/arc_graph.h"
+#include "passes/estimate_stacks.h"
+#include "passes/stack_graph.h"
+
+namespace inlinegrind {
+namespace {
+
+constexpr size_t kMostViewerEvents = 200;
+
+struct Column {
+  std::string name;
+  std::string description;
+};
+
+std::vector<Column> columns_of(const Profile& profile) {
+  std::vector<Column> columns;
+  for (const EventId id : profile.events().ids()) {
+    const Event& event = profile.events()[id];
+    Column column{event.name, event.description};
+    if (!event.exact) {
+      std::replace_if(
+          column.name.begin(), column.name.end(), [](char c) { return !is_word_char(c); }, '_');
+      if (column.name.empty() || is_digit(column.name[0])) column.name.insert(0, "_");
+      std::string_view recorded = event.name;
+      const bool is_count =
+          profile.counts_samples(id) && consume_suffix(recorded, kSampleCountSuffix);
+      if (column.description.empty())
+        column.description = fmt::format("{} ({})", recorded, is_count ? "samples" : event.unit);
+    }
+    if (profile.baseline_of(id)) {
+      column.name += event.baseline ? "_before" : "_after";
+      column.description =
+          fmt::format("{}, {}", column.description.empty() ? event.name : column.description,
+                      event.baseline ? "before" : "after");
+    }
+    while (std::any_of(columns.begin(), columns.end(),
+                       [&](const Column& other) { return other.name == column.name; }))
+      column.name += '_';
+    columns.push_back({printable(column.name), printable(column.description)});
+  }
+  return columns;
+}
+
+using Thread = std::pair<std::optional<int32_t>, std::optional<int32_t>>;
+
+/// One part for all, or one for each process and thread.
+std::map<Thread, ProfilePart> split_into_parts(const Profile& profile, bool by_thread) {
+  std::map<Thread, ProfilePart> parts;
+  const auto part_of = [&](LabelsId id) -> ProfilePart& {
+    return parts[by_thread ? Thread(profile.labels[id].pid, profile.labels[id].tid) : Thread()];
+  };
+  for (const SampleId id : profile.samples().ids())
+    part_of(profile.samples()[id].labels).samples.push_back(id);
+  for (const ArcId id : profile.arcs().ids()) part_of(profile.arcs()[id].labels).arcs.push_back(id);
+  for (const JumpId id : profile.jumps().ids())
+    part_of(profile.jumps()[id].labels).jumps.push_back(id);
+  return parts;
+}
+
+class CallgrindWriter {
+ public:
+  CallgrindWriter(const WriteContext& context, Output& output)
+      : profile_(context.profile),
+        options_(context.options),
+        output_(output),
+        columns_(columns_of(profile_)),
+        names_(profile_) {
+    if (columns_.size() > kMostViewerEvents) {
+      throw Error(
+          "callgrind output would have {} events, and KCachegrind takes {}; choose one with "
+          "--event-filter",
+          columns_.size(), kMostViewerEvents);
+    }
+    if (has_stackless_samples(profile_)) instances_.emplace(profile_);
+    with_addresses_ =
+        std::any_of(profile_.locations.begin(), profile_.locations.end(),
+                    [](const Location& location) { return location.shown_address() != 0; });
+  }
+
+  void write() {
+    output_.print("# callgrind format\nversion: 1\ncreator: inlinegrind {}\n", INLINEGRIND_VERSION);
+    if (!profile_.metadata.command.empty())
+      output_.print("cmd: {}\n", printable(profile_.metadata.command));
+    size_t number = 0;
+    for (const auto& [thread, part] : split_into_parts(profile_, options_.separate_threads)) {
+      if (options_.separate_threads) output_.print("\npart: {}\n", ++number);
+      const std::string totals = totals_of(part);
+      write_part_header(thread, part, totals);
+      print_call_graph(profile_,
+                       instances_ ? graph_of_arcs(profile_, part, names_, *instances_)
+                                  : graph_of_stacks(profile_, part, names_, options_.graph),
+                       with_addresses_, output_);
+      output_.print("\ntotals:{}\n", totals);
+    }
+  }
+
+ private:
+  std::string totals_of(const ProfilePart& part) const {
+    CostTable totals(columns_.size());
+    for (const SampleId sample : part.samples) totals.add(0, profile_.costs(sample));
+    return fmt::format(" {}", fmt::join(totals[0], " "));
+  }
+
+  // KCachegrind rejects these lines in most other orders.
+  void write_part_header(const Thread& thread, const ProfilePart& part, std::string_view totals) {
+    const Metadata& metadata = profile_.metadata;
+    if (thread.first || !metadata.pid.empty())
+      output_.print("pid: {}\n",
+                    thread.first ? std::to_string(*thread.first) : printable(metadata.pid));
+    if (thread.second) {
+      const StringId name =
+          part.samples.empty()
+              ? StringId()
+              : profile_.labels[profile_.samples()[part.samples.back()].labels].thread;
+      output_.print("thread: {}\ndesc: Trigger: Thread {}{}\n", *thread.second, *thread.second,
+                    name ? " " + printable(profile_.strings[name]) : "");
+    }
+    for (const std::string& comment : metadata.comments) {
+      if (thread.second && comment.starts_with("Trigger:")) continue;
+      output_.print("desc: {}{}\n",
+                    contains(comment, ":") ? "" : "Comment: ", printable(trim(comment)));
+    }
+    if (!instances_) {
+      output_.print(
+          "desc: {}{}\n", kInliningTopic,
+          options_.inlines ? "resolved where the binaries were at hand" : "left unresolved");
+      output_.print("desc: Called: {}\n",
+                    profile_.find_event(kEntriesEvent)
+                        ? "as observed in branch records; estimates for inlined functions"
+                        : "counts samples, not calls");
+    }
+    output_.print("positions: {}line\n", with_addresses_ ? "instr " : "");
+    for (const Column& column : columns_) {
+      if (!column.description.empty())
+        output_.print("event: {} : {}\n", column.name, column.description);
+    }
+    for (const std::string& formula : metadata.formulas) {
+      if (!profile_.baseline_of(profile_.default_event()))
+        output_.print("event: {}\n", printable(formula));
+    }
+    output_.write("events:");
+    for (const Column& column : columns_) output_.print(" {}", column.name);
+    output_.print("\nsummary:{}\n", totals);
+  }
+
+  const Profile& profile_;
+  const WriteOptions& options_;
+  Output& output_;
+  std::vector<Column> columns_;
+  FunctionNames names_;
+  /// Present if the profile is a call graph.
+  std::optional<InlineInstances> instances_;
+  bool with_addresses_ = false;
+};
+
+}  // namespace
+
+void write_callgrind(const WriteContext& context, Output& output) {
+  CallgrindWriter(context, output).write();
+}
+
+}  // namespace inlinegrind

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "formats/format.h"
+
+// What perf record writes: a file, a pipe or a directory.
+namespace inlinegrind {
+
+bool is_perf_data(std::string_view head);
+void read_perf_data(Input& input, const ReadContext& context);
+
+}  // namespace inlinegrind

@@ -1,0 +1,175 @@
+#include <deque>
+#include <filesystem>
+
+#include "base/text.h"
+#include "formats/perf_data/perf_data.h"
+#include "formats/perf_data/record_stream.h"
+#include "formats/perf_data/session.h"
+#include "formats/perf_data/time_order.h"
+
+namespace inlinegrind {
+namespace {
+
+/// A run of records: a file's data section, a pipe, or one file of a directory.
+struct Part {
+  Part(Input& file, uint64_t first, uint64_t last, bool swapped)
+      : input(file),
+        begin(first),
+        end(last),
+        section(end != 0 ? input.section(begin, end) : nullptr),
+        stream(section ? *section : input.source(), swapped, begin) {}
+
+  Input& input;
+  uint64_t begin;
+  /// 0 for bytes that can be read only once.
+  uint64_t end;
+  std::unique_ptr<ByteSource> section;
+  RecordStream stream;
+  uint64_t records_read = 0;
+  uint64_t time = 0;
+  bool ended = false;
+};
+
+class PerfDataReader {
+ public:
+  PerfDataReader(Input& input, const ReadContext& context)
+      : context_(context),
+        recording_(input, context.diagnostics),
+        session_(recording_, context),
+        order_([this](const Record& record) { session_.apply(record); }) {
+    parts_.emplace_back(input, recording_.data_begin, recording_.data_end, recording_.swapped);
+    const bool in_directory =
+        recording_.is_directory || (recording_.is_cut_short && base_name(input.path()) == "data");
+    std::error_code ignored;
+    for (std::string path;
+         in_directory && std::filesystem::exists(
+                             path = fmt::format("{}.{}", input.path(), files_.size()), ignored);) {
+      Input& file = files_.emplace_back(path, input.progress());
+      file.make_seekable();
+      parts_.emplace_back(file, 0, file.size(), recording_.swapped);
+    }
+  }
+
+  void read() {
+    Record record;
+    while (Part* part = most_behind()) {
+      part->ended = !part->stream.next(record);
+      if (part->ended) continue;
+      ++part->records_read;
+      if (record.type < kRecordAttributes) {
+        enqueue(*part, record);
+      } else {
+        take_perf_record(record);
+      }
+    }
+    order_.finish();
+    report_damage();
+    session_.finish();
+  }
+
+ private:
+  Part* most_behind() {
+    Part* behind = nullptr;
+    for (Part& part : parts_) {
+      if (!part.ended && (behind == nullptr || part.time < behind->time)) behind = &part;
+    }
+    return behind;
+  }
+
+  void take_perf_record(const Record& record) {
+    // The files of a directory are written side by side, so one's rounds say nothing of another.
+    if (record.type == kRecordFinishedRound && parts_.size() == 1) order_.end_round();
+    if (record.type == kRecordAuxTrace) has_aux_data_ = true;
+    try {
+      recording_.absorb(record);
+    } catch (const Error& error) {
+      session_.count_damaged(record, error.what());
+    }
+  }
+
+  bool stamp(Record& record) const {
+    try {
+      record.time = recording_.events.time_of(record.type, record.body);
+      return true;
+    } catch (const Error&) {
+      record.time = 0;
+      return false;
+    }
+  }
+
+  void enqueue(Part& part, Record& record) {
+    stamp(record);
+    if (record.time == 0) return session_.apply(record);
+    part.time = record.time;
+    if (read_ahead_ && part.end != 0 && record.changes_tasks()) return;
+    order_.push(std::move(record));
+    if (!order_.is_full()) return;
+    if (!std::exchange(read_ahead_, true)) read_changes_ahead();
+    order_.release_older_half();
+  }
+
+  /// Without round markers, a mapping may be stored any distance after the samples that need it.
+  void read_changes_ahead() {
+    for (const Part& part : parts_) {
+      if (part.end == 0) continue;
+      Part again(part.input, part.begin, part.end, recording_.swapped);
+      for (Record record; again.stream.next(record);) {
+        if (++again.records_read <= part.records_read || !record.changes_tasks() ||
+            !stamp(record) || record.time == 0)
+          continue;
+        const std::string_view body = record.body.rest();
+        record.storage = std::make_shared<std::vector<char>>(body.begin(), body.end());
+        record.body =
+            ByteCursor({record.storage->data(), record.storage->size()}, recording_.swapped);
+        order_.push_early(std::move(record));
+      }
+    }
+  }
+
+  void report_damage() {
+    Diagnostics& diagnostics = context_.diagnostics;
+    for (const Part& part : parts_) {
+      if (!part.stream.damage().empty()) {
+        diagnostics.warn("{}: {}; every whole sample before it is used", part.input.name(),
+                         part.stream.damage());
+      }
+    }
+    if (recording_.is_cut_short && parts_.front().stream.damage().empty()) {
+      diagnostics.warn(
+          "{}: the file is cut short, or perf record was killed; every whole sample is used",
+          recording_.name);
+    }
+    if (order_.late() > 0) {
+      diagnostics.warn(
+          "{}: {} came too far out of time order, and some samples may have met the wrong mappings",
+          recording_.name, count_of(order_.late(), "record"));
+    }
+    if (has_aux_data_)
+      diagnostics.note(
+          "{}: its AUX data (a hardware trace) is skipped; perf inject --itrace makes samples of "
+          "it",
+          recording_.name);
+  }
+
+  const ReadContext& context_;
+  Recording recording_;
+  Session session_;
+  TimeOrder order_;
+  std::deque<Input> files_;
+  std::deque<Part> parts_;
+  bool read_ahead_ = false;
+  bool has_aux_data_ = false;
+};
+
+}  // namespace
+
+bool is_perf_data(std::string_view head) {
+  return head.starts_with("PERFILE2") || head.starts_with("2ELIFREP") ||
+         head.starts_with("PERFFILE") || head.starts_with("ELIFFREP");
+}
+
+void read_perf_data(Input& input, const ReadContext& context) {
+  PerfDataReader(input, context).read();
+}
+
+}  // namespace inlinegrind

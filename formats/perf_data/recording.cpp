@@ -1,0 +1,205 @@
+#include "formats/perf_data/recording.h"
+
+#include <array>
+
+#include "base/text.h"
+#include "binary/build_id.h"
+#include "model/module.h"
+
+namespace inlinegrind {
+namespace {
+
+constexpr uint64_t kPipeHeaderBytes = 16;
+constexpr uint64_t kFileHeaderBytes = 104;
+constexpr uint64_t kSectionBytes = 16;
+
+enum Feature : uint64_t {
+  kFeatureBuildIds = 2,
+  kFeatureHostname = 3,
+  kFeatureRelease = 4,
+  kFeatureArchitecture = 6,
+  kFeatureCommandLine = 11,
+  kFeatureEventNames = 12,
+  kFeatureDirectory = 24,
+};
+
+std::string_view counted_string(ByteCursor& in) { return in.take(in.u32()).c_string(); }
+
+}  // namespace
+
+Recording::Recording(Input& input, Diagnostics& diagnostics)
+    : name(input.name()), finished(input.modified()) {
+  const std::string head(input.peek(kPipeHeaderBytes));
+  if (head.size() < kPipeHeaderBytes)
+    throw Error("no samples: the file is cut short inside its header");
+  swapped = ByteCursor(std::string_view(head).substr(8)).u64() > 0xffff;
+  is_pipe = ByteCursor(std::string_view(head).substr(8), swapped).u64() == kPipeHeaderBytes;
+  if (is_pipe) {
+    std::array<char, kPipeHeaderBytes> skipped{};
+    data_begin = input.read(skipped.data(), skipped.size());
+  } else {
+    input.make_seekable();  // The build ids come after the samples that need them.
+    read_file_header(input, diagnostics);
+  }
+}
+
+void Recording::read_file_header(Input& input, Diagnostics& diagnostics) {
+  const std::string bytes = input.read_at(0, kFileHeaderBytes);
+  if (bytes.size() < kFileHeaderBytes)
+    throw Error("no samples: the file is cut short inside its header");
+  ByteCursor header(bytes, swapped);
+  header.skip(8);  // magic
+  const uint64_t header_size = header.u64();
+  const uint64_t entry_size = header.u64();
+  const uint64_t entries_offset = header.u64();
+  const uint64_t entries_size = header.u64();
+  data_begin = header.u64();
+  const uint64_t data_size = header.u64();
+  header.skip(kSectionBytes);  // event types
+
+  if (entry_size <= kSectionBytes || entries_offset > input.size() ||
+      entries_size > input.size() - entries_offset || data_begin > input.size()) {
+    throw Error(
+        "offset 16: the header is damaged, or the file is cut short before its first sample");
+  }
+  for (uint64_t done = 0; done < entries_size / entry_size; ++done) {
+    const std::string entry = input.read_at(entries_offset + done * entry_size, entry_size);
+    ByteCursor in(entry, swapped);
+    EventAttributes attributes(in.take(entry_size - kSectionBytes));
+    const uint64_t ids_offset = in.u64();
+    constexpr uint64_t kMostIdBytes = 8 << 20;
+    const std::string ids = input.read_at(ids_offset, std::min(in.u64(), kMostIdBytes));
+    events.add(std::move(attributes), ByteCursor(ids, swapped));
+  }
+
+  // A killed perf leaves the size 0, and feature bits with no sections behind them.
+  is_cut_short = data_size == 0 || data_size > input.size() - data_begin;
+  data_end = is_cut_short ? input.size() : data_begin + data_size;
+  if (is_cut_short || header_size < kFileHeaderBytes) return;
+  try {
+    read_features(input, header);
+  } catch (const Error&) {
+    diagnostics.warn(
+        "{}: the file is cut short or damaged after its samples; event names and build ids may be "
+        "lost",
+        name);
+  }
+}
+
+void Recording::read_features(const Input& input, ByteCursor bits) {
+  // The bitmap is made of longs, which tells only on a 32-bit machine of the other byte order.
+  const bool wide = (ByteCursor(bits).u64() >> kFeatureHostname & 1) != 0 ||
+                    (ByteCursor(bits).u32() >> kFeatureHostname & 1) == 0;
+  uint64_t entry_offset = data_end;
+  uint64_t word = 0;
+  for (uint64_t feature = 0; feature < 256; ++feature, word >>= 1) {
+    if (feature % (wide ? 64 : 32) == 0) word = bits.word(wide);
+    if ((word & 1) == 0) continue;
+    const std::string entry =
+        input.read_at(std::exchange(entry_offset, entry_offset + kSectionBytes), kSectionBytes);
+    ByteCursor section(entry, swapped);
+    const uint64_t offset = section.u64();
+    const uint64_t size = section.u64();
+    if (offset > input.size() || size > input.size() - offset)
+      throw Error("a feature lies outside the file");
+    constexpr uint64_t kMostFeatureBytes = 64 << 20;
+    if (feature == kFeatureDirectory ||
+        (feature >= kFeatureBuildIds && feature <= kFeatureEventNames)) {
+      read_feature(feature,
+                   ByteCursor(input.read_at(offset, std::min(size, kMostFeatureBytes)), swapped));
+    }
+  }
+}
+
+void Recording::read_feature(uint64_t feature, ByteCursor section) {
+  if (feature == kFeatureDirectory) is_directory = true;
+  if (section.empty()) return;
+  if (feature == kFeatureRelease) kernel_release = counted_string(section);
+  if (feature == kFeatureCommandLine) read_command(section);
+  if (feature == kFeatureEventNames) read_event_names(section);
+  if (feature == kFeatureArchitecture) {
+    const std::string_view architecture = counted_string(section);
+    if (architecture == "x86_64") machine = Machine::kX86_64;
+    if (architecture == "aarch64" || architecture == "arm64") machine = Machine::kAarch64;
+  }
+  while (feature == kFeatureBuildIds && !section.empty()) {
+    section.skip(4);  // type
+    const uint16_t misc = section.u16();
+    read_build_id(misc, section.take(section.u16() - kRecordHeaderBytes));
+  }
+}
+
+void Recording::read_build_id(uint16_t misc, ByteCursor body) {
+  constexpr size_t kLongest = 20;
+  constexpr uint16_t kHasLength = 1U << 15;
+  body.skip(4);  // pid
+  std::string_view id = body.bytes(kLongest);
+  const uint8_t length = body.take(4).u8();
+  if ((misc & kHasLength) != 0) {
+    id = id.substr(0, length);
+  } else {
+    while (consume_suffix(id, {"\0\0\0\0", 4})) {  // Shorter ids are padded.
+    }
+  }
+  const std::string_view path = body.c_string();
+  if ((misc & 7) == kModeGuestKernel || (misc & 7) == kModeGuestUser) return;
+  (module_kind(path) == ModuleKind::kKernel ? kernel_build_id : build_ids[std::string(path)]) =
+      build_id_text(id);
+}
+
+void Recording::read_event_names(ByteCursor section) {
+  const uint32_t count = section.u32();
+  const uint32_t attributes_size = section.u32();
+  for (uint32_t position = 0; position < count; ++position) {
+    section.skip(attributes_size);
+    const uint32_t id_count = section.u32();
+    const std::string_view event_name = counted_string(section);
+    ByteCursor ids = section.take(id_count, 8);
+    const std::optional<size_t> index = ids.empty() ? position : events.by_id(ids.u64());
+    if (index && *index < events.size()) events[*index].name = event_name;
+  }
+}
+
+/// Keeps what follows "--", or else perf's whole command line.
+void Recording::read_command(ByteCursor section) {
+  bool found_separator = false;
+  command.clear();
+  for (uint32_t left = section.u32(); left > 0; --left) {
+    const std::string_view argument = counted_string(section);
+    if (argument == "--" && !std::exchange(found_separator, true)) {
+      command.clear();
+    } else {
+      command.append(command.empty() ? "" : " ").append(argument);
+    }
+  }
+}
+
+void Recording::absorb(const Record& record) {
+  ByteCursor body = record.body;
+  if (record.type == kRecordAttributes) {
+    ByteCursor sized = body;
+    sized.skip(4);
+    const uint32_t size = sized.u32();
+    EventAttributes attributes(body.take(size != 0 ? size : 64));
+    events.add(std::move(attributes), body);
+  } else if (record.type == kRecordFeature) {
+    const uint64_t feature = body.u64();
+    read_feature(feature, body);
+  } else if (record.type == kRecordBuildId) {
+    read_build_id(record.misc, body);
+  } else if (record.type == kRecordEventUpdate) {
+    constexpr uint64_t kUpdatesName = 2;
+    const uint64_t kind = body.u64();
+    const std::optional<size_t> index = events.by_id(body.u64());
+    if (kind == kUpdatesName && index) events[*index].name = body.c_string();
+  } else if (record.type == kRecordEventType) {
+    constexpr uint32_t kTracepoint = 2;
+    const uint64_t config = body.u64();
+    for (size_t index = 0; index < events.size(); ++index) {
+      if (events[index].type == kTracepoint && events[index].config == config)
+        events[index].name = ByteCursor(body).c_string();
+    }
+  }
+}
+
+}  // namespace inlinegrind

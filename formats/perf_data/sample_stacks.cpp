@@ -1,0 +1,219 @@
+#include "formats/perf_data/sample_stacks.h"
+
+#include <array>
+#include <bit>
+
+#include "base/text.h"
+
+namespace inlinegrind {
+namespace {
+
+// Values in a call chain that say whose addresses follow.
+constexpr int64_t kLowestMarker = -4095;
+constexpr int64_t kKernelMarker = -128;
+constexpr int64_t kUserMarker = -512;
+constexpr int64_t kDeferredMarker = -640;
+
+constexpr uint64_t kAnyBranch = 1U << 3;
+constexpr uint64_t kBranchCallStack = 1U << 11;
+constexpr uint16_t kUsualMostFrames = 127;
+
+Registers to_registers(Machine machine, uint64_t mask, ByteCursor values) {
+  // DWARF's numbers for perf's ax, bx, cx, dx, si, di, bp, sp, ip, flags, six segments and r8 to
+  // r15.
+  constexpr uint8_t kNone = 0xff;
+  static constexpr std::array<uint8_t, 24> kX86 = {
+      0,     3,     2,     1,     4, 5, 6,  7,  16, kNone, kNone, kNone,
+      kNone, kNone, kNone, kNone, 8, 9, 10, 11, 12, 13,    14,    15};
+  Registers registers;
+  for (; mask != 0; mask &= mask - 1) {
+    auto number = static_cast<uint8_t>(std::countr_zero(mask));
+    if (machine == Machine::kX86_64) number = number < kX86.size() ? kX86.at(number) : kNone;
+    const uint64_t value = values.u64();
+    if (number < kRegisterCount) registers.set(number, value);
+  }
+  return registers;
+}
+
+}  // namespace
+
+LocationId SampleStacks::locate(const AddressSpace& user, uint16_t cpu_mode, uint64_t address,
+                                bool is_return) {
+  if (cpu_mode == kModeKernel) {
+    if (!std::exchange(saw_kernel_, true)) context_.binaries.load_kallsyms_ahead(tasks_.kernel());
+    return locator_.locate(tasks_.kernel_space(), RuntimeAddress(address), is_return);
+  }
+  // A guest's or a hypervisor's addresses mean nothing in the host's mappings.
+  return locator_.locate(cpu_mode <= kModeUser ? user : nowhere_, RuntimeAddress(address),
+                         is_return);
+}
+
+LocationId SampleStacks::locate_anywhere(const AddressSpace& user, uint64_t address) {
+  const LocationId location = locate(user, kModeUser, address, false);
+  const bool may_be_kernel =
+      context_.profile.locations[location].module == kUnknownModule && address >> 63 != 0;
+  return may_be_kernel ? locate(user, kModeKernel, address, false) : location;
+}
+
+SampleStacks::Chain SampleStacks::read_chain(const AddressSpace& space, ByteCursor addresses,
+                                             uint16_t cpu_mode, std::vector<LocationId>& frames) {
+  Chain chain;
+  bool is_return = false;
+  while (!addresses.empty()) {
+    const uint64_t address = addresses.u64();
+    const auto marker = static_cast<int64_t>(address);
+    if (marker == kDeferredMarker && !addresses.empty()) {
+      chain.cookie = addresses.u64();
+    } else if (marker >= kLowestMarker && marker < 0 && marker % 32 == 0) {
+      cpu_mode = marker == kKernelMarker ? kModeKernel : kModeHypervisor;
+      if (marker == kUserMarker) cpu_mode = kModeUser;
+      is_return = false;
+    } else if (address != 0 || !addresses.empty()) {  // A last 0 is the end of the chain.
+      if (cpu_mode == kModeUser && !chain.first_user) chain.first_user = frames.size();
+      frames.push_back(locate(space, cpu_mode, address, std::exchange(is_return, true)));
+      ++chain.length;
+    }
+  }
+  return chain;
+}
+
+std::optional<uint64_t> SampleStacks::build(const EventAttributes& event,
+                                            const SampleFields& sample, uint16_t cpu_mode,
+                                            std::vector<LocationId>& frames) {
+  const AddressSpace& space = tasks_.space_of(sample.pid, sample.time.value_or(0));
+  frames.clear();
+  const Chain chain = read_chain(space, sample.chain, cpu_mode, frames);
+  if (chain.cookie) return chain.cookie;
+  const bool has_copy =
+      event.has(kFieldUserStack) && !sample.registers.empty() && cpu_mode <= kModeUser;
+  if (frames.empty() && sample.ip && (!has_copy || cpu_mode == kModeKernel))
+    frames.push_back(locate(space, cpu_mode, *sample.ip, false));
+
+  if (has_copy) {
+    frames.resize(chain.first_user.value_or(frames.size()));
+    unwind(event, sample, space, frames);
+  } else if ((event.branch_filter & kBranchCallStack) != 0 && !sample.branches.empty()) {
+    // Each entry is a call that has not returned, and its source is the call instruction itself.
+    if (chain.first_user) frames.resize(*chain.first_user + 1);
+    if (!chain.first_user && cpu_mode == kModeKernel) {
+      ByteCursor newest = sample.branches;
+      newest.skip(8);
+      frames.push_back(locate(space, kModeUser, newest.u64(), false));
+    }
+    for (ByteCursor entries = sample.branches; !entries.empty();) {
+      frames.push_back(locate_anywhere(space, entries.take(kBranchEntryBytes).u64()));
+    }
+  } else {
+    if (chain.first_user && !sample.registers.empty())
+      add_link_register(event, sample, space, *chain.first_user, frames);
+    if (chain.length >= (event.most_frames != 0 ? event.most_frames : kUsualMostFrames))
+      cut_off(frames, chain_full_);
+  }
+  return std::nullopt;
+}
+
+void SampleStacks::complete(const AddressSpace& space, ByteCursor addresses,
+                            std::vector<LocationId>& frames) {
+  if (read_chain(space, addresses, kModeUser, frames).length >= kUsualMostFrames)
+    cut_off(frames, chain_full_);
+}
+
+/// A killed perf leaves no name of the machine, but each has its own set of registers.
+Machine SampleStacks::machine_of(const EventAttributes& event) const {
+  if (recording_.machine != Machine::kOther) return recording_.machine;
+  if ((event.user_registers & 0xffffffff) == 0xff0fff) return Machine::kX86_64;
+  return (event.user_registers & 0x3ffffffff) == 0x1ffffffff ? Machine::kAarch64 : Machine::kOther;
+}
+
+void SampleStacks::unwind(const EventAttributes& event, const SampleFields& sample,
+                          const AddressSpace& space, std::vector<LocationId>& frames) {
+  const Machine machine = machine_of(event);
+  const RegisterNames& names = machine == Machine::kAarch64 ? kAarch64Registers : kX86Registers;
+  const Registers registers = to_registers(machine, event.user_registers, sample.registers);
+  if (machine == Machine::kOther || !sample.registers_are_64_bit || recording_.swapped ||
+      !registers.has(names.program_counter) || !registers.has(names.stack_pointer)) {
+    if (frames.empty() && sample.ip) frames.push_back(locate(space, kModeUser, *sample.ip, false));
+    return cut_off(frames, unsupported_);
+  }
+  // With precise sampling the registers are those of a few instructions later, and the ip is right.
+  const bool leaf_is_user = frames.empty();
+  const Unwound result = unwinder_.unwind(space, machine, registers, sample.stack, frames);
+  if (leaf_is_user && sample.ip && *sample.ip != registers[names.program_counter]) {
+    const LocationId leaf = locate(space, kModeUser, *sample.ip, false);
+    if (context_.profile.locations[leaf].module ==
+        context_.profile.locations[frames.front()].module)
+      frames.front() = leaf;
+  }
+  guessed_ += result.guessed ? 1 : 0;
+  if (result.end == StackEnd::kComplete) return;
+  // A copy shorter than was asked for reaches the end of the stack, so a larger one would not help.
+  const bool too_small = result.end == StackEnd::kCopyExhausted &&
+                         sample.stack.size() + kPageSize > event.user_stack_size;
+  copy_size_ = event.user_stack_size;
+  cut_off(frames, too_small ? copy_exhausted_ : without_rule_);
+}
+
+/// aarch64: the frame-pointer chain skips the caller of a function that has not saved its frame.
+void SampleStacks::add_link_register(const EventAttributes& event, const SampleFields& sample,
+                                     const AddressSpace& space, size_t leaf,
+                                     std::vector<LocationId>& frames) {
+  const Registers registers =
+      to_registers(Machine::kAarch64, event.user_registers, sample.registers);
+  if (recording_.machine != Machine::kAarch64 || !registers.has(kAarch64Registers.return_address) ||
+      !unwinder_.returns_by_register(frames[leaf])) {
+    return;
+  }
+  const uint64_t link =
+      Unwinder::without_signature_bits(registers[kAarch64Registers.return_address]);
+  const LocationId caller = locate(space, kModeUser, link, true);
+  if (leaf + 1 == frames.size() || frames[leaf + 1] != caller)
+    frames.insert(frames.begin() + static_cast<ptrdiff_t>(leaf) + 1, caller);
+}
+
+void SampleStacks::cut_off(std::vector<LocationId>& frames, uint64_t& reason) {
+  frames.push_back(locator_.truncation_mark());
+  ++reason;
+}
+
+void SampleStacks::taken_branches(const EventAttributes& event, const SampleFields& sample,
+                                  std::vector<Branch>& branches) {
+  constexpr int kNotTakenBit = 33;
+  branches.clear();
+  if (sample.branches.empty() || (event.branch_filter & kBranchCallStack) != 0) return;
+  if ((event.branch_filter & kAnyBranch) == 0 && (event.branch_filter & 0x7ff0) != 0) {
+    ++filtered_branches_;
+    return;
+  }
+  const AddressSpace& space = tasks_.space_of(sample.pid, sample.time.value_or(0));
+  for (ByteCursor entries = sample.branches; !entries.empty();) {
+    const uint64_t from = entries.u64();
+    const uint64_t to = entries.u64();
+    const bool not_taken = (read_bit_fields(entries) >> kNotTakenBit & 1) != 0;
+    if (!not_taken && (from != 0 || to != 0))
+      branches.push_back({locate_anywhere(space, from), locate_anywhere(space, to)});
+  }
+}
+
+void SampleStacks::report() const {
+  constexpr uint32_t kLargestCopy = 65528;
+  const auto note = [&](uint64_t count, std::string_view what) {
+    if (count > 0)
+      context_.diagnostics.note("{}: {} {}", recording_.name, count_of(count, "stack"), what);
+  };
+  note(copy_exhausted_,
+       copy_size_ >= kLargestCopy
+           ? "outgrew the largest copy that perf makes; record with frame pointers"
+           : fmt::format("outgrew the {} bytes copied; record with --call-graph dwarf,{}",
+                         copy_size_, std::min(kLargestCopy, 4 * copy_size_)));
+  note(without_rule_,
+       "could not be unwound further; a binary or its call-frame information is missing");
+  note(chain_full_, "reached the kernel's limit on frames; raise kernel.perf_event_max_stack");
+  note(never_completed_, "never got the user frames that the kernel deferred");
+  note(unsupported_, "cannot be unwound: only 64-bit x86 and Arm can; record with frame pointers");
+  note(guessed_,
+       "followed a frame pointer for want of call-frame information, and may skip a caller");
+  note(filtered_branches_,
+       "came with only some kinds of branch, which give no instruction counts; record with -b");
+}
+
+}  // namespace inlinegrind

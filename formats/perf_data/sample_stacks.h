@@ -1,0 +1,78 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "formats/format.h"
+#include "formats/perf_data/recording.h"
+#include "formats/perf_data/sample_fields.h"
+#include "replay/branch_counter.h"
+#include "replay/tasks.h"
+#include "replay/unwinder.h"
+
+namespace inlinegrind {
+
+/// Makes a stack from whatever a sample has: a call chain, a copied stack or an LBR call stack.
+class SampleStacks {
+ public:
+  SampleStacks(const Recording& recording, const ReadContext& context, Tasks& tasks,
+               Locator& locator)
+      : recording_(recording),
+        context_(context),
+        tasks_(tasks),
+        locator_(locator),
+        unwinder_(context.profile, context.binaries, locator) {}
+
+  /// Fills `frames`, leaf first. Returns a cookie if the user frames come in a later record.
+  std::optional<uint64_t> build(const EventAttributes& event, const SampleFields& sample,
+                                uint16_t cpu_mode, std::vector<LocationId>& frames);
+  /// Appends the user frames that such a record brought.
+  void complete(const AddressSpace& space, ByteCursor addresses, std::vector<LocationId>& frames);
+  /// For when it never came.
+  void abandon(std::vector<LocationId>& frames) { cut_off(frames, never_completed_); }
+
+  /// The taken branches of a sample that records all of them, newest first.
+  void taken_branches(const EventAttributes& event, const SampleFields& sample,
+                      std::vector<Branch>& branches);
+
+  /// Says why stacks were cut off or guessed.
+  void report() const;
+
+ private:
+  struct Chain {
+    size_t length = 0;
+    /// Where the user frames begin.
+    std::optional<size_t> first_user;
+    std::optional<uint64_t> cookie;
+  };
+
+  Chain read_chain(const AddressSpace& space, ByteCursor addresses, uint16_t cpu_mode,
+                   std::vector<LocationId>& frames);
+  LocationId locate(const AddressSpace& user, uint16_t cpu_mode, uint64_t address, bool is_return);
+  LocationId locate_anywhere(const AddressSpace& user, uint64_t address);
+  Machine machine_of(const EventAttributes& event) const;
+  void unwind(const EventAttributes& event, const SampleFields& sample, const AddressSpace& space,
+              std::vector<LocationId>& frames);
+  void add_link_register(const EventAttributes& event, const SampleFields& sample,
+                         const AddressSpace& space, size_t leaf, std::vector<LocationId>& frames);
+  void cut_off(std::vector<LocationId>& frames, uint64_t& reason);
+
+  const Recording& recording_;
+  const ReadContext& context_;
+  Tasks& tasks_;
+  Locator& locator_;
+  Unwinder unwinder_;
+  AddressSpace nowhere_;
+  bool saw_kernel_ = false;
+
+  uint32_t copy_size_ = 0;
+  uint64_t copy_exhausted_ = 0;
+  uint64_t without_rule_ = 0;
+  uint64_t chain_full_ = 0;
+  uint64_t never_completed_ = 0;
+  uint64_t unsupported_ = 0;
+  uint64_t guessed_ = 0;
+  uint64_t filtered_branches_ = 0;
+};
+
+}  // namespace inlinegrind

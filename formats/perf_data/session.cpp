@@ -1,0 +1,240 @@
+#include "formats/perf_data/session.h"
+
+#include <sys/mman.h>
+#include <sys/sysmacros.h>
+
+#include "base/text.h"
+#include "binary/build_id.h"
+
+namespace inlinegrind {
+namespace {
+
+// What the high bits of `misc` mean depends on the record.
+constexpr int kDataMappingBit = 13;
+constexpr int kExecBit = 13;
+constexpr int kSynthesizedForkBit = 13;
+constexpr int kMappingHasBuildIdBit = 14;
+constexpr int kFilteredOnPurposeBit = 15;
+
+}  // namespace
+
+Session::Session(const Recording& recording, const ReadContext& context)
+    : recording_(recording),
+      context_(context),
+      profile_(context.profile),
+      tasks_(profile_, context.binaries, context.diagnostics),
+      locator_(profile_),
+      sample_stacks_(recording, context, tasks_, locator_),
+      stacks_(profile_),
+      branch_counter_(profile_, context.binaries, locator_),
+      damaged_(context.diagnostics, recording.name, "offset") {}
+
+void Session::count_damaged(const Record& record, std::string_view problem) {
+  damaged_.add(record.offset,
+               fmt::format("a damaged record of type {} is skipped: {}", record.type, problem));
+}
+
+void Session::apply(const Record& record) {
+  std::optional<size_t> event;
+  std::optional<SampleFields> sample;
+  try {
+    ByteCursor body = record.body;
+    if (record.type == kRecordSample) {
+      event = recording_.events.of_sample(body);
+      if (!event) throw Error("it belongs to no declared event");
+      const EventAttributes& attributes = recording_.events[*event];
+      SampleFields fields(attributes, body);
+      if (attributes.name == "offcpu-time") fields.unwrap_off_cpu();
+      find_charges(*event, fields);
+      sample = fields;
+    } else if (record.changes_tasks()) {
+      apply_change(record);
+    } else if (record.type == kRecordDeferredChain) {
+      apply_deferred_chain(record);
+    } else if (record.type == kRecordLost) {
+      body.skip(8);  // id
+      lost_records_ += body.u64();
+    } else if (record.type == kRecordLostSamples && !record.has_flag(kFilteredOnPurposeBit)) {
+      lost_samples_ += body.u64();
+    } else if (record.type == kRecordThrottle) {
+      ++throttles_;
+    }
+  } catch (const Error& error) {
+    count_damaged(record, error.what());
+  }
+  if (sample) apply_sample(*event, *sample, record.cpu_mode());
+}
+
+void Session::apply_change(const Record& record) {
+  if (tasks_.kernel().release.empty()) tasks_.kernel().release = recording_.kernel_release;
+  if (tasks_.kernel().build_id.empty()) tasks_.kernel().build_id = recording_.kernel_build_id;
+  if (recording_.events.size() > 0 && recording_.events[0].monotonic_clock)
+    tasks_.use_monotonic_clock();
+  if (record.cpu_mode() == kModeGuestKernel || record.cpu_mode() == kModeGuestUser) return;
+  ByteCursor body = record.body;
+  if (record.type == kRecordComm) {
+    const int32_t pid = body.i32();
+    const int32_t tid = body.i32();
+    tasks_.rename(pid, tid, body.c_string(), record.has_flag(kExecBit));
+  } else if (record.type == kRecordFork) {
+    const int32_t pid = body.i32();
+    const int32_t parent_pid = body.i32();
+    const int32_t tid = body.i32();
+    tasks_.fork(pid, tid, parent_pid, body.i32(), record.has_flag(kSynthesizedForkBit));
+  } else if (record.type == kRecordKernelSymbol) {
+    const Placement placement{RuntimeAddress(body.u64()), body.u32()};
+    body.skip(2);  // kind
+    if ((body.u16() & 1) != 0) {
+      tasks_.remove_kernel_symbol(placement);
+    } else {
+      tasks_.add_kernel_symbol(body.c_string(), placement);
+    }
+  } else {
+    apply_mmap(record);
+  }
+}
+
+void Session::apply_mmap(const Record& record) {
+  ByteCursor body = record.body;
+  MapEvent event{.pid = body.take(8).i32(), .executable = !record.has_flag(kDataMappingBit)};
+  Module& module = event.module;
+  module.placement = {RuntimeAddress(body.u64()), body.u64(), FileOffset(body.u64())};
+  if (record.type == kRecordMmap2) {
+    ByteCursor identity = body.take(24);
+    if (record.has_flag(kMappingHasBuildIdBit)) {
+      const uint8_t length = identity.take(4).u8();
+      module.build_id = build_id_text(identity.rest().substr(0, length));
+    } else {
+      const uint32_t major = identity.u32();
+      module.identity = {makedev(major, identity.u32()), identity.u64(), identity.u64()};
+    }
+    const uint32_t protection = body.take(8).u32();
+    event.executable = event.executable && (protection == 0 || (protection & PROT_EXEC) != 0);
+  }
+  module.path = body.c_string();
+  if (const auto listed = recording_.build_ids.find(module.path);
+      listed != recording_.build_ids.end() && module.build_id.empty()) {
+    module.build_id = listed->second;
+  }
+  // A mapping that perf read from /proc has no time, and may be any part of a segment.
+  module.maps_segment = record.time != 0;
+  module.recorded_by = recording_.finished;
+  if (record.cpu_mode() == kModeKernel || (event.pid == -1 && record.cpu_mode() == 0)) {
+    tasks_.map_kernel(std::move(module));
+  } else {
+    tasks_.map(std::move(event));
+  }
+}
+
+/// Under leader sampling a record holds running totals, and each member gets its difference.
+void Session::find_charges(size_t event, const SampleFields& sample) {
+  const EventAttributes& attributes = recording_.events[event];
+  charges_.clear();
+  if (sample.counters.empty()) return charges_.push_back({event, to_cost(sample.period)});
+  ByteCursor counters = sample.counters;
+  for_each_counter(counters, attributes.read_format, [&](uint64_t id, uint64_t total) {
+    const uint64_t before =
+        std::exchange(counter_totals_[{id, attributes.inherits ? sample.tid : 0}], total);
+    const std::optional<size_t> member = recording_.events.by_id(id);
+    if (member && total != before)
+      charges_.push_back({*member, to_cost(total > before ? total - before : total)});
+  });
+}
+
+void Session::apply_sample(size_t event, const SampleFields& sample, uint16_t cpu_mode) {
+  const EventAttributes& attributes = recording_.events[event];
+  if (event_names_.size() < recording_.events.size()) declare_events();
+  ++samples_;
+  const Tasks::Thread& thread = tasks_.thread(sample.pid, sample.tid);
+  const LabelsId labels = thread.labels;
+  if (!context_.selection.empty()) {
+    SampleOrigin origin{.cpu = sample.cpu, .time = sample.time};
+    if (attributes.has(kFieldTid))
+      origin = {profile_.strings[thread.name], sample.pid, sample.tid, sample.cpu, sample.time};
+    if (!context_.selection.accepts(origin)) return;
+  }
+  if (charges_.empty()) return;
+  if (const auto cookie = sample_stacks_.build(attributes, sample, cpu_mode, frames_)) {
+    deferred_[{sample.tid, *cookie}].push_back({frames_, charges_, labels, sample.pid});
+    return;
+  }
+  charge(frames_, labels, charges_);
+  sample_stacks_.taken_branches(attributes, sample, branches_);
+  if (branches_.empty()) return;
+  branch_counter_.add(
+      branches_, frames_, labels,
+      BranchCounter::weight_for(event_names_[event], charges_.front().period, branches_.size()));
+}
+
+/// One such record completes every sample that the thread took since it entered the kernel.
+void Session::apply_deferred_chain(const Record& record) {
+  ByteCursor body = record.body;
+  const uint64_t cookie = body.u64();
+  const ByteCursor addresses = body.take(body.u64(), 8);
+  const int32_t tid = recording_.events.thread_of(record.body);
+  const auto waiting =
+      tid != -1 ? deferred_.find({tid, cookie})
+                : std::find_if(deferred_.begin(), deferred_.end(),
+                               [&](const auto& entry) { return entry.first.second == cookie; });
+  if (waiting == deferred_.end()) return;
+  const auto node = deferred_.extract(waiting);
+  for (Deferred& sample : node.mapped()) {
+    sample_stacks_.complete(tasks_.space_of(sample.pid, record.time), addresses, sample.frames);
+    charge(sample.frames, sample.labels, sample.charges);
+  }
+}
+
+void Session::charge(std::span<const LocationId> frames, LabelsId labels,
+                     std::span<const Charge> charges) {
+  const SampleId sample = profile_.add_sample({stacks_.intern(frames), labels});
+  for (const auto& [event, period] : charges) {
+    profile_.add_cost(sample, columns_[event].period, period);
+    profile_.add_cost(sample, columns_[event].count, 1);
+  }
+}
+
+/// A pipe names its events after it declares them, so this waits for the first sample.
+void Session::declare_events() {
+  for (size_t index = event_names_.size(); index < recording_.events.size(); ++index) {
+    const EventAttributes& event = recording_.events[index];
+    if ((event.fields & ~kKnownFields) != 0) {
+      context_.diagnostics.note(
+          "{}: {} has sample fields that this version does not know ({:#x}); they are taken to "
+          "follow the known ones",
+          recording_.name, event.display_name(), event.fields & ~kKnownFields);
+    }
+    std::string name = event.display_name();
+    if (std::find(event_names_.begin(), event_names_.end(), name) != event_names_.end())
+      name += fmt::format("#{}", index + 1);
+    columns_.push_back(profile_.add_sampled_event(name));
+    event_names_.push_back(std::move(name));
+  }
+}
+
+void Session::finish() {
+  for (auto& [key, waiting] : deferred_) {
+    for (Deferred& sample : waiting) {
+      sample_stacks_.abandon(sample.frames);
+      charge(sample.frames, sample.labels, sample.charges);
+    }
+  }
+  damaged_.finish();
+  Diagnostics& diagnostics = context_.diagnostics;
+  // Newer perf reports the same loss in both kinds of record.
+  if (const uint64_t lost = std::max(lost_records_, lost_samples_); lost > 0) {
+    const auto share = static_cast<Cost>(std::min<uint64_t>(lost, uint64_t{1} << 60));
+    diagnostics.warn(
+        "{}: {} ({}) lost while recording; lower the frequency (-F) or enlarge the buffer (-m)",
+        recording_.name, count_of(static_cast<uint64_t>(share), "sample"),
+        percent(share, share + static_cast<Cost>(samples_)));
+  }
+  if (throttles_ > 0)
+    diagnostics.note("{}: the kernel throttled sampling {}", recording_.name,
+                     count_of(throttles_, "time"));
+  if (samples_ == 0) throw Error("no samples: the recording holds none");
+  sample_stacks_.report();
+  branch_counter_.finish(diagnostics, recording_.name);
+  if (profile_.metadata.command.empty()) profile_.metadata.command = recording_.command;
+}
+
+}  // namespace inlinegrind

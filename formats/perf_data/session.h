@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "formats/format.h"
+#include "formats/perf_data/recording.h"
+#include "formats/perf_data/sample_stacks.h"
+#include "model/stack_builder.h"
+#include "replay/branch_counter.h"
+#include "replay/tasks.h"
+
+namespace inlinegrind {
+
+/// Applies the kernel's records, in time order, and adds each sample to the profile.
+class Session {
+ public:
+  Session(const Recording& recording, const ReadContext& context);
+
+  /// A damaged record is counted and skipped.
+  void apply(const Record& record);
+  void count_damaged(const Record& record, std::string_view problem);
+  /// Throws Error if there was no sample.
+  void finish();
+
+ private:
+  /// One event's share of a sample. Under leader sampling there are several.
+  struct Charge {
+    size_t event;
+    Cost period;
+  };
+  struct Deferred {
+    std::vector<LocationId> frames;
+    std::vector<Charge> charges;
+    LabelsId labels;
+    int32_t pid;
+  };
+
+  void apply_change(const Record& record);
+  void apply_mmap(const Record& record);
+  void apply_sample(size_t event, const SampleFields& sample, uint16_t cpu_mode);
+  void apply_deferred_chain(const Record& record);
+  void find_charges(size_t event, const SampleFields& sample);
+  void charge(std::span<const LocationId> frames, LabelsId labels, std::span<const Charge> charges);
+  void declare_events();
+
+  const Recording& recording_;
+  const ReadContext& context_;
+  Profile& profile_;
+  Tasks tasks_;
+  Locator locator_;
+  SampleStacks sample_stacks_;
+  StackBuilder stacks_;
+  BranchCounter branch_counter_;
+  PlaceWarnings damaged_;
+
+  std::vector<SampledEvent> columns_;
+  std::vector<std::string> event_names_;
+  absl::flat_hash_map<std::pair<uint64_t, int32_t>, uint64_t> counter_totals_;
+  std::map<std::pair<int32_t, uint64_t>, std::vector<Deferred>> deferred_;
+  std::vector<LocationId> frames_;
+  std::vector<Charge> charges_;
+  std::vector<Branch> branches_;
+
+  uint64_t samples_ = 0;
+  uint64_t lost_records_ = 0;
+  uint64_t lost_samples_ = 0;
+  uint64_t throttles_ = 0;
+};
+
+}  // namespace inlinegrind

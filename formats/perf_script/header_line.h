@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace inlinegrind {
+
+/// "comm pid/tid [cpu] time: period event: rest". Any field may be missing.
+struct HeaderLine {
+  std::optional<std::string_view> comm;
+  std::optional<int32_t> pid;
+  std::optional<int32_t> tid;
+  std::optional<int32_t> cpu;
+  std::optional<uint64_t> time;
+  std::optional<uint64_t> period;
+  std::string_view event;
+  /// A tracepoint's payload, a frame, branches or a side-band record.
+  std::string_view rest;
+};
+
+/// Takes only a line that a time, an event or a side-band record marks as a header.
+std::optional<HeaderLine> parse_header_line(std::string_view line);
+
+/// Takes any line as a header that has neither time nor event.
+HeaderLine parse_plain_header(std::string_view line);
+
+/// The frame of a sample without a call chain, in the `rest` of its header; empty if there is none.
+std::string_view frame_in_header(std::string_view rest);
+
+}  // namespace inlinegrind

@@ -1,0 +1,183 @@
+#include "formats/perf_script/printed_stacks.h"
+
+#include "base/input_limits.h"
+#include "binary/instructions.h"
+#include "model/names.h"
+
+namespace inlinegrind {
+namespace {
+
+constexpr uint64_t kEndOfCopiedStack = ~uint64_t{0};
+
+}  // namespace
+
+LineId PrintedStacks::intern_frame(std::string_view text) { return intern(text, false); }
+LineId PrintedStacks::intern_source(std::string_view text) { return intern(text, true); }
+
+LineId PrintedStacks::intern(std::string_view text, bool is_source) {
+  if (const auto known = line_index_.find({text, is_source}); known != line_index_.end())
+    return known->second;
+  text = texts_.emplace_back(text);
+  Line line;
+  if (is_source) {
+    line.source = parse_source_line(text).value_or(SourceLine());
+  } else {
+    line.frame = parse_frame_line(text).value_or(FrameLine());
+    line.in_kernel = line.frame.module.empty() ? line.frame.address >> 63 != 0
+                                               : is_kernel(module_kind(line.frame.module));
+    line.is_signal_return = line.frame.symbol == "__restore_rt";
+  }
+  return line_index_[{text, is_source}] = lines_.push(line);
+}
+
+PrintedStacks::GroupId PrintedStacks::extend(GroupId inner, PrintedFrame outer) {
+  Line& line = lines_[outer.frame];
+  if (!line.last_group || line.last_inner != inner || line.last_source != outer.source) {
+    GroupId& group = group_index_[{inner, outer.frame, outer.source}];
+    if (!group) group = groups_.push({inner, outer});
+    line.last_inner = inner;
+    line.last_source = outer.source;
+    line.last_group = group;
+  }
+  return line.last_group;
+}
+
+void PrintedStacks::convert(std::span<const PrintedFrame> frames, const AddressSpace& space,
+                            LocationId anchor, std::vector<LocationId>& locations) {
+  locations.clear();
+  GroupId group;
+  size_t group_size = 0;
+  const Line* callee = nullptr;
+  for (size_t index = 0; index < frames.size(); ++index) {
+    const Line& line = lines_[frames[index].frame];
+    const bool is_last = index + 1 == frames.size();
+    if (is_last && callee != nullptr && line.frame.address == kEndOfCopiedStack &&
+        line.frame.symbol.empty()) {
+      return locations.push_back(truncation_mark());
+    }
+    group = extend(group, frames[index]);
+    const bool inlined =
+        line.frame.inlined || (frames[index].source && lines_[frames[index].source].source.inlined);
+    if (inlined && !is_last &&
+        lines_[frames[index + 1].frame].frame.address == line.frame.address) {
+      if (++group_size > kMaxInlineDepth)
+        throw Error("functions are inlined deeper than the limit of {}", kMaxInlineDepth);
+      continue;
+    }
+    // The leaf, the first user frame and an interrupted one are where the thread was, not returns.
+    const bool is_return =
+        callee != nullptr && !callee->is_signal_return && (line.in_kernel || !callee->in_kernel);
+    if (line.frame.bare) {
+      locations.push_back(locate_bare(line.frame.address, space, is_return,
+                                      locations.empty() ? anchor : locations.back()));
+    } else {
+      LocationId& location = groups_[group].locations[is_return ? 1 : 0];
+      if (!location) location = make_location(group, space, is_return);
+      locations.push_back(location);
+    }
+    callee = &line;
+    group = {};
+    group_size = 0;
+  }
+}
+
+LocationId PrintedStacks::make_location(GroupId id, const AddressSpace& space, bool is_return) {
+  // The last line of an address is the host even if it says "(inlined)", and then has no module.
+  const FrameLine& host = frame(groups_[id].outer.frame);
+  Location location{.offset = FileOffset(host.address),
+                    .symbol_offset = host.symbol_offset.value_or(Location::kNoSymbolOffset),
+                    .is_return = is_return,
+                    .naming = Naming::kPrintedAddress};
+  place(location, host, space);
+  for (; id; id = groups_[id].inner) {
+    const auto [frame_line, source_line] = groups_[id].outer;
+    const std::string_view symbol = frame(frame_line).symbol;
+    if (symbol.empty()) continue;
+    const SourceLine source = source_line ? lines_[source_line].source : SourceLine();
+    const bool from_jit_map = module_kind(host.module) == ModuleKind::kJit;
+    for (const std::string_view name :
+         from_jit_map ? split_jit_inline_chain(symbol) : std::vector{symbol}) {
+      const StringId file = profile_.strings.intern(source.file);
+      const FunctionId function =
+          profile_.add_function({location.module, profile_.strings.intern(name)});
+      location.frame = profile_.frames.intern({function, file, source.line, location.frame});
+    }
+  }
+  if (location.frame && is_jit(module_kind(host.module))) location.naming = Naming::kFinal;
+  return profile_.locations.intern(location);
+}
+
+/// Finds the module and, where mapping lines or the frame itself tell it, the file offset.
+void PrintedStacks::place(Location& location, const FrameLine& host, const AddressSpace& space) {
+  const Mapping* mapping = space.find(RuntimeAddress(host.address));
+  if (mapping != nullptr &&
+      (profile_.modules()[mapping->module].path == host.module || !host.has_module_field)) {
+    location.module = mapping->module;
+    location.offset = mapping->placement.offset_of(RuntimeAddress(host.address));
+    location.naming = Naming::kPrinted;
+    return;
+  }
+  if (host.module.empty()) return;
+  space.mappings().for_each(RuntimeAddress(0), RuntimeAddress(), [&](const Mapping& other) {
+    if (profile_.modules()[other.module].path == host.module) location.module = other.module;
+  });
+  if (location.module == kUnknownModule)
+    location.module = profile_.add_module({.path = std::string(host.module)});
+  if (host.file_offset && module_kind(host.module) == ModuleKind::kUser) {
+    location.offset = FileOffset(*host.file_offset);
+    location.naming = Naming::kPrinted;
+  }
+}
+
+LocationId PrintedStacks::locate_address(const AddressSpace& space, uint64_t address,
+                                         bool is_return) {
+  return locator_.locate(address >> 63 != 0 ? tasks_.kernel_space() : space,
+                         RuntimeAddress(address), is_return);
+}
+
+LocationId PrintedStacks::without_names(LocationId id, const AddressSpace& space) {
+  const Location location = profile_.locations[id];
+  if (location.naming == Naming::kNone || location.naming == Naming::kFinal) return id;
+  if (location.module == kUnknownModule && location.offset.known())
+    return locate_bare(location.offset.value(), space, location.is_return, {});
+  return profile_.locations.intern(
+      {.module = location.module, .offset = location.offset, .is_return = location.is_return});
+}
+
+/// perf before 6.4 prints a chain's addresses as file offsets. Without the module, the file is the
+/// one that has a call before that offset, and for the leaf the one of the newest branch.
+LocationId PrintedStacks::locate_bare(uint64_t address, const AddressSpace& space, bool is_return,
+                                      LocationId callee) {
+  const LocationId as_address = locate_address(space, address, is_return);
+  if (profile_.locations[as_address].module != kUnknownModule) return as_address;
+  const ModuleId near = callee ? profile_.locations[callee].module : kUnknownModule;
+  LocationId& location = bare_offsets_[{space.version(), address, is_return, near}];
+  if (location) return location;
+
+  const FileOffset offset(address);
+  std::vector<ModuleId> fitting;
+  space.mappings().for_each(RuntimeAddress(0), RuntimeAddress(), [&](const Mapping& mapping) {
+    if (offset - mapping.placement.offset >= mapping.placement.size) return;
+    Binary* binary = is_return ? context_.binaries.get(profile_, mapping.module) : nullptr;
+    if (binary != nullptr && can_decode(binary->file().machine()) &&
+        !follows_call(binary->file(), binary->address_of(offset)))
+      return;
+    if (std::find(fitting.begin(), fitting.end(), mapping.module) == fitting.end())
+      fitting.push_back(mapping.module);
+  });
+  if (std::find(fitting.begin(), fitting.end(), near) != fitting.end()) fitting = {near};
+  if (fitting.size() != 1) return location = as_address;
+  return location = profile_.locations.intern(
+             {.module = fitting[0], .offset = offset, .is_return = is_return});
+}
+
+/// Its second name is the one that was printed, and that stackcollapse-perf.pl passes on.
+LocationId PrintedStacks::truncation_mark() {
+  if (!truncation_mark_) {
+    truncation_mark_ = profile_.named_location(kTruncatedName);
+    profile_.set_linkage_name(profile_.innermost_function(truncation_mark_), "[unknown]");
+  }
+  return truncation_mark_;
+}
+
+}  // namespace inlinegrind

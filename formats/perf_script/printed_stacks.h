@@ -1,0 +1,85 @@
+#pragma once
+
+#include <deque>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "formats/format.h"
+#include "formats/perf_script/frame_line.h"
+#include "replay/locator.h"
+#include "replay/tasks.h"
+
+namespace inlinegrind {
+
+using LineId = Id<struct LineTag>;
+
+/// A frame line, and the source line under it if there is one.
+struct PrintedFrame {
+  LineId frame;
+  LineId source;
+};
+
+/// Turns the frame lines of a sample into locations. The lines of one address, its inlined
+/// functions and their host, become one location.
+class PrintedStacks {
+ public:
+  PrintedStacks(const ReadContext& context, Tasks& tasks, Locator& locator)
+      : context_(context), profile_(context.profile), tasks_(tasks), locator_(locator) {}
+
+  /// `text` must be a frame line, or a source line.
+  LineId intern_frame(std::string_view text);
+  LineId intern_source(std::string_view text);
+  const FrameLine& frame(LineId id) const { return lines_[id].frame; }
+
+  /// `anchor` is a location near the leaf, if one is known.
+  void convert(std::span<const PrintedFrame> frames, const AddressSpace& space, LocationId anchor,
+               std::vector<LocationId>& locations);
+
+  LocationId locate_address(const AddressSpace& space, uint64_t address, bool is_return);
+  /// The same place as branch entries give it, by file and offset alone.
+  LocationId without_names(LocationId id, const AddressSpace& space);
+  bool saw_truncation() const { return static_cast<bool>(truncation_mark_); }
+
+ private:
+  using GroupId = Id<struct GroupTag>;
+  struct Line {
+    FrameLine frame;
+    SourceLine source;
+    bool in_kernel = false;
+    bool is_signal_return = false;
+    /// The group that this line was last found in.
+    GroupId last_inner;
+    LineId last_source;
+    GroupId last_group;
+  };
+  /// Some lines of one address: `outer`, and the group of those inlined into it.
+  struct Group {
+    GroupId inner;
+    PrintedFrame outer;
+    /// As a leaf, and as a caller.
+    std::array<LocationId, 2> locations;
+  };
+
+  LineId intern(std::string_view text, bool is_source);
+  GroupId extend(GroupId inner, PrintedFrame outer);
+  LocationId make_location(GroupId id, const AddressSpace& space, bool is_return);
+  void place(Location& location, const FrameLine& host, const AddressSpace& space);
+  LocationId locate_bare(uint64_t address, const AddressSpace& space, bool is_return,
+                         LocationId callee);
+  LocationId truncation_mark();
+
+  const ReadContext& context_;
+  Profile& profile_;
+  Tasks& tasks_;
+  Locator& locator_;
+  std::deque<std::string> texts_;
+  absl::flat_hash_map<std::pair<std::string_view, bool>, LineId> line_index_;
+  IdVector<LineId, Line> lines_;
+  IdVector<GroupId, Group> groups_;
+  absl::flat_hash_map<std::tuple<GroupId, LineId, LineId>, GroupId> group_index_;
+  absl::flat_hash_map<std::tuple<uint64_t, uint64_t, bool, ModuleId>, LocationId> bare_offsets_;
+  LocationId truncation_mark_;
+};
+
+}  // namespace inlinegrind

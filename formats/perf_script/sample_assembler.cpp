@@ -1,0 +1,286 @@
+#include "formats/perf_script/sample_assembler.h"
+
+#include "base/text.h"
+#include "formats/perf_script/side_band.h"
+
+namespace inlinegrind {
+
+SampleAssembler::SampleAssembler(std::string name, const ReadContext& context)
+    : context_(context),
+      profile_(context.profile),
+      name_(std::move(name)),
+      tasks_(profile_, context.binaries, context.diagnostics),
+      locator_(profile_),
+      printed_(context, tasks_, locator_),
+      stacks_(profile_),
+      branch_counter_(profile_, context.binaries, locator_),
+      warnings_(context.diagnostics, name_, "line") {}
+
+void SampleAssembler::consume(const Tokenizer& block, IdVector<TextId, LineId>& known,
+                              bool unfinished) {
+  const auto line_of = [&](TextId text, bool is_source) {
+    LineId& line = known.grown_to(text);
+    if (!line)
+      line = is_source ? printed_.intern_source(block.text(text))
+                       : printed_.intern_frame(block.text(text));
+    return line;
+  };
+  for (const Token& token : block.tokens) {
+    ++line_;
+    if (unfinished && &token == &block.tokens.back() && is_cut_off(block, token)) {
+      if (state_ != State::kInSample || frame_is_from_header_ || token.kind == LineKind::kHeader)
+        end_sample();
+      return drop_sample("the file is cut short inside a sample, which is dropped");
+    }
+    switch (token.kind) {
+      case LineKind::kChainFrame:
+      case LineKind::kFrame:
+        on_frame(line_of(TextId(token.index), false), token.kind == LineKind::kChainFrame);
+        break;
+      case LineKind::kSource:
+        if (state_ == State::kInSample && !frames_.empty())
+          frames_.back().source = line_of(TextId(token.index), true);
+        break;
+      case LineKind::kBlank:
+        on_blank();
+        break;
+      case LineKind::kHeader: {
+        const Tokenizer::Header& header = block.headers[token.index];
+        on_header(header.fields);
+        if ((frame_is_from_header_ = static_cast<bool>(header.frame)))
+          frames_.push_back({line_of(header.frame, false)});
+        if (!header.branches.empty()) add_branches(header.branches);
+        break;
+      }
+      case LineKind::kSideBand:
+        if (headerless_ && has_branches_ && state_ == State::kInSample && printed_branches_.empty())
+          drop_sample("the sample has no branch line, and is dropped");
+        end_sample();
+        if (const auto pid = apply_side_band(block.headers[token.index].fields, tasks_))
+          last_mapped_pid_ = pid;
+        break;
+      case LineKind::kBranches:
+        on_branches(block.lines[token.index]);
+        break;
+      case LineKind::kRepeat:
+        if (has_headers_) {
+          on_other(block.lines[token.index]);
+        } else {
+          end_sample();
+          repeats_ = to_cost(parse_number(block.lines[token.index]).value_or(1));
+        }
+        break;
+      case LineKind::kComment:
+        on_interruption(block.lines[token.index], true);
+        break;
+      case LineKind::kOther:
+        on_other(block.lines[token.index]);
+        break;
+    }
+  }
+}
+
+/// A last line without a newline is whole if it has all that the lines before it had.
+bool SampleAssembler::is_cut_off(const Tokenizer& block, Token token) const {
+  if (token.kind == LineKind::kHeader) {
+    const Tokenizer::Header& header = block.headers[token.index];
+    const bool lacks_frame = !header.frame && !frames_.empty();
+    const bool lacks_module =
+        header.frame && has_modules_ && !block.text(header.frame).ends_with(')');
+    return (has_events_ && header.fields.event.empty()) || lacks_frame || lacks_module;
+  }
+  if (token.kind == LineKind::kChainFrame || token.kind == LineKind::kFrame) {
+    return has_modules_ && !parse_frame_line(block.text(TextId(token.index)))
+                                .value_or(FrameLine())
+                                .has_module_field;
+  }
+  return token.kind == LineKind::kOther && (has_headers_ || samples_ > 0) &&
+         (state_ != State::kInSample || is_blank(block.lines[token.index][0]) ||
+          frame_is_from_header_);
+}
+
+void SampleAssembler::on_header(const HeaderLine& header) {
+  end_sample();
+  has_headers_ = has_headers_ || header.time || !header.event.empty();
+  has_events_ = has_events_ || !header.event.empty();
+  state_ = State::kInSample;
+  headerless_ = false;
+  period_ = to_cost(header.period.value_or(1));
+  const std::string_view event = header.event.empty() ? "samples" : header.event;
+  if (event != event_name_) {
+    event_name_ = event;
+    event_.reset();
+  }
+  const bool same_thread =
+      labels_id_ && labels_.tid == header.tid && labels_.pid == header.pid &&
+      (labels_.thread ? header.comm == profile_.strings[labels_.thread] : !header.comm);
+  if (!same_thread) {
+    labels_ = {header.comm ? profile_.strings.intern(*header.comm) : StringId(), header.pid,
+               header.tid};
+    labels_id_ = profile_.labels.intern(labels_);
+  }
+  selected_ =
+      context_.selection.empty() ||
+      context_.selection.accepts({header.comm, header.pid, header.tid, header.cpu, header.time});
+}
+
+void SampleAssembler::begin_headerless() {
+  const std::optional<std::string> line = std::exchange(possible_header_, std::nullopt);
+  const Cost repeats = state_ == State::kBetween ? repeats_ : 1;
+  on_header(line ? parse_plain_header(*line) : HeaderLine());
+  repeats_ = repeats;
+  headerless_ = true;
+}
+
+void SampleAssembler::on_frame(LineId line, bool in_chain) {
+  const FrameLine& frame = printed_.frame(line);
+  has_modules_ = has_modules_ || frame.has_module_field;
+  if (state_ != State::kInSample || headerless_ || frame_is_from_header_) [[unlikely]] {
+    if (state_ == State::kSkipping) return;
+    if (!has_headers_) {
+      // Without headers, a frame outside a chain is a sample of its own, but for llvm-profgen's.
+      const bool stands_alone = !in_chain && (!frame.bare || (!has_branches_ && !last_mapped_pid_));
+      if (state_ != State::kInSample || stands_alone || !printed_branches_.empty())
+        begin_headerless();
+    } else if (state_ == State::kBetween) {
+      return drop_sample("these frames follow no sample header, and are skipped");
+    } else if (state_ == State::kAfterBlank) {
+      warnings_.add(
+          line_ - 1,
+          "a blank line stands inside a stack; the frames after it are taken to continue it");
+      state_ = State::kInSample;
+    }
+    // With a chain, what looked like a frame in the header was the address of -F addr.
+    if (std::exchange(frame_is_from_header_, false)) frames_.clear();
+  }
+  frames_.push_back({line});
+  check_stack_depth(frames_.size());
+}
+
+void SampleAssembler::on_branches(std::string_view line) {
+  has_branches_ = true;
+  if (state_ == State::kSkipping) {
+    state_ = State::kBetween;
+    return;
+  }
+  if (state_ != State::kInSample || !printed_branches_.empty()) {
+    if (has_headers_)
+      return warnings_.add(line_, "these branches follow no sample header, and are skipped");
+    begin_headerless();
+  }
+  const size_t entries = find_branches(line);
+  const std::string_view leaf = trim(line.substr(0, entries));
+  if (frames_.empty() && !leaf.empty()) frames_.push_back({printed_.intern_frame(leaf)});
+  add_branches(line.substr(entries));
+  if (headerless_) end_sample();
+}
+
+void SampleAssembler::add_branches(std::string_view entries) {
+  if (parse_branches(entries, printed_branches_)) return;
+  warnings_.add(line_, "a branch entry is malformed; it and the older ones are skipped");
+}
+
+void SampleAssembler::on_blank() {
+  if (possible_header_)
+    warnings_.add(line_ - 1,
+                  fmt::format("{} is not understood, and is skipped", excerpt(*possible_header_)));
+  possible_header_.reset();
+  if (state_ == State::kInSample && !headerless_) {
+    state_ = State::kAfterBlank;
+  } else if (state_ != State::kAfterBlank && state_ != State::kBetween) {
+    end_sample();
+  }
+}
+
+void SampleAssembler::on_interruption(std::string_view line, bool is_comment) {
+  // With no header to start it, the rest of the stack would pass for a sample with a false leaf.
+  if (headerless_ && state_ == State::kInSample && !frames_.empty() &&
+      printed_.frame(frames_.back().frame).bare && (has_branches_ || last_mapped_pid_)) {
+    return drop_sample(fmt::format("{} stands inside a sample, which is dropped", excerpt(line)));
+  }
+  if (is_comment) return;
+  warnings_.add(line_, fmt::format("{} is not understood, and is skipped", excerpt(line)));
+  // It may be a damaged header, whose frames are not the last sample's.
+  if (state_ == State::kAfterBlank) end_sample();
+}
+
+void SampleAssembler::on_other(std::string_view line) {
+  if (has_headers_) return on_interruption(line, false);
+  const HeaderLine header = parse_plain_header(line);
+  if (const std::string_view frame =
+          frame_in_header(header.rest.substr(0, find_branches(header.rest)));
+      !frame.empty()) {
+    on_header(header);
+    frames_.push_back({printed_.intern_frame(frame)});
+    frame_is_from_header_ = true;
+    if (const size_t entries = find_branches(header.rest); entries != std::string_view::npos)
+      add_branches(header.rest.substr(entries));
+  } else if (state_ == State::kInSample || state_ == State::kSkipping) {
+    on_interruption(line, false);
+  } else if (header.tid || header.period || line.ends_with(' ')) {
+    on_blank();
+    possible_header_ = line;
+  } else {
+    on_interruption(line, false);
+  }
+}
+
+void SampleAssembler::drop_sample(std::string_view why) {
+  warnings_.add(line_, why);
+  selected_ = false;
+  end_sample();
+  state_ = State::kSkipping;
+}
+
+void SampleAssembler::end_sample() {
+  const bool is_open = state_ == State::kInSample || state_ == State::kAfterBlank;
+  samples_ += is_open ? 1 : 0;
+  if (is_open && selected_) {
+    std::optional<int32_t> pid = labels_.pid;
+    if (!pid && last_mapped_pid_)
+      pid = labels_.tid ? tasks_.process_of(*labels_.tid).value_or(*last_mapped_pid_)
+                        : last_mapped_pid_;
+    const AddressSpace& space = tasks_.space_of(pid.value_or(-1), 0);
+    branches_.clear();
+    for (const PrintedBranch& branch : printed_branches_) {
+      branches_.push_back({printed_.locate_address(space, branch.from, false),
+                           printed_.locate_address(space, branch.to, false)});
+    }
+    const LocationId newest_target = branches_.empty() ? LocationId() : branches_.front().to;
+    printed_.convert(frames_, space, newest_target, locations_);
+    if (locations_.empty() && newest_target) locations_.push_back(newest_target);
+
+    if (!event_) event_ = profile_.add_sampled_event(event_name_);
+    const SampleId sample = profile_.add_sample({stacks_.intern(locations_), labels_id_});
+    profile_.add_cost(sample, event_->period, multiply_checked(period_, repeats_));
+    profile_.add_cost(sample, event_->count, repeats_);
+    if (!branches_.empty()) {
+      for (LocationId& location : locations_) location = printed_.without_names(location, space);
+      branch_counter_.add(branches_, locations_, labels_id_,
+                          multiply_checked(repeats_, BranchCounter::weight_for(event_name_, period_,
+                                                                               branches_.size())));
+    }
+  }
+  if (is_open) repeats_ = 1;
+  state_ = State::kBetween;
+  frame_is_from_header_ = false;
+  frames_.clear();
+  printed_branches_.clear();
+}
+
+void SampleAssembler::finish() {
+  if (headerless_ && has_branches_ && state_ == State::kInSample)
+    drop_sample("the file is cut short before a sample's branch line; the sample is dropped");
+  end_sample();
+  warnings_.finish();
+  if (samples_ == 0) throw Error("no samples: the text holds none");
+  if (printed_.saw_truncation()) {
+    context_.diagnostics.note(
+        "{}: some stacks outgrew the bytes that perf copied; record with a larger --call-graph "
+        "dwarf,SIZE",
+        name_);
+  }
+  branch_counter_.finish(context_.diagnostics, name_);
+}
+
+}  // namespace inlinegrind

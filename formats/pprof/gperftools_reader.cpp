@@ -1,0 +1,118 @@
+#include "base/text.h"
+#include "formats/pprof/pprof.h"
+#include "model/stack_builder.h"
+#include "replay/locator.h"
+#include "replay/tasks.h"
+
+// The file is machine words: a header (0, 3, 0, period, 0), samples (count, depth, addresses) and a
+// trailer (0, 1, 0). The text of /proc/self/maps follows.
+namespace inlinegrind {
+namespace {
+
+struct WordLayout {
+  bool is_64_bit;
+  bool swapped;
+};
+
+std::optional<WordLayout> layout_of(std::string_view head) {
+  for (const WordLayout layout :
+       {WordLayout{true, false}, {true, true}, {false, false}, {false, true}}) {
+    ByteCursor in(head, layout.swapped);
+    if (in.size() >= (layout.is_64_bit ? 40 : 20) && in.word(layout.is_64_bit) == 0 &&
+        in.word(layout.is_64_bit) == 3 && in.word(layout.is_64_bit) == 0) {
+      return layout;
+    }
+  }
+  return std::nullopt;
+}
+
+/// "00400000-00401000 r-xp 00000000 08:01 1234 /opt/demo", where "$build" stands for a "build="
+/// line.
+void read_maps(std::string_view text, int64_t recorded_by, Tasks& tasks) {
+  std::string_view build;
+  while (!text.empty()) {
+    std::string_view line = trim(take_line(text));
+    if (consume_prefix(line, "build=")) build = line;
+    std::string_view range = take_word(line);
+    consume_suffix(range, ":");
+    const auto start = parse_hex(take_until(range, '-'));
+    const auto end = parse_hex(range);
+    if (!start || !end || *end <= *start) continue;
+    MapEvent event{.module = {.placement = {RuntimeAddress(*start), *end - *start},
+                              .recorded_by = recorded_by}};
+    if (!trim_left(line).starts_with('/') && !trim_left(line).starts_with('$')) {
+      event.executable = contains(take_word(line), "x");
+      event.module.placement.offset = FileOffset(parse_hex(take_word(line)).value_or(0));
+      take_word(line);  // device
+      take_word(line);  // inode
+    }
+    line = trim(line);
+    event.module.path =
+        consume_prefix(line, "$build") ? std::string(build).append(line) : std::string(line);
+    if (!event.module.path.empty()) tasks.map(std::move(event));
+  }
+}
+
+}  // namespace
+
+bool is_gperftools(std::string_view head) { return layout_of(head).has_value(); }
+
+void read_gperftools(Input& input, const ReadContext& context) {
+  Profile& profile = context.profile;
+  context.selection.accepts({});
+  const std::string bytes = input.read_all();
+  const WordLayout layout = layout_of(bytes).value_or(WordLayout());
+  const uint64_t word_size = layout.is_64_bit ? 8 : 4;
+  ByteCursor in(bytes, layout.swapped);
+  in.take(3, word_size);
+  const Cost period = multiply_checked(to_cost(in.word(layout.is_64_bit)), 1000);
+  in.skip(word_size);
+
+  std::vector<std::pair<Cost, ByteCursor>> samples;
+  for (bool ended = false; !ended;) {
+    ByteCursor ahead = in;
+    const bool has_head = ahead.size() >= 2 * word_size;
+    const uint64_t count = has_head ? ahead.word(layout.is_64_bit) : 0;
+    const uint64_t depth = has_head ? ahead.word(layout.is_64_bit) : 0;
+    if (!has_head || depth > ahead.size() / word_size) {
+      context.diagnostics.warn(
+          "{}: offset {}: the file is cut short; every whole sample is used, but the list of "
+          "binaries is lost",
+          input.name(), bytes.size() - in.size());
+      in = {};
+      break;
+    }
+    check_stack_depth(depth);
+    const ByteCursor addresses = ahead.take(depth, word_size);
+    in = ahead;
+    ended = count == 0 && depth == 1;
+    if (!ended) samples.emplace_back(to_cost(count), addresses);
+  }
+
+  Tasks tasks(profile, context.binaries, context.diagnostics);
+  read_maps(in.rest(), input.modified(), tasks);
+  if (profile.events().empty())
+    profile.metadata = {
+        .default_event = "cpu", .period_type = {"cpu", "nanoseconds"}, .period = period};
+  const EventId counts = profile.add_event({"samples", "count"});
+  const EventId time = profile.add_event({"cpu", "nanoseconds"});
+  Locator locator(profile);
+  StackBuilder stacks(profile);
+  std::vector<LocationId> frames;
+  for (auto [count, addresses] : samples) {
+    frames.clear();
+    uint64_t leaf = 0;
+    for (size_t depth = 0; !addresses.empty(); ++depth) {
+      const uint64_t address = addresses.word(layout.is_64_bit);
+      if (depth == 0) leaf = address;
+      // The signal handler's own unwinding may give the leaf a second time.
+      if (depth != 1 || address != leaf)
+        frames.push_back(locator.locate(tasks.space_of(0, 0), RuntimeAddress(address), depth > 0));
+    }
+    const SampleId sample = profile.add_sample({stacks.intern(frames), profile.labels.intern({})});
+    profile.add_cost(sample, counts, count);
+    profile.add_cost(sample, time, multiply_checked(count, period));
+  }
+}
+
+}  // namespace inlinegrind

@@ -1,0 +1,227 @@
+#include <protozero/pbf_reader.hpp>
+
+#include "formats/pprof/fields.h"
+#include "formats/pprof/pprof.h"
+#include "passes/flat_profile.h"
+
+namespace inlinegrind {
+namespace {
+
+/// One field of a message. protozero only asserts the wire type, so this checks it.
+class Field {
+ public:
+  explicit Field(protozero::pbf_reader& message) {
+    if (message.wire_type() == protozero::pbf_wire_type::length_delimited) {
+      const protozero::data_view view = message.get_view();
+      bytes_ = std::string_view(view.data(), view.size());
+    } else if (message.wire_type() == protozero::pbf_wire_type::varint) {
+      number_ = message.get_uint64();
+    } else {
+      message.skip();
+    }
+  }
+
+  uint64_t number() const {
+    if (!number_) throw Error("a field that should be a number is not");
+    return *number_;
+  }
+  int64_t signed_number() const { return static_cast<int64_t>(number()); }
+  std::string_view bytes() const {
+    if (!bytes_) throw Error("a field that should be a message is not");
+    return *bytes_;
+  }
+
+  /// A repeated number may come packed or one at a time.
+  template <class Number>
+  void append_to(std::vector<Number>& numbers) const {
+    if (!bytes_) return numbers.push_back(static_cast<Number>(number()));
+    for (ByteCursor packed(*bytes_); !packed.empty();)
+      numbers.push_back(static_cast<Number>(packed.uleb()));
+  }
+
+ private:
+  std::optional<uint64_t> number_;
+  std::optional<std::string_view> bytes_;
+};
+
+template <class Tag, class Visit>
+void for_each_field(std::string_view bytes, Visit visit) {
+  try {
+    for (protozero::pbf_reader message(bytes.data(), bytes.size()); message.next();) {
+      const auto tag = static_cast<Tag>(message.tag());
+      visit(tag, Field(message));
+    }
+  } catch (const protozero::exception&) {
+    throw Error("the protocol buffer is damaged or cut short");
+  }
+}
+
+class ProfileDecoder {
+ public:
+  explicit ProfileDecoder(std::string_view bytes) : bytes_(bytes) {}
+
+  // Fields come in any order, and the strings usually last.
+  void decode(const ReadContext& context) {
+    each_profile_field([&](proto::Profile tag, const Field& field) {
+      if (tag == proto::Profile::kStringTable) strings_.push_back(field.bytes());
+    });
+    each_profile_field(
+        [&](proto::Profile tag, const Field& field) { read_table_entry(tag, field); });
+    FlatImport import(tables_, context.profile, context.selection);
+    FlatSample sample;
+    each_profile_field([&](proto::Profile tag, const Field& field) {
+      if (tag != proto::Profile::kSample) return;
+      read_sample(field.bytes(), sample);
+      import.add(sample);
+    });
+  }
+
+ private:
+  template <class Visit>
+  void each_profile_field(Visit visit) {
+    ptrdiff_t offset = 0;
+    try {
+      for_each_field<proto::Profile>(bytes_, [&](proto::Profile tag, const Field& field) {
+        if (tag <= proto::Profile::kStringTable) offset = field.bytes().data() - bytes_.data();
+        visit(tag, field);
+      });
+    } catch (const Error& error) {
+      throw Error("offset {}: {}", offset, error.what());
+    }
+  }
+
+  std::string_view text(uint64_t index) const {
+    if (index >= strings_.size())
+      throw Error("string {} is used but not defined; the file may be cut short", index);
+    return strings_[index];
+  }
+  std::string_view text(const Field& field) const { return text(field.number()); }
+
+  void read_table_entry(proto::Profile tag, const Field& field) {
+    using enum proto::Profile;
+    Metadata& metadata = tables_.metadata;
+    if (tag == kSampleType) tables_.sample_types.push_back(read_type(field.bytes()));
+    if (tag == kMapping) tables_.mappings.push_back(read_mapping(field.bytes()));
+    if (tag == kLocation) tables_.locations.push_back(read_location(field.bytes()));
+    if (tag == kFunction) tables_.functions.push_back(read_function(field.bytes()));
+    if (tag == kDropFrames) metadata.drop_frames = text(field);
+    if (tag == kKeepFrames) metadata.keep_frames = text(field);
+    if (tag == kTimeNanos) metadata.time_nanos = field.signed_number();
+    if (tag == kDurationNanos) metadata.duration_nanos = field.signed_number();
+    if (tag == kPeriodType) metadata.period_type = read_type(field.bytes());
+    if (tag == kPeriod) metadata.period = field.signed_number();
+    if (tag == kDefaultSampleType) metadata.default_event = text(field);
+    if (tag == kDocUrl) metadata.doc_url = text(field);
+    if (tag == kComment) {
+      std::vector<uint64_t> comments;
+      field.append_to(comments);
+      for (const uint64_t comment : comments) metadata.comments.emplace_back(text(comment));
+    }
+  }
+
+  Event read_type(std::string_view bytes) const {
+    Event type;
+    for_each_field<proto::ValueType>(bytes, [&](proto::ValueType tag, const Field& field) {
+      if (tag == proto::ValueType::kType) type.name = text(field);
+      if (tag == proto::ValueType::kUnit) type.unit = text(field);
+    });
+    return type;
+  }
+
+  FlatMapping read_mapping(std::string_view bytes) const {
+    FlatMapping mapping;
+    for_each_field<proto::Mapping>(bytes, [&](proto::Mapping tag, const Field& field) {
+      using enum proto::Mapping;
+      if (tag == kId) mapping.id = field.number();
+      if (tag == kStart) mapping.start = field.number();
+      if (tag == kLimit) mapping.limit = field.number();
+      if (tag == kFileOffset) mapping.file_offset = field.number();
+      if (tag == kFilename) mapping.filename = text(field);
+      if (tag == kBuildId) mapping.build_id = text(field);
+    });
+    return mapping;
+  }
+
+  static FlatLocation read_location(std::string_view bytes) {
+    FlatLocation location;
+    for_each_field<proto::Location>(bytes, [&](proto::Location tag, const Field& field) {
+      if (tag == proto::Location::kId) location.id = field.number();
+      if (tag == proto::Location::kMappingId) location.mapping_id = field.number();
+      if (tag == proto::Location::kAddress) location.address = field.number();
+      if (tag != proto::Location::kLine) return;
+      FlatLine& line = location.lines.emplace_back();
+      for_each_field<proto::Line>(field.bytes(), [&](proto::Line part, const Field& value) {
+        if (part == proto::Line::kFunctionId) line.function_id = value.number();
+        if (part == proto::Line::kLine) line.line = value.signed_number();
+      });
+    });
+    return location;
+  }
+
+  FlatFunction read_function(std::string_view bytes) const {
+    FlatFunction function;
+    for_each_field<proto::Function>(bytes, [&](proto::Function tag, const Field& field) {
+      using enum proto::Function;
+      if (tag == kId) function.id = field.number();
+      if (tag == kName) function.name = text(field);
+      if (tag == kSystemName) function.system_name = text(field);
+      if (tag == kFilename) function.filename = text(field);
+      if (tag == kStartLine) function.start_line = field.signed_number();
+    });
+    return function;
+  }
+
+  void read_sample(std::string_view bytes, FlatSample& sample) const {
+    sample.location_ids.clear();
+    sample.values.clear();
+    sample.labels.clear();
+    for_each_field<proto::Sample>(bytes, [&](proto::Sample tag, const Field& field) {
+      if (tag == proto::Sample::kLocationId) field.append_to(sample.location_ids);
+      if (tag == proto::Sample::kValue) field.append_to(sample.values);
+      if (tag != proto::Sample::kLabel) return;
+      FlatLabel& label = sample.labels.emplace_back();
+      for_each_field<proto::Label>(field.bytes(), [&](proto::Label part, const Field& value) {
+        if (part == proto::Label::kKey) label.key = text(value);
+        if (part == proto::Label::kText) label.text = text(value);
+        if (part == proto::Label::kNumber) label.number = value.signed_number();
+        if (part == proto::Label::kUnit) label.unit = text(value);
+      });
+    });
+  }
+
+  std::string_view bytes_;
+  std::vector<std::string_view> strings_;
+  FlatTables tables_;
+};
+
+}  // namespace
+
+// There is no signature. The first fields must be a profile's, and hold bytes that no text has.
+bool is_pprof(std::string_view head) {
+  constexpr int kFieldsChecked = 3;
+  int fields = 0;
+  try {
+    for (ByteCursor in(head); fields < kFieldsChecked && !in.empty(); ++fields) {
+      const uint64_t key = in.uleb();
+      const auto tag = static_cast<proto::Profile>(key >> 3);
+      const bool is_message =
+          tag <= proto::Profile::kStringTable || tag == proto::Profile::kPeriodType;
+      if (key >> 3 == 0 || key >> 7 != 0 ||
+          ((key & 7) != (is_message ? 2 : 0) && tag != proto::Profile::kComment))
+        return false;
+      const uint64_t value = in.uleb();
+      if ((key & 7) == 2) in.skip(std::min<uint64_t>(value, in.size()));
+    }
+  } catch (const Error&) {
+    return false;
+  }
+  return head.substr(0, 256).find_first_of(std::string_view("\0\1\2\b", 4)) !=
+         std::string_view::npos;
+}
+
+void read_pprof(Input& input, const ReadContext& context) {
+  const std::string bytes = input.read_all();
+  ProfileDecoder(bytes).decode(context);
+}
+
+}  // namespace inlinegrind

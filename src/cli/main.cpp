@@ -1,0 +1,81 @@
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+
+#include "cli/conversion.h"
+#include "cli/option_table.h"
+#include "cli/programs.h"
+
+namespace inlinegrind {
+namespace {
+
+constexpr int kBadInput = 1;
+constexpr int kBadUsage = 2;
+
+void prepare_process() {
+  // A closed pipe and a full quota are then write errors like any other.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  TemporaryFile::remove_on_signals();
+  // `perf inject --jit` makes a file of each function.
+  rlimit files{};
+  if (::getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    ::setrlimit(RLIMIT_NOFILE, &files);
+  }
+}
+
+void convert(const Settings& settings) {
+  Diagnostics diagnostics;
+  try {
+    Conversion conversion(settings, diagnostics);
+    conversion.run();
+#ifndef INLINEGRIND_SANITIZED
+    // Everything is written. Freeing a large profile piece by piece would take a tenth of the run.
+    if (!settings.open) std::_Exit(EXIT_SUCCESS);
+#endif
+  } catch (const Error&) {
+    if (!settings.quiet || settings.strict) print_diagnostics(diagnostics);
+    throw;
+  }
+  if (!settings.open) return;
+  open_in_viewer(std::find_if(settings.outputs.begin(), settings.outputs.end(),
+                              [](const OutputRequest& output) {
+                                return output.format->name == "callgrind" && output.path != "-";
+                              })
+                     ->path);
+}
+
+int fail(int status, std::string_view message, std::string_view advice = "") {
+  std::fputs(fmt::format("inlinegrind: error: {}\n{}", printable(message), advice).c_str(), stderr);
+  return status;
+}
+
+int run(const std::vector<std::string>& words) {
+  try {
+    prepare_process();
+    const Arguments arguments(words);
+    if (arguments.has("help") || arguments.has("version")) {
+      write_fully(STDOUT_FILENO,
+                  arguments.has("help") ? help_text() : "inlinegrind " INLINEGRIND_VERSION "\n",
+                  "standard output");
+    } else {
+      convert(Settings(arguments));
+    }
+    return EXIT_SUCCESS;
+  } catch (const UsageError& error) {
+    return fail(kBadUsage, error.what(), "inlinegrind --help lists the options.\n");
+  } catch (const std::bad_alloc&) {
+    return fail(kBadInput, "out of memory");
+  } catch (const std::exception& error) {
+    return fail(kBadInput, error.what());
+  }
+}
+
+}  // namespace
+}  // namespace inlinegrind
+
+int main(int argc, char** argv) { return inlinegrind::run({argv + 1, argv + argc}); }

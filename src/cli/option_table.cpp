@@ -1,0 +1,171 @@
+#include "cli/option_table.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "base/text.h"
+
+namespace inlinegrind {
+namespace {
+
+constexpr std::array kOutput = {
+    Option{"format", "FORMAT",
+           "The format of every output. Without it, the ending of an output's name decides "
+           "(.folded, .xml, .pprof, .pb.gz, .report, .annotate), else callgrind.",
+           'f', false, "callgrind folded xml pprof report annotate"},
+    Option{"output", "FILE",
+           "Write here; - is standard output. Repeat it for several formats in one pass. Without "
+           "it, callgrind and pprof go to a file whose name is printed, and the others to standard "
+           "output.",
+           'o', true},
+    Option{"open", "", "Show the callgrind result in KCachegrind or QCachegrind."},
+    Option{"short-names", "", "Drop template arguments and parameter lists."},
+    Option{"source-map", "OLD=NEW",
+           "Replace the directory OLD by NEW in the paths of source files.", '\0', true},
+    Option{"weight", "WEIGHT",
+           "What folded stacks, reports and listings add up; the default is the period.", '\0',
+           false, "period samples"},
+};
+
+constexpr std::array kRecording = {
+    Option{"record", "", "Run the COMMAND after -- under perf record, and convert the result."},
+    Option{"perf-arg", "ARGUMENT", "Pass an argument on to perf record, as in --perf-arg=-F4000.",
+           '\0', true},
+};
+
+constexpr std::array kNames = {
+    Option{"no-inline", "", "Leave inlined functions inside their hosts."},
+    Option{"no-binaries", "", "Use only the names in the input."},
+    Option{"symfs", "DIR", "Look for the recorded files under DIR."},
+    Option{"debug-dir", "DIR",
+           "Also look here for debug files, binaries and an unpacked perf archive.", '\0', true},
+    Option{"kallsyms", "FILE", "Name kernel frames from this copy of /proc/kallsyms."},
+    Option{"vmlinux", "FILE", "Resolve kernel frames, with inlines, from this kernel image."},
+    Option{"inline-source", "SOURCE",
+           "Where inline frames come from; auto takes pseudo probes where there is no DWARF.", '\0',
+           false, "auto dwarf probes"},
+};
+
+constexpr std::array kChoosing = {
+    Option{"event-filter", "NAME", "Keep only this event."},
+    Option{"only-pid", "PID", "Keep these processes; a comma-separated list.", '\0', true},
+    Option{"only-tid", "TID", "Keep these threads; a comma-separated list.", '\0', true},
+    Option{"only-comm", "NAME", "Keep the threads of this name.", '\0', true},
+    Option{"only-cpu", "CPU", "Keep these CPUs; a list such as 0,4-7.", '\0', true},
+    Option{"time", "FROM,TO",
+           "Keep this span, in seconds as perf script prints them. Either end may be empty."},
+    Option{"focus", "REGEX", "Keep the stacks that have a matching function."},
+    Option{"ignore", "REGEX", "Drop the stacks that have a matching function."},
+    Option{"hide", "REGEX", "Fold matching functions into their callers."},
+};
+
+constexpr std::array kComparing = {
+    Option{"base", "FILE", "Compare with this earlier profile, which may be of another build."},
+    Option{"normalize", "", "Scale the base to the same total."},
+};
+
+constexpr std::array kCallgrind = {
+    Option{"recursion", "MODE",
+           "With cycles, write recursive calls as plain edges in place of stand-ins.", '\0', false,
+           "stand-ins cycles"},
+    Option{"separate-threads", "", "Write a part for each thread."},
+    Option{"separate-callers", "N", "Tell functions apart by their N nearest callers."},
+};
+
+constexpr std::array kFolded = {
+    Option{"mark-inlines", "", "End inlined frames in _[i]."},
+    Option{"kernel", "", "End kernel frames in _[k]."},
+    Option{"jit", "", "End frames of generated code in _[j]."},
+    Option{"all", "", "Both --kernel and --jit."},
+    Option{"pid", "", "Add the process id to the thread's name."},
+    Option{"tid", "", "Add the process and thread ids to the thread's name."},
+    Option{"addrs", "", "Show the addresses of unresolved frames."},
+    Option{"context", "", "Add :file:line to each frame."},
+    Option{"srcline", "", "The same as --context."},
+    Option{"inline", "",
+           "Resolve inlined functions. This is the default; stackcollapse-perf.pl has the option."},
+};
+
+constexpr std::array kReports = {
+    Option{"top-down", "", "Show the report's tree from the roots, in place of the callers."},
+    Option{"limit", "PERCENT", "Leave out of the report what costs less; the default is 1."},
+    Option{"function", "REGEX", "Annotate the matching functions, in place of the five hottest."},
+};
+
+constexpr std::array kRunning = {
+    Option{"jobs", "N", "Use N threads; the default is one for each core.", 'j'},
+    Option{"quiet", "", "Print nothing but errors.", 'q'},
+    Option{"strict", "", "Fail, and write nothing, if anything is lost, cut off or unresolved."},
+    Option{"timings", "", "Print the time of each phase."},
+    Option{"help", "", "Show this help.", 'h'},
+    Option{"version", "", "Show the version."},
+};
+
+constexpr std::array kGroups = {
+    OptionGroup{"Output", kOutput},        OptionGroup{"Recording", kRecording},
+    OptionGroup{"Finding names", kNames},  OptionGroup{"Choosing samples", kChoosing},
+    OptionGroup{"Comparing", kComparing},  OptionGroup{"Callgrind output", kCallgrind},
+    OptionGroup{"Folded output", kFolded}, OptionGroup{"Reports and listings", kReports},
+    OptionGroup{"Running", kRunning},
+};
+
+constexpr std::array kExamples = {
+    Example{"inlinegrind --record --open -- ./app",
+            "Profile a program and show it in KCachegrind."},
+    Example{"inlinegrind -f folded perf.data | flamegraph.pl > flame.svg", "Draw a flame graph."},
+    Example{"inlinegrind -f report callgrind.out.1234", "Read a Valgrind profile in the terminal."},
+};
+
+/// Continues a line that is `indent` columns long, and indents the next lines as far.
+std::string wrapped(std::string_view text, size_t indent) {
+  constexpr size_t kWidth = 80;
+  std::string result;
+  size_t column = indent;
+  for (std::string_view word; !(word = take_word(text)).empty(); column += word.size()) {
+    if (column > indent && column + 1 + word.size() > kWidth) {
+      result += "\n" + std::string(column = indent, ' ');
+    } else if (column > indent) {
+      result += ' ';
+      ++column;
+    }
+    result += word;
+  }
+  return result + "\n";
+}
+
+}  // namespace
+
+std::span<const OptionGroup> option_groups() { return kGroups; }
+std::span<const Example> examples() { return kExamples; }
+
+std::string synopsis_of(const Option& option) {
+  return fmt::format("{}--{}{}{}", option.letter != '\0' ? fmt::format("-{}, ", option.letter) : "",
+                     option.name, option.value.empty() ? "" : " ", option.value);
+}
+
+std::string description_of(const Option& option) {
+  std::string text(option.help);
+  std::string_view choices = option.choices;
+  for (std::string_view separator = " One of: "; !choices.empty(); separator = ", ")
+    text.append(separator).append(take_word(choices));
+  return option.choices.empty() ? text : text + ".";
+}
+
+std::string help_text() {
+  constexpr size_t kSynopsisWidth = 24;
+  std::string text = "Examples:\n";
+  for (const Example& example : kExamples)
+    text += fmt::format("  {}\n      {}\n", example.command, example.meaning);
+  text += fmt::format("\nUsage: {}\n       {}\n\n{}", kUsage, kRecordUsage, wrapped(kAbout, 0));
+  for (const OptionGroup& group : kGroups) {
+    text += fmt::format("\n{}:\n", group.title);
+    for (const Option& option : group.options) {
+      text += fmt::format("  {:{}}{}", synopsis_of(option), kSynopsisWidth,
+                          wrapped(description_of(option), kSynopsisWidth + 2));
+    }
+  }
+  return text + "\n" + wrapped(kExitStatus, 0);
+}
+
+}  // namespace inlinegrind
