@@ -1,0 +1,38 @@
+#include "support/prelude.h"
+
+namespace test::folded_reader {
+
+TEST_CASE("folded reader: repeated stacks add up and names may hold blanks and digits") {
+  Workspace workspace;
+  workspace.write("in", "main;2 operator new;f 3\r\n\r\nmain;g 4\r\nmain;2 operator new;f 10");
+  CHECK(to_folded(workspace, "in").text() == "main;2 operator new;f 13\nmain;g 4\n");
+}
+
+TEST_CASE("folded reader: marks of inlined functions survive a round trip") {
+  Workspace workspace;
+  workspace.write("in", "main;helper_[i];work 3\n");
+  CHECK(workspace.convert("-f folded --mark-inlines in") == workspace.read("in"));
+  CHECK(workspace.convert("-o - -f pprof in | inlinegrind -f folded --mark-inlines -") ==
+        workspace.read("in"));
+}
+
+TEST_CASE("folded reader: a bad line is an error or a loss that gives its number") {
+  for (const std::string bad : {"main;no_weight", "main;f 99999999999999999999999", "main;f 1x"}) {
+    INFO(bad);
+    Workspace workspace;
+    workspace.write("bad.folded", "main;a 1\nmain;b 2\nmain;c 3\n" + bad + "\nmain;d 4\n");
+    const Result result = workspace.inlinegrind("-f folded bad.folded");
+    CHECK((result.status == 1 || parse_folded(result.out).total() == 10));
+    CHECK_CONTAINS(result.err, "bad.folded: line 4");
+    CHECK(workspace.inlinegrind("--strict -f folded bad.folded").status == 1);
+  }
+}
+
+TEST_CASE("folded reader: weights whose sum does not fit never wrap silently") {
+  Workspace workspace;
+  const std::string line = "main;f 9000000000000000000\n";
+  workspace.write("big.folded", line + line + line);
+  CHECK(workspace.inlinegrind("--strict -f folded big.folded").status == 1);
+}
+
+}  // namespace test::folded_reader

@@ -1,0 +1,139 @@
+#include "support/chain_program.h"
+#include "support/pprof.h"
+#include "support/prelude.h"
+
+namespace test::pprof_reader {
+
+// Fields of profile.proto's Profile.
+enum Field : std::uint8_t { kSampleType = 1, kSample, kMapping, kLocation, kFunction, kString };
+
+// A profile with strings 1 to 4 and the sample type cycles/count.
+Message profile_with(const std::string& third, const std::string& fourth) {
+  Message profile;
+  profile.message(kSampleType, Message().number(1, 1).number(2, 2));
+  for (const std::string& text : Strings{"", "cycles", "count", third, fourth}) {
+    profile.bytes(kString, text);
+  }
+  return profile;
+}
+
+// gperftools' words: a header, the records, a trailer, and then the text of /proc/self/maps.
+std::string gperftools_profile(const std::vector<std::uint64_t>& records, const std::string& maps) {
+  Bytes out;
+  out.u64(0).u64(3).u64(0).u64(10000).u64(0);
+  for (const std::uint64_t word : records) {
+    out.u64(word);
+  }
+  return out.u64(0).u64(1).u64(0).raw(maps).str();
+}
+
+TEST_CASE("pprof reader: unpacked numbers, sparse ids, inline lines and unknown fields") {
+  Message profile = profile_with("host", "inlined");
+  profile.message(kSample, Message().number(1, 1ULL << 40U).number(2, 7).bytes(99, "ignored"));
+  profile.message(kLocation, Message()
+                                 .number(1, 1ULL << 40U)
+                                 .message(4, Message().number(1, 900).number(2, 12))
+                                 .message(4, Message().number(1, 800).number(2, 34)));
+  profile.message(kFunction, Message().number(1, 800).number(2, 3));
+  profile.message(kFunction, Message().number(1, 900).number(2, 4)).number(77, 1);
+  Workspace workspace;
+  workspace.write("plain", profile.str());
+  workspace.must("gzip <plain >packed");
+  for (const std::string name : {"plain", "packed"}) {
+    CHECK(to_folded(workspace, "--mark-inlines " + name).text() == "host;inlined_[i] 7\n");
+  }
+  CHECK(to_callgrind(workspace, "plain").calls("host", "inlined").at(0).at.line == 34);
+}
+
+TEST_CASE("pprof reader: locations with only addresses are resolved from the binary") {
+  constexpr std::uint64_t kBias = 0x7f0000000000;
+  Workspace workspace;
+  const ChainAddresses addresses = build_chain(workspace, "g++ -O2 -g -pie -fPIE");
+  Message profile = profile_with(workspace.path("chain"), build_id_of(workspace, "chain"));
+  profile.message(kMapping, Message()
+                                .number(1, 1)
+                                .number(2, kBias + 0x1000)
+                                .number(3, kBias + 0x2000)
+                                .number(4, 0x1000)
+                                .number(5, 3)
+                                .number(6, 4));
+  profile.message(kLocation, Message().number(1, 1).number(2, 1).number(3, kBias + addresses.hot));
+  profile.message(kLocation,
+                  Message().number(1, 2).number(2, 1).number(3, kBias + addresses.after_call - 1));
+  profile.message(kSample, Message().packed(1, {1, 2}).packed(2, {9}));
+  workspace.write("in.pprof", profile.str());
+  CHECK(to_folded(workspace, "in.pprof").self(kChain) == 9);
+
+  build_chain(workspace, "g++ -O1 -g -pie -fPIE");
+  const Result rebuilt = workspace.inlinegrind("-f folded in.pprof");
+  CHECK_CONTAINS(rebuilt.err, "does not match");
+  CHECK(rebuilt.out == "[chain];[chain] 9\n");
+}
+
+TEST_CASE("gperftools: a real CPU profile is resolved from the binaries") {
+  need_file("/usr/include/gperftools/profiler.h");
+  Workspace workspace;
+  compile(workspace, "g++ -O2 -g", "chain.cpp", "chain", "-Wl,--no-as-needed -lprofiler");
+  workspace.must("CPUPROFILE=cpu.prof CPUPROFILE_FREQUENCY=1000 ./chain");
+  const Folded folded = to_folded(workspace, "cpu.prof");
+  INFO(folded.text());
+  CHECK(folded.share(kChain) > 0.5);
+}
+
+TEST_CASE("gperftools: counts and periods come from the records and the header") {
+  Workspace workspace;
+  const ChainAddresses addresses = build_chain(workspace);
+  workspace.write("cpu.prof", gperftools_profile({5, 2, addresses.hot, addresses.after_call},
+                                                 "00401000-00402000 r-xp 00001000 00:00 0    " +
+                                                     workspace.path("chain") + "\n"));
+  CHECK(to_folded(workspace, "cpu.prof").self(kChain) == 50'000'000);
+  CHECK(to_folded(workspace, "--weight samples cpu.prof").self(kChain) == 5);
+}
+
+TEST_CASE("pprof reader: bad input is an error or a reported loss") {
+  const std::string good = pprof_of(parse_folded("main;work 5\n"));
+  const auto with_sample = [&](const Message& sample) {
+    return good + Message().message(kSample, sample).str();
+  };
+  const std::map<std::string, std::string> inputs = {
+      {"cut short", good.substr(0, good.size() - 2)},
+      {"unknown location", with_sample(Message().packed(1, {99}).packed(2, {1}))},
+      {"too many values", with_sample(Message().packed(1, {3}).packed(2, {1, 2}))},
+      {"unknown string", good + Message().message(kSampleType, Message().number(1, 999)).str()},
+      {"unknown function",
+       with_sample(Message().packed(1, {50}).packed(2, {1})) +
+           Message()
+               .message(kLocation, Message().number(1, 50).message(4, Message().number(1, 99)))
+               .str()},
+      {"huge length", good + "\x12\xff\xff\xff\xff\xff\xff\xff\xff\x7f"},
+      {"endless number", good + '\x48' + std::string(20, '\xff')},
+      {"huge depth", gperftools_profile({1, 1, 0x1000, 1, 1ULL << 60U, 0x1000}, "")},
+      {"no trailer", gperftools_profile({1, 1, 0x1000, 1, 2, 0x1000}, "").substr(0, 84)},
+  };
+  for (const auto& input : inputs) {
+    INFO(input.first);
+    Workspace workspace;
+    workspace.write("bad.prof", input.second);
+    const Result result = workspace.inlinegrind("-f folded bad.prof");
+    CHECK(result.status <= 1);
+    CHECK_CONTAINS(result.err, "bad.prof");
+  }
+}
+
+TEST_CASE("corpus: pprof files give their expected totals, also after being written again") {
+  for (const CorpusFile& file : corpus_files("pprof")) {
+    INFO(file.path.string());
+    Workspace workspace;
+    workspace.convert("--no-binaries -o first.xml -o out.pprof " + quote(file.path));
+    const XmlProfile first = parse_xml(workspace.read("first.xml"));
+    const XmlProfile second = to_xml(workspace, "--no-binaries out.pprof");
+    for (const CorpusFile::Event& event : file.events) {
+      const Strings type_and_unit = split(event.name, '/');
+      CHECK(first.total(type_and_unit[0]) == to_number(event.period));
+      CHECK(first.sample_types[first.column(type_and_unit[0])].unit == type_and_unit[1]);
+      CHECK(second.total(type_and_unit[0]) == to_number(event.period));
+    }
+  }
+}
+
+}  // namespace test::pprof_reader

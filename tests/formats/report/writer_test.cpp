@@ -1,0 +1,167 @@
+#include "support/chain_program.h"
+#include "support/prelude.h"
+#include "support/script_text.h"
+
+namespace test::report_writer {
+
+const std::string kStacks =
+    "demo;main;parse;copy 450\n"
+    "demo;main;render;copy 150\n"
+    "demo;main;render 370\n"
+    "demo;main;seldom 30\n";
+
+// The first line that mentions `name` at or after the first mention of `after`.
+std::string line_with(const std::string& report, const std::string& name,
+                      const std::string& after = "") {
+  const std::size_t at = report.find(name, report.find(after));
+  if (at == std::string::npos) {
+    return "";
+  }
+  const std::size_t start = report.rfind('\n', at) + 1;
+  return report.substr(start, report.find('\n', at) - start);
+}
+
+// What `command` shows on a terminal of `columns` columns.
+std::string on_terminal(Workspace& workspace, unsigned columns, const std::string& command) {
+  need_tools({"script"});
+  const std::string inner = fmt::format("stty cols {} rows 50; {} 2>/dev/null", columns, command);
+  return replace_all(
+      workspace.must("unset NO_COLOR COLUMNS; SHELL=/bin/sh TERM=xterm script -qec " +
+                     quote(inner) + " /dev/null"),
+      "\r\n", "\n");
+}
+
+std::size_t characters_in(const std::string& utf8) {
+  return static_cast<std::size_t>(std::ranges::count_if(
+      utf8, [](char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) != 0x80; }));
+}
+
+TEST_CASE("report: the top functions and their callers, with their shares") {
+  Workspace workspace;
+  workspace.write("in.txt", script_text(parse_folded(kStacks)));
+  const std::string report = workspace.convert("-f report in.txt");
+  INFO(report);
+  CHECK(report.find("copy") < report.find("render"));
+  CHECK_CONTAINS(line_with(report, "copy"), "60.0");
+  CHECK_CONTAINS(line_with(report, "render"), "37.0");
+  CHECK_CONTAINS(line_with(report, "render"), "52.0");
+  CHECK_CONTAINS(line_with(report, "main"), "100.0");
+  CHECK_CONTAINS(line_with(report, "15.0"), "render");
+}
+
+TEST_CASE("report: every frame has its line and inlined ones are marked, in both directions") {
+  Workspace workspace;
+  const ChainAddresses addresses = build_chain(workspace);
+  construct_chain_recording(workspace, addresses);
+  for (const std::string direction : {"", "--top-down"}) {
+    const std::string report = workspace.convert("-f report " + direction);
+    INFO(report);
+    for (const auto& [address, frames] :
+         llvm_symbolize(workspace, "chain", {addresses.hot, addresses.call})) {
+      for (const SourceFrame& frame : frames) {
+        if (!contains(frame.function, "spin")) {
+          CHECK_CONTAINS(report, fmt::format("chain.cpp:{}", frame.line));
+        }
+      }
+    }
+    CHECK_CONTAINS(line_with(report, "geo::spin"), "chain.cpp:");
+    CHECK_CONTAINS(line_with(report, "drive"), "inlined");
+    CHECK_LACKS(line_with(report, "geo::work"), "inlined");
+  }
+}
+
+TEST_CASE("report: --top-down nests callees under their callers, the dearest first") {
+  Workspace workspace;
+  workspace.write("in.txt", script_text(parse_folded(kStacks)));
+  const std::string report = workspace.convert("-f report --top-down in.txt");
+  INFO(report);
+  const std::string tree = report.substr(report.rfind('\n', report.rfind("main")));
+  const auto depth = [&](const std::string& name) {
+    const std::string line = line_with(tree, name);
+    return characters_in(line.substr(0, line.find(name)));
+  };
+  CHECK(depth("main") < depth("render"));
+  CHECK(depth("render") == depth("parse"));
+  CHECK(depth("render") < depth("copy"));
+  CHECK(tree.find("render") < tree.find("parse"));
+  CHECK_CONTAINS(line_with(tree, "copy", "render"), "15.0");
+  CHECK_CONTAINS(line_with(tree, "copy", "parse"), "45.0");
+}
+
+TEST_CASE("report: --limit prunes") {
+  Workspace workspace;
+  workspace.write("in.txt", script_text(parse_folded(kStacks)));
+  for (const std::string direction : {"", " --top-down"}) {
+    CHECK_CONTAINS(workspace.convert("-f report in.txt --limit 2.5" + direction), "seldom");
+    CHECK_LACKS(workspace.convert("-f report in.txt --limit 3.5" + direction), "seldom");
+  }
+  for (const std::string bad : {"many", "-1", "101"}) {
+    CHECK(workspace.inlinegrind("-f report in.txt --limit=" + bad).status == 2);
+  }
+}
+
+TEST_CASE("report: with --base the largest changes come first") {
+  Workspace workspace;
+  workspace.write("old", "main;steady 500\nmain;faster 400\nmain;slower 100\n");
+  workspace.write("new", "main;steady 500\nmain;faster 100\nmain;slower 200\n");
+  const std::string report = workspace.convert("-f report --base old new");
+  INFO(report);
+  CHECK(report.find("faster") < report.find("slower"));
+  CHECK(report.find("slower") < report.find("steady"));
+  CHECK_CONTAINS(line_with(report, "faster"), "-30");
+  CHECK_CONTAINS(line_with(report, "slower"), "+10");
+}
+
+TEST_CASE("report: it fits the terminal's width, however long the names and deep the stacks") {
+  Workspace workspace;
+  std::string stack = "main";
+  for (int depth = 0; depth < 70; ++depth) {
+    stack += fmt::format(";level{}_{}", depth, replace_all(std::string(99, 'u'), "u", "\u00fc"));
+  }
+  workspace.write("in.folded", stack + " 5\n");
+  for (const unsigned columns : {50, 100}) {
+    for (const std::string direction : {"", "--top-down"}) {
+      const std::string report = on_terminal(
+          workspace, columns, "NO_COLOR=1 inlinegrind -f report in.folded " + direction);
+      std::size_t widest = 0;
+      for (const std::string& line : lines(report)) {
+        widest = std::max(widest, characters_in(line));
+      }
+      CHECK(widest <= columns);
+      CHECK(widest > columns - 20);
+      workspace.write("shown", report);
+      CHECK(workspace.run("iconv -f UTF-8 -t UTF-8 shown").status == 0);
+    }
+  }
+}
+
+TEST_CASE("report: colour only on a terminal and never with NO_COLOR") {
+  Workspace workspace;
+  workspace.write("in.folded", kStacks);
+  const std::string command = "inlinegrind -f report in.folded";
+  CHECK_CONTAINS(on_terminal(workspace, 80, command), "\x1b[");
+  CHECK_LACKS(on_terminal(workspace, 80, "NO_COLOR=1 " + command), "\x1b");
+  CHECK_LACKS(on_terminal(workspace, 80, command + " | cat"), "\x1b");
+  on_terminal(workspace, 80, command + " -o saved");
+  CHECK_LACKS(workspace.read("saved"), "\x1b");
+}
+
+TEST_CASE("report: control characters from the input never reach the terminal") {
+  Workspace workspace;
+  const std::string noise = "\x1b[2J\x07\x08\x7f\xc2\x9b";
+  workspace.write("in.txt", fmt::format("t{0} 1 1.0: 5 e{0}:\n\t10 loud{0} (/opt/m{0})\n"
+                                        "\t20 [unknown] (/opt/u{0})\n\n",
+                                        noise));
+  for (const std::string options :
+       {"-f report", "-f report --top-down", "-f report --base in.txt", "-f annotate"}) {
+    INFO(options);
+    const Result result = workspace.inlinegrind("in.txt " + options);
+    CHECK(result.status == 0);
+    for (const std::string control : {"\x1b", "\x07", "\x08", "\x7f", "\xc2\x9b"}) {
+      CHECK_LACKS(result.out + result.err, control);
+    }
+  }
+  CHECK_CONTAINS(workspace.convert("-f report in.txt"), "loud");
+}
+
+}  // namespace test::report_writer
