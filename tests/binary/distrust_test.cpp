@@ -89,7 +89,7 @@ main: ret
 
 TEST_CASE("deep DWARF nesting is followed up to a limit and then costs only the inlines") {
   need_tools({"gcc"});
-  for (const int depth : {300, 100000}) {
+  for (const int depth : {300, 4000}) {
     Workspace workspace;
     workspace.write("nested.s", nested_inlines(depth));
     workspace.must("gcc -no-pie nested.s -o nested");

@@ -41,6 +41,7 @@ TEST_CASE("search: a debug file is found by debuglink") {
   build_stripped(workspace);
   workspace.must(
       "cp held chain.dbg && objcopy --add-gnu-debuglink=chain.dbg chain && rm chain.dbg");
+  workspace.must("mkdir debug");
   for (const std::string place : {".", ".debug", "debug$PWD"}) {
     INFO(place);
     workspace.must("install -D held " + place + "/chain.dbg");
@@ -54,10 +55,11 @@ TEST_CASE("search: another build's debug file is not used") {
     INFO(link_options);
     Workspace workspace;
     const std::string compiler = "g++ -O2 -g -no-pie " + link_options;
-    construct_chain_recording(workspace, build_chain(workspace, compiler));
+    const ChainAddresses addresses = build_chain(workspace, compiler);
     workspace.must(
         "objcopy --only-keep-debug chain chain.dbg && "
         "objcopy --strip-all --add-gnu-debuglink=chain.dbg chain");
+    construct_chain_recording(workspace, addresses);
     check_chain(workspace);
     build_chain(workspace, compiler + " -DROUNDS=5", "other");
     workspace.must("objcopy --only-keep-debug other chain.dbg");

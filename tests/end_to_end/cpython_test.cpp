@@ -18,18 +18,84 @@ std::string record_interpreter(Workspace& workspace, const std::string& seconds)
   return debug_file;
 }
 
-// llvm-symbolizer takes the outermost name from the symbol table, with any ".cold" or ".lto_priv".
-std::string describe(const std::string& function, const std::string& file, std::uint64_t line) {
-  const std::string name = split(function, '.').front();
-  return line == 0 ? name + " " : fmt::format("{}@{}:{} ", name, split(file, '/').back(), line);
+using Chain = std::vector<SourceFrame>;  // innermost first
+
+std::map<std::uint64_t, Chain> chains_in_interpreter(const XmlProfile& profile) {
+  std::map<std::uint64_t, Chain> chains;
+  for (const auto& [id, location] : profile.locations) {
+    if (profile.module_of(location) == kPython && !chains.contains(location.address)) {
+      Chain& chain = chains[location.address];
+      for (const XmlProfile::Line& line : location.lines) {
+        const XmlProfile::Function& function = profile.functions.at(line.function_id);
+        const std::string& name =
+            function.system_name.empty() ? function.name : function.system_name;
+        chain.push_back({name, function.filename, line.line});
+      }
+    }
+  }
+  return chains;
 }
 
-std::string describe(const std::vector<SourceFrame>& frames) {
+// llvm-symbolizer takes the outermost name from the symbol table, with any ".cold" or ".lto_priv".
+std::string without_suffix(const std::string& symbol) { return split(symbol, '.').front(); }
+
+std::string describe(const Chain& chain) {
   std::string text;
-  for (const SourceFrame& frame : frames) {
-    text += describe(frame.function, frame.file, frame.line);
+  for (const SourceFrame& frame : chain) {
+    text += without_suffix(frame.function);
+    text +=
+        frame.line == 0 ? " " : fmt::format("@{}:{} ", split(frame.file, '/').back(), frame.line);
   }
   return text;
+}
+
+// Why two chains that differ are both right, or empty.
+std::string excuse(Chain ours, const Chain& llvm,
+                   const std::map<std::string, SymbolRange>& symbols) {
+  if (llvm.back().function == "_init" && (ours.empty() || ours.back().function.ends_with("@plt"))) {
+    return "in the PLT, which llvm-symbolizer takes for the symbol before it";
+  }
+  if (ours.empty() || !symbols.contains(llvm.back().function)) {
+    return "";
+  }
+  const Strings our_names = words(ours.back().function);  // "alpha | beta" for folded functions
+  ours.back().function = llvm.back().function;
+  for (const auto& [name, range] : symbols) {
+    if (range.start == symbols.at(llvm.back().function).start &&
+        without_suffix(name) == our_names.front() && describe(ours) == describe(llvm)) {
+      return "another name of the same code";
+    }
+  }
+  return "";
+}
+
+void check_chains_are_llvms(Workspace& workspace, const XmlProfile& profile,
+                            const std::string& debug_file) {
+  const std::map<std::uint64_t, Chain> ours = chains_in_interpreter(profile);
+  std::set<std::uint64_t> addresses;
+  for (const auto& [address, chain] : ours) {
+    addresses.insert(address);
+  }
+  const auto symbols = symbols_of(workspace, debug_file);
+  std::size_t equal = 0;
+  std::size_t excused = 0;
+  std::string differences;
+  for (const auto& [address, llvm] : llvm_symbolize(workspace, debug_file, addresses)) {
+    if (describe(ours.at(address)) == describe(llvm)) {
+      ++equal;
+      continue;
+    }
+    const std::string reason = excuse(ours.at(address), llvm, symbols);
+    excused += reason.empty() ? 0 : 1;
+    differences += fmt::format("{:#x}: {}\n  ours {}\n  llvm {}\n", address,
+                               reason.empty() ? "UNEXPLAINED" : reason, describe(ours.at(address)),
+                               describe(llvm));
+  }
+  MESSAGE(fmt::format("of {} addresses {} are equal and {} differ for a known reason\n{}",
+                      ours.size(), equal, excused, differences));
+  CHECK(ours.size() > 500);
+  CHECK((equal + excused) * 1000 >= ours.size() * 999);
+  CHECK(excused * 100 < ours.size());
 }
 
 TEST_CASE("CPython: inline chains and lines are llvm-symbolizer's and totals are perf's") {
@@ -51,29 +117,7 @@ TEST_CASE("CPython: inline chains and lines are llvm-symbolizer's and totals are
   }
   CHECK(parse_callgrind(workspace.read("out.cg")).cost_by_address(kPython, 1) == sampled);
 
-  std::set<std::uint64_t> addresses;
-  std::map<std::uint64_t, std::string> ours;
-  for (const auto& [id, location] : profile.locations) {
-    if (profile.module_of(location) == kPython && addresses.insert(location.address).second) {
-      for (const XmlProfile::Line& line : location.lines) {
-        const XmlProfile::Function& function = profile.functions.at(line.function_id);
-        ours[location.address] += describe(function.name, function.filename, line.line);
-      }
-    }
-  }
-  std::size_t equal = 0;
-  std::string differences;
-  for (const auto& [address, frames] : llvm_symbolize(workspace, debug_file, addresses)) {
-    if (ours[address] == describe(frames)) {
-      ++equal;
-    } else {
-      differences +=
-          fmt::format("{:#x}\n  ours {}\n  llvm {}\n", address, ours[address], describe(frames));
-    }
-  }
-  MESSAGE(fmt::format("{} of {} addresses agree\n{}", equal, addresses.size(), differences));
-  CHECK(addresses.size() > 500);
-  CHECK(equal * 1000 >= addresses.size() * 999);
+  check_chains_are_llvms(workspace, profile, debug_file);
 }
 
 using Identity = std::pair<std::string, std::string>;  // name and object

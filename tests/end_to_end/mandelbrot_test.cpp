@@ -25,7 +25,11 @@ void check_inline_chain(Workspace& workspace, const std::string& input) {
   workspace.convert("-o out.folded -o out.cg " + input);
   const Folded folded = parse_folded(workspace.read("out.folded"));
   INFO(folded.text());
-  CHECK(folded.with(kInlined).inclusive("hypot") > folded.total() / 5);
+  // Where perf marks hypot itself as inlined, it prints the DWARF name and no module.
+  const std::string hypot =
+      input == "inline.txt" && folded.mentions("__hypot") ? "__hypot" : "hypot";
+  CHECK(folded.with(kInlined).inclusive(hypot) > folded.total() / 5);
+  CHECK(folded.inclusive("drawMandelbrot;main") == 0);
   CHECK(folded.inclusive("main;hypot") == 0);
 
   const Callgrind graph = parse_callgrind(workspace.read("out.cg"));
@@ -71,7 +75,7 @@ TEST_CASE("Mandelbrot: the viewers read every output") {
 
   check_kcachegrind_loads(workspace, "out.cg");
   check_matches_schema(workspace, "out.xml");
-  CHECK_CONTAINS(flame_graph(workspace, "out.folded"), "<title>std::abs&lt;double&gt; (");
+  CHECK_CONTAINS(flame_graph(workspace, "out.folded"), "<title>drawMandelbrot (");
   auto inclusive = annotated_costs(workspace, "out.cg", true);
   const std::string source = workspace.path("mandelbrot.cpp");
   const std::string name =

@@ -22,7 +22,7 @@ void record(Workspace& workspace, const std::string& arguments) {
 std::map<std::string, Totals> perf_totals(Workspace& workspace, const std::string& recording) {
   std::map<std::string, Totals> totals;
   for (const std::string& line :
-       lines(workspace.must("perf script -F period,event -i " + recording))) {
+       lines(workspace.must("perf script -G -F period,event -i " + recording))) {
     const Strings fields = words(line);
     Totals& event = totals[fields.at(1).substr(0, fields.at(1).size() - 1)];
     ++event.samples;
@@ -39,7 +39,9 @@ std::map<std::string, SymbolRange> symbols_of(Workspace& workspace, const std::s
   std::map<std::string, SymbolRange> symbols;
   for (const std::string& line : lines(workspace.must("nm -P --defined-only " + binary))) {
     const Strings fields = words(line);
-    symbols[fields.at(0)] = {from_hex(fields.at(2)), fields.size() > 3 ? from_hex(fields[3]) : 0};
+    if (!line.starts_with(' ')) {  // nameless
+      symbols[fields.at(0)] = {from_hex(fields.at(2)), fields.size() > 3 ? from_hex(fields[3]) : 0};
+    }
   }
   return symbols;
 }

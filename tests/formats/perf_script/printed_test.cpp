@@ -58,6 +58,23 @@ TEST_CASE("perf script text: addresses may be file offsets or run-time addresses
   }
 }
 
+// perf prints a GCC inline that has no linkage name as a copy of its host's line.
+TEST_CASE("perf script text: an inline printed under its host's name is not expanded twice") {
+  Workspace workspace;
+  const ChainAddresses at = build_chain(workspace, "g++ -O2 -g -pie");
+  const auto symbols = symbols_of(workspace, "chain");
+  const std::string in_work = fmt::format("\t{:x} geo::work+{:#x} ({})\n", at.hot, at.hot - at.work,
+                                          workspace.path("chain"));
+  const std::uint64_t call = at.after_call - 1;
+  const std::uint64_t offset = call - symbols.at("main").start;
+  const std::string in_run = fmt::format("\t{:x} geo::Runner::run+{:#x} (inlined)\n", call, offset);
+  const std::string in_main =
+      fmt::format("\t{:x} main+{:#x} ({})\n", call, offset, workspace.path("chain"));
+  workspace.write("in.txt",
+                  "chain 1 1.0: 7 cycles:\n" + in_work + in_work + in_run + in_main + in_main);
+  CHECK(to_folded(workspace, "in.txt").text() == "chain;" + kChain + " 7\n");
+}
+
 TEST_CASE("perf script text: printed names stay when the binary is gone or different") {
   Workspace workspace;
   record_chain(workspace);

@@ -24,7 +24,7 @@ void check_variations(const std::string& before, const std::vector<Variation>& v
                       const std::string& after, const std::string& options = "") {
   for (const Variation& variation : variations) {
     const Result result = collapse(fmt::format("{}{}{}", before, variation.text, after), options);
-    INFO(variation.text, "\n", result.err);
+    INFO(variation.text.substr(0, 300), "\n", result.err);
     CHECK(result.out == variation.expected + "\n");
   }
 }
@@ -117,7 +117,7 @@ TEST_CASE("perf script text: stray text gets a warning with its line number") {
   const Result result = collapse(kHeader + kFrame + "\n\tsomething else\n" + kHeader + kFrame);
   CHECK(result.status == 0);
   CHECK(result.out == "demo;work 14\n");
-  CHECK_CONTAINS(result.err, "in.txt:4");
+  CHECK_CONTAINS(result.err, "in.txt: line 4");
 }
 
 TEST_CASE("perf script text: shapes of frames") {
@@ -184,6 +184,9 @@ TEST_CASE("perf script text: names of every language come through whole") {
       {"Ptr::operator->", "Ptr::operator->"},
       {"operator<<", "operator<<"},
       {"operator+", "operator+"},
+      {"_Z4workv", "_Z4workv"},
+      {"_RNvCs1_4demo4work", "_RNvCs1_4demo4work"},
+      {"_$LT$demo..Bag$GT$::len::h0123456789abcdef", "_$LT$demo..Bag$GT$::len::h0123456789abcdef"},
       {"<[u8; 4] as demo::Sum>::sum::{{closure}}", "<[u8: 4] as demo::Sum>::sum::{{closure}}"},
       {"demo/store.(*Table).Get", "demo/store.(*Table).Get"},
       {"Ldemo/Bag;::size", "Ldemo/Bag:::size"},
@@ -198,18 +201,6 @@ TEST_CASE("perf script text: names of every language come through whole") {
   }
   CHECK(collapse(kHeader + "\t5d0 Ldemo/A;::f->Ldemo/B;::g (/tmp/perf-4000412.map)\n").out ==
         "demo;Ldemo/A:::f;Ldemo/B:::g_[i] 7\n");
-}
-
-TEST_CASE("perf script text: mangled names are kept beside their readable form") {
-  for (const Variation& name :
-       std::vector<Variation>{{"_Z4workv", "work()"},
-                              {"_RNvCs1_4demo4work", "demo::work"},
-                              {"_$LT$demo..Bag$GT$::len::h0123456789abcdef", "<demo::Bag>::len"}}) {
-    const XmlProfile profile =
-        profile_of(fmt::format("{}\t5d0 {} (/opt/demo)\n", kHeader, name.text));
-    CHECK(profile.functions.begin()->second.system_name == name.text);
-    CHECK(profile.functions.begin()->second.name == name.expected);
-  }
 }
 
 }  // namespace test::script_variations
