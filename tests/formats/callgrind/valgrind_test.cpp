@@ -72,8 +72,9 @@ void check_physical_functions_unchanged(const Callgrind& before, const Callgrind
     CHECK(after.total(event) == before.total(event));
   }
   Figures converted = figures_of(after);
-  for (const auto& [name, figures] : figures_of(before)) {
-    INFO(name);
+  for (const auto& original : figures_of(before)) {
+    INFO(original.first);
+    const auto& [name, figures] = original;
     CHECK(converted[name].first == figures.first);
     CHECK(converted[name].second == figures.second);
   }
@@ -136,11 +137,12 @@ TEST_CASE("valgrind: inline calls are on their lines and real calls leave the in
        {std::tuple{"second_half", "hidden_loop", "  hidden_loop();"},
         {"hidden_loop", "hidden_leaf", "hidden_leaf(i)"},
         {"hidden_caller", "called_step", "called_step(i)"}}) {
-    INFO(std::string(text));
+    const std::string statement = text;
+    INFO(statement);
     const std::vector<Callgrind::Call> calls = after.calls(caller, callee);
     REQUIRE_FALSE(calls.empty());
     for (const Callgrind::Call& call : calls) {
-      CHECK(call.at.line == line_of(test_program("two_halves.c"), text));
+      CHECK(call.at.line == line_of(test_program("two_halves.c"), statement));
       CHECK(call.count > 0);
     }
   }

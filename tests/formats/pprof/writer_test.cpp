@@ -42,8 +42,9 @@ TEST_CASE("pprof writer: go tool pprof finds the costs of random stacks") {
   workspace.convert("-f pprof in.txt -o out");
   const auto top = go_pprof_top(workspace, "out");
   CHECK(top.size() >= 20);
-  for (const auto& [name, cost] : top) {
-    INFO(name);
+  for (const auto& row : top) {
+    INFO(row.first);
+    const auto& [name, cost] = row;
     CHECK(cost.flat == stacks.self(name));
     CHECK(cost.cumulative == stacks.inclusive(name));
   }
