@@ -20,7 +20,8 @@ std::optional<FoldedLine> parse_folded_line(std::string_view line) {
 }
 
 bool is_skipped(std::string_view line) {
-  return trim(line).empty() || (line.starts_with('#') && !parse_folded_line(line));
+  return trim(line).empty() || line.starts_with("# ") ||
+         (line.starts_with('#') && !parse_folded_line(line));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "formats/perf_script/frame_line.h"
 
 #include "base/text.h"
+#include "model/module.h"
 
 namespace inlinegrind {
 namespace {
@@ -54,6 +55,7 @@ std::optional<FrameLine> parse_frame_line(std::string_view line) {
     frame.module = line.substr(open + 1, line.size() - open - 2);
     frame.has_module_field = true;
     frame.file_offset = take_offset(frame.module);
+    consume_suffix(frame.module, kDeletedSuffix);
     frame.inlined = frame.module == "inlined";
     if (frame.inlined || frame.module == "[unknown]" || frame.module == "unknown")
       frame.module = {};

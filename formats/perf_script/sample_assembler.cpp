@@ -196,7 +196,10 @@ void SampleAssembler::on_interruption(std::string_view line, bool is_comment) {
   // With no header to start it, the rest of the stack would pass for a sample with a false leaf.
   if (headerless_ && state_ == State::kInSample && !frames_.empty() &&
       printed_.frame(frames_.back().frame).bare && (has_branches_ || last_mapped_pid_)) {
-    return drop_sample(fmt::format("{} stands inside a sample, which is dropped", excerpt(line)));
+    drop_sample(fmt::format("{} stands inside a sample, which is dropped", excerpt(line)));
+    // If it is the sample's own branch line, damaged, the next line starts a new sample.
+    if (trim_left(line).starts_with("0x")) state_ = State::kBetween;
+    return;
   }
   if (is_comment) return;
   warnings_.add(line_, fmt::format("{} is not understood, and is skipped", excerpt(line)));

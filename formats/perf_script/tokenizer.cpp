@@ -40,6 +40,7 @@ LineKind classify_line(std::string_view line, HeaderLine& header) {
   if (text.size() == line.size() && parse_number(text)) return LineKind::kRepeat;
 
   const bool starts_in_column =
+      frame &&
       line.size() - trim_left(line).size() + text.substr(0, text.find_first_of(" \t")).size() >= 16;
   if (!starts_in_column &&
       !(frame && (frame->has_module_field || frame->symbol_offset) && !frame->inlined) &&

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include "base/text.h"
 #include "formats/report/cost_trees.h"
@@ -43,7 +44,7 @@ class Report {
     }
     screen_.blank_line();
     screen_.heading("Callers of the top functions, by self cost");
-    for (const FunctionId function : by_self) write_callers(function, ending_in[function]);
+    for (const FunctionId function : by_self) write_callers(ending_in[function]);
   }
 
  private:
@@ -119,7 +120,8 @@ class Report {
     return top;
   }
 
-  void write_callers(FunctionId function, const std::vector<SampleId>& samples) {
+  void write_callers(const std::vector<SampleId>& samples) {
+    std::map<std::pair<StringId, uint32_t>, Cost> lines;
     FrameTree tree(profile_);
     for (const SampleId sample : samples) {
       uint32_t node = 0;
@@ -130,13 +132,18 @@ class Report {
           const Frame& frame = profile_.frames[at];
           node = tree.child(node, frame.function, node == 0 ? FrameId() : at,
                             node != 0 && frame.inlined_into);
-          if (node == 1 && frame.inlined_into) tree.nodes[1].inlined = true;
+          if (node != 1) continue;
+          lines[{frame.file, frame.line}] += std::abs(weights_[sample]);
+          if (frame.inlined_into) tree.nodes[1].inlined = true;
         }
       }
       tree.nodes[node].self += weights_[sample];
     }
-    tree.nodes[1].file = profile_.functions[function].file;
-    tree.nodes[1].line = profile_.functions[function].line;
+    // The function itself stands with its hottest line.
+    const auto hottest = std::max_element(
+        lines.begin(), lines.end(),
+        [](const auto& left, const auto& right) { return left.second < right.second; });
+    std::tie(tree.nodes[1].file, tree.nodes[1].line) = hottest->first;
     screen_.blank_line();
     write_tree(tree, false);
   }

@@ -30,6 +30,10 @@ class BinaryStore {
     const auto known = by_module_.find(module);
     return known != by_module_.end() ? known->second : nullptr;
   }
+  /// Whether the file was looked for in vain.
+  bool is_missing(ModuleId module) const {
+    return enabled_ && by_module_.contains(module) && opened(module) == nullptr;
+  }
   /// Says that `module` is served by `binary`, which is null for a file found to be the wrong one.
   void assign(ModuleId module, Binary* binary) { by_module_[module] = binary; }
 

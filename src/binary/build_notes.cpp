@@ -1,6 +1,7 @@
 #include "binary/build_notes.h"
 
 #include <array>
+#include <map>
 #include <set>
 
 #include "base/text.h"
@@ -103,6 +104,17 @@ void BuildNotes::read_strings(std::string_view strings) {
     }
   }
   from_strings_ = {agreed(compilers), agreed(levels), ".annobin.notes, whole object"};
+
+  // Some builds name every file, and then the usual level is known even where the file is not.
+  constexpr size_t kManyFiles = 20;
+  std::map<std::string, size_t> files_at;
+  for (const NamedLevel& named : named_) ++files_at[named.optimization];
+  for (const auto& [level, files] : files_at) {
+    if (levels.empty() && files >= kManyFiles && files * 100 >= named_.size() * 95) {
+      from_strings_ = {agreed(compilers), level,
+                       ".annobin.notes, nearly all of the object's files"};
+    }
+  }
 }
 
 void BuildNotes::read_command_lines(std::string_view lines) {

@@ -82,8 +82,7 @@ std::string FileSearch::fetch(bool executable, const std::string& build_id) cons
 std::vector<std::string> FileSearch::binary_candidates(const Module& module) const {
   const ModuleKind kind = module_kind(module.path);
   const bool checkable = !module.build_id.empty();
-  std::string_view path = module.path;
-  const bool deleted = consume_suffix(path, " (deleted)");
+  const std::string_view path = module.path;
   const std::string name = "/" + std::string(base_name(path));
 
   std::vector<std::string> candidates;
@@ -99,8 +98,8 @@ std::vector<std::string> FileSearch::binary_candidates(const Module& module) con
       candidates.push_back(paths_.symfs + name);
     }
     // Under --symfs this machine's files are another system's, unless the build id says otherwise.
-    if (checkable || (paths_.symfs.empty() && !deleted)) candidates.emplace_back(path);
-    if (checkable || !deleted) {
+    if (checkable || (paths_.symfs.empty() && !module.deleted)) candidates.emplace_back(path);
+    if (checkable || !module.deleted) {
       for (const std::string& directory : paths_.debug_directories)
         candidates.push_back(directory + name);
       for (const std::string& directory : paths_.input_directories) {

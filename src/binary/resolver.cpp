@@ -74,10 +74,16 @@ class HostNamer {
     // DWARF's name is shared with the function's inlined copies, and so is kept unless the symbol
     // is the better-known alias of a C function or has the scopes that DWARF left out.
     const std::string demangled = demangle(symbol);
-    const bool symbol_is_better = !contains(function.name, "::") &&
+    const bool is_an_equal_alias =
+        std::any_of(aliases.begin(), aliases.end(), [&](const Symbol& alias) {
+          return without_clone_suffix(alias.name) == function.name &&
+                 alias.is_local == aliases.front().is_local && !alias.is_compatibility &&
+                 alias.name.find_first_not_of('_') == symbol.find_first_not_of('_');
+        });
+    const bool symbol_is_better = !is_an_equal_alias && !contains(function.name, "::") &&
                                   (!is_mangled(symbol) || contains(short_name(demangled), "::"));
     if (!has_name || (symbol_is_better && aliases.front().is_sized)) function.name = demangled;
-    function.linkage_name = symbol;
+    function.linkage_name = is_an_equal_alias ? function.name : symbol;
     return {&arena_.emplace_back(std::move(function))};
   }
 

@@ -117,6 +117,13 @@ constexpr std::array kExamples = {
     Example{"inlinegrind -f report callgrind.out.1234", "Read a Valgrind profile in the terminal."},
 };
 
+constexpr std::array kVariables = {
+    Variable{"DEBUGINFOD_URLS", "Servers to ask for binaries and debug files, by build id."},
+    Variable{"PERF_BUILDID_DIR", "A build-id cache to search, besides ~/.debug."},
+    Variable{"NO_COLOR", "Turns off colour in reports."},
+    Variable{"TMPDIR", "Holds a recording in progress, or a perf.data file read from a pipe."},
+};
+
 /// Continues a line that is `indent` columns long, and indents the next lines as far.
 std::string wrapped(std::string_view text, size_t indent) {
   constexpr size_t kWidth = 80;
@@ -137,6 +144,7 @@ std::string wrapped(std::string_view text, size_t indent) {
 }  // namespace
 
 std::span<const OptionGroup> option_groups() { return kGroups; }
+std::span<const Variable> environment_variables() { return kVariables; }
 std::span<const Example> examples() { return kExamples; }
 
 std::string synopsis_of(const Option& option) {

@@ -29,7 +29,13 @@ struct Example {
   std::string_view meaning;
 };
 
+struct Variable {
+  std::string_view name;
+  std::string_view meaning;
+};
+
 std::span<const OptionGroup> option_groups();
+std::span<const Variable> environment_variables();
 std::span<const Example> examples();
 
 constexpr std::string_view kUsage = "inlinegrind [OPTIONS] [INPUT...]";

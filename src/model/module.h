@@ -60,6 +60,8 @@ struct Module {
   bool maps_segment = false;
   /// Whether `placement` came from a pprof mapping, and so is written as one again.
   bool keeps_placement = false;
+  /// The file had been removed, so one at its path today is another.
+  bool deleted = false;
   FileIdentity identity;
   /// Nanoseconds since the epoch by which the recording was complete, or 0.
   int64_t recorded_by = 0;
@@ -78,6 +80,7 @@ enum class ModuleKind : uint8_t {
   kInjectedJit,
 };
 
+constexpr std::string_view kDeletedSuffix = " (deleted)";
 constexpr std::string_view kKernelPath = "[kernel.kallsyms]";
 
 /// Follows perf's conventions for module names.

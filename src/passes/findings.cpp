@@ -36,6 +36,7 @@ class Findings {
       diagnostics_.warn("{} of the cost is in stacks that were cut off, under {}",
                         share(truncated_), kTruncatedName);
     report_unresolved();
+    report_missing_binaries();
     report_hosts();
   }
 
@@ -109,6 +110,27 @@ class Findings {
                              printable(path.empty() ? "[unknown]" : path), remedy_for(module));
     }
     diagnostics_.warn_in_lines(std::move(message));
+  }
+
+  /// Their functions have the input's names, which may hide inlined ones.
+  void report_missing_binaries() {
+    std::map<ModuleId, Cost> costs;
+    for (const LocationId id : profile_.locations.ids()) {
+      const ModuleId module = profile_.locations[id].module;
+      if (self_[id] != 0 && binaries_.is_missing(module) &&
+          !profile_.functions[profile_.innermost_function(id)].unresolved)
+        costs[module] += self_[id];
+    }
+    std::erase_if(costs, [&](const auto& entry) {
+      return module_kind(profile_.modules()[entry.first].path) != ModuleKind::kUser;
+    });
+    for (const auto& [module, cost] : worst_of(costs)) {
+      if (cost < total_ / kNotableShare) continue;
+      diagnostics_.note(
+          "{} of the self cost is in {}, which is not at hand and so gains no inlined functions; "
+          "give --symfs or --debug-dir",
+          share(cost), profile_.modules()[module].path);
+    }
   }
 
   void report_hosts() {

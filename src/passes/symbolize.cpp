@@ -9,6 +9,7 @@
 #include "passes/fileless_symbols.h"
 #include "passes/host_expansion.h"
 #include "passes/printed_addresses.h"
+#include "passes/repeated_hosts.h"
 
 namespace inlinegrind {
 namespace {
@@ -50,7 +51,8 @@ class Symbolizer {
       : profile_(profile),
         binaries_(binaries),
         diagnostics_(diagnostics),
-        doubts_(profile.locations.size()) {}
+        doubts_(profile.locations.size()),
+        printed_as_(profile.locations.size()) {}
 
   void run(InlineSource source) {
     group_by_module();
@@ -72,6 +74,7 @@ class Symbolizer {
     for (size_t index = 0; index < requests.size(); ++index)
       commit(*resolvable[index], requests[index]);
     for (auto& [module, work] : work_) name_the_rest(work);
+    merge_repeated_hosts(profile_, printed_as_);
     note_doubts();
   }
 
@@ -150,7 +153,7 @@ class Symbolizer {
       owner.found_at = std::filesystem::absolute(work.binary->file().path()).lexically_normal();
     }
     const ModuleId id = profile_.add_module(owner);
-    if (work.binary != nullptr) binaries_.assign(id, work.binary);
+    if (binaries_.opened(id) == nullptr) binaries_.assign(id, work.binary);
     return id;
   }
 
@@ -175,6 +178,7 @@ class Symbolizer {
            !is_same_function(location, resolution, *work.binary))) {
         continue;
       }
+      const FileOffset printed_address = location.offset;
       // Viewers need the start of the call, or else the return address: nothing in between.
       location.address = lookup.address;
       location.is_return = lookup.is_return;
@@ -189,6 +193,9 @@ class Symbolizer {
         location.offset = offset;
       location.module = owner;
       if (!resolution.frames.empty() && !printed_says_more(location, resolution)) {
+        for (FrameId at = location.frame; at; at = profile_.frames[at].inlined_into) {
+          printed_as_[lookup.location] = {printed_address, printed_as_[lookup.location].lines + 1};
+        }
         location.frame = importer.import(resolution.frames);
         location.naming = Naming::kFinal;
         if (resolution.folded || resolution.approximate)
@@ -273,7 +280,9 @@ class Symbolizer {
       if (stack) costs[doubts_[profile_.stacks[stack].location]] += profile_.cost(sample, event);
     }
     const auto note = [&](Doubt doubt, std::string_view what) {
-      if (std::find(doubts_.begin(), doubts_.end(), doubt) == doubts_.end()) return;
+      if (costs[doubt] == 0 && (doubt != Doubt::kProbes ||
+                                std::find(doubts_.begin(), doubts_.end(), doubt) == doubts_.end()))
+        return;
       diagnostics_.note("{} of the self cost {}", percent(costs[doubt], profile_.total(event)),
                         what);
     };
@@ -290,6 +299,7 @@ class Symbolizer {
   Diagnostics& diagnostics_;
   std::map<ModuleId, ModuleWork> work_;
   IdVector<LocationId, Doubt> doubts_;
+  IdVector<LocationId, PrintedAs> printed_as_;
 };
 
 }  // namespace

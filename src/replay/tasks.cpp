@@ -47,6 +47,8 @@ void Tasks::map(MapEvent event) {
                        fileless(placement)});
     return;
   }
+  module.deleted = module.path.ends_with(kDeletedSuffix);
+  if (module.deleted) module.path.resize(module.path.size() - kDeletedSuffix.size());
   if (module_kind(module.path) == ModuleKind::kVdso) {
     module.kernel = kernel_;
     module.placement.offset = FileOffset(0);

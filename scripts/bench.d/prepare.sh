@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# Installs and records the benchmark's workloads, into $work. Debian 12.
+work=${work:?}
+
+as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
+
+install_packages() {
+  local packages=(linux-perf hyperfine time hotspot valgrind python3.11-dbg libc6-dbg llvm-14-dev
+    binutils-x86-64-linux-gnu-dbg libboost-thread1.74.0 libboost-iostreams1.74.0 libibverbs1 librdmacm1)
+  if ! dpkg -s "${packages[@]}" &>/dev/null; then
+    as_root apt-get update
+    as_root apt-get install -y --no-install-recommends "${packages[@]}"
+  fi
+  # Only osdmaptool is needed, so Ceph is unpacked rather than installed.
+  if [[ ! -d $work/ceph/root ]]; then
+    mkdir -p "$work/ceph"
+    (cd "$work/ceph" && apt-get download ceph-base ceph-base-dbg librados2 librados2-dbg &&
+      for package in *.deb; do dpkg -x "$package" root; done)
+  fi
+}
+
+# samply is optional: Debian does not package it.
+install_samply() {
+  if [[ ! -x $work/samply/bin/samply ]] && command -v micromamba >/dev/null; then
+    micromamba create -y -q -p "$work/samply" -c conda-forge samply
+  fi
+}
+
+record() {
+  local name=$1 copied=$2
+  shift 2
+  [[ -f $work/$name.data ]] && return
+  perf record --quiet --no-buildid-cache -F 4000 --call-graph "dwarf,$copied" \
+    -o "$work/$name.partial" -- "$@" >/dev/null
+  mv "$work/$name.partial" "$work/$name.data"
+}
+
+record_workloads() {
+  record cpython 8192 /usr/bin/python3.11 scripts/bench.d/workload.py 12
+
+  # shellcheck disable=SC2016 # the inner shell expands these
+  record gold 8192 bash -c 'while ((SECONDS < 12)); do
+      ld.gold -shared -o "$0" --allow-multiple-definition "$(gcc -print-file-name=crtbeginS.o)" \
+        --whole-archive /usr/lib/llvm-14/lib/libLLVM*.a "$(gcc -print-file-name=crtendS.o)"
+    done' "$work/linked.so"
+
+  local libraries=$work/ceph/root/usr/lib/x86_64-linux-gnu
+  # shellcheck disable=SC2016
+  record ceph 16384 env LD_LIBRARY_PATH="$libraries:$libraries/ceph:$work/ceph/root/usr/lib/ceph" bash -c '
+    "$0" --createsimple 600 "$1" --with-default-pool --clobber
+    while ((SECONDS < 12)); do
+      "$0" "$1" --mark-up-in --test-map-pgs-dump-all
+      "$0" "$1" --mark-up-in --upmap /dev/null
+    done 2>&1' "$work/ceph/root/usr/bin/osdmaptool" "$work/osdmap"
+
+  [[ -f $work/cpython.callgrind ]] || valgrind --quiet --tool=callgrind --dump-instr=yes \
+    --collect-jumps=yes --callgrind-out-file="$work/cpython.callgrind" \
+    /usr/bin/python3.11 scripts/bench.d/workload.py 3
+}

@@ -1,0 +1,69 @@
+// Feeds one of the decoders of what binaries and JIT compilers hold.
+#include <cstdlib>
+#include <map>
+
+#include "binary/build_notes.h"
+#include "binary/jit_symbols.h"
+#include "binary/line_table.h"
+#include "binary/pseudo_probes.h"
+
+namespace inlinegrind {
+namespace {
+
+constexpr ElfRange kFuzzedCode{ElfAddress(0x1000), ElfAddress(0x2000)};
+
+void fuzz_lines(std::string_view bytes) {
+  LineTable table({bytes, bytes, bytes, bytes.size() % 16 == 15}, 0, "/build");
+  std::vector<ElfAddress> addresses;
+  for (ElfAddress at = kFuzzedCode.begin; at < kFuzzedCode.end; at = at + 61)
+    addresses.push_back(at);
+  const std::vector<LineRow> rows =
+      table.rows_at(addresses, [](ElfAddress at) { return at >= kFuzzedCode.begin; });
+  for (size_t index = 0; index < rows.size(); ++index) {
+    if (rows[index].address.known() && rows[index].address > addresses[index]) std::abort();
+    table.file(rows[index].file);
+  }
+}
+
+/// The bytes are the length of the descriptions, the descriptions, and the probes.
+void fuzz_probes(std::string_view bytes) {
+  SymbolTable symbols;
+  symbols.add({kFuzzedCode, "main"});
+  symbols.finish();
+  ByteCursor in(bytes);
+  const ByteCursor descriptions = in.take(in.u16());
+  const PseudoProbes probes(in, descriptions, symbols);
+  for (ElfAddress at = kFuzzedCode.begin; at < kFuzzedCode.end; at = at + 253)
+    probes.context_at(at, kFuzzedCode);
+}
+
+void fuzz_notes(std::string_view bytes) {
+  BuildNotes({.strings = bytes, .command_lines = bytes})
+      .flags_of(kFuzzedCode.begin, "main", bytes, "x.c");
+  BuildNotes({{ByteCursor(bytes)}, bytes.size() % 8 == 0})
+      .flags_of(kFuzzedCode.begin, "main", "", "");
+}
+
+void fuzz_jit(std::string_view bytes) {
+  parse_perf_map(bytes);
+  parse_jitdump(bytes);
+}
+
+}  // namespace
+}  // namespace inlinegrind
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using namespace inlinegrind;
+  static const auto decode = std::map<std::string, void (*)(std::string_view)>{
+      {"lines", fuzz_lines},
+      {"probes", fuzz_probes},
+      {"notes", fuzz_notes},
+      {"jit", fuzz_jit}}.at(std::getenv("FUZZ_TARGET"));
+  try {
+    decode({reinterpret_cast<const char*>(data), size});
+  } catch (const Error&) {
+    return 0;
+  }
+  return 0;
+}
