@@ -81,6 +81,7 @@ TEST_CASE("search: binaries and debug files are found under --symfs and beside t
 
 TEST_CASE("search: perf's build-id cache and an unpacked archive outlive the binary") {
   need_perf();
+  need_tools({"bzip2"});
   Workspace workspace;
   compile(workspace, "g++ -O2 -g -static", "chain.cpp", "chain");
   workspace.must(replace_all(kPerfRecord, " -N", "") + " --call-graph dwarf,2048 ./chain");
@@ -88,8 +89,8 @@ TEST_CASE("search: perf's build-id cache and an unpacked archive outlive the bin
   compile(workspace, "g++ -O0 -g", "twins.cpp", "chain");
   check_chain(workspace);
 
-  // What `perf archive` packs is this directory.
-  workspace.must("mv .debug unpacked");
+  workspace.must(
+      "perf archive && rm -r .debug && mkdir unpacked && tar -xf perf.data.tar.bz2 -C unpacked");
   CHECK_FALSE(to_folded(workspace, "").mentions("main"));
   check_chain(workspace, "--debug-dir unpacked");
 

@@ -31,6 +31,7 @@ void check_inline_chain(Workspace& workspace, const std::string& input) {
   CHECK(folded.with(kInlined).inclusive(hypot) > folded.total() / 5);
   CHECK(folded.inclusive("drawMandelbrot;main") == 0);
   CHECK(folded.inclusive("main;hypot") == 0);
+  CHECK(folded.with("main").inclusive("[unknown];hypot") == 0);
 
   const Callgrind graph = parse_callgrind(workspace.read("out.cg"));
   check_call_line(graph, "main", "drawMandelbrot", "// calls drawMandelbrot");

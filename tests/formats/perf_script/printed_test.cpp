@@ -75,6 +75,23 @@ TEST_CASE("perf script text: an inline printed under its host's name is not expa
   CHECK(to_folded(workspace, "in.txt").text() == "chain;" + kChain + " 7\n");
 }
 
+// perf stretches a symbol without a size up to the next one.
+TEST_CASE("perf script text: _init printed for the PLT does not discredit the binary") {
+  Workspace workspace;
+  const ChainAddresses at = build_chain(workspace, "g++ -O2 -g -pie");
+  const std::uint64_t init = symbols_of(workspace, "chain").at("_init").start;
+  for (const bool with_offsets : {false, true}) {
+    const auto sample = [&](std::uint64_t address, const std::string& symbol, std::uint64_t start) {
+      return fmt::format("chain 1 1.0: 7 cycles:\n\t{:x} {}{} ({})\n\n", address, symbol,
+                         with_offsets ? fmt::format("+{:#x}", address - start) : "",
+                         workspace.path("chain"));
+    };
+    workspace.write("in.txt",
+                    sample(init + 0x30, "_init", init) + sample(at.hot, "geo::work", at.work));
+    CHECK(to_folded(workspace, "in.txt").self("geo::work;geo::spin<long>") == 7);
+  }
+}
+
 TEST_CASE("perf script text: printed names stay when the binary is gone or different") {
   Workspace workspace;
   record_chain(workspace);

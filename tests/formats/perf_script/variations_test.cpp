@@ -137,6 +137,9 @@ TEST_CASE("perf script text: shapes of frames") {
        {"\t5d0 work (/opt/demo)\n  ??:0\n\t9a0 main (/opt/demo)\n  demo[9a0]", "demo;main;work 7"},
        {"\t5d0 inner+0x8\n  util.h:3 (inlined)\n\t5d0 outer+0x8 (/opt/demo)\n  work.c:12",
         "demo;outer;inner_[i] 7"},
+       {"\t5d0 work (/opt/demo)\n  a-rather-long-name.cpp:12\n\t9a0 main (/opt/demo)\n  "
+        "libdemo-extras.so[9a0]",
+        "demo;main;work 7"},
        {"\t5d0 work (/boot/vmlinux-9.9)", "demo;work_[k] 7"},
        {"\tc0100010 work ([demo_fs])", "demo;work_[k] 7"},
        {"\t5d0 work (/lib/modules/9.9/demo.ko)", "demo;work_[k] 7"},
