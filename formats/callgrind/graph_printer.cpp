@@ -3,6 +3,7 @@
 #include <fmt/compile.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/text.h"
 
@@ -22,7 +23,8 @@ class NameCompressor {
       const std::string text = printable(trim(name()));
       output.print("{}=({}) {}\n", field, entry->second, text.empty() ? "???" : text);
     } else {
-      output.print("{}=({})\n", field, entry->second);
+      output.write(field);
+      output.write(fmt::format(FMT_COMPILE("=({})\n"), entry->second));
     }
   }
 
@@ -36,23 +38,36 @@ class GraphPrinter {
       : profile_(profile), graph_(graph), with_addresses_(with_addresses), output_(output) {}
 
   void print() {
-    NodeId node;
-    for (const CallGraph::EntryId id : sorted_entries()) {
-      const CallGraph::Entry& entry = graph_.entries[id];
-      if (entry.node != node) begin_function(node = entry.node);
-      const StringId file = file_of(entry.node, entry.position);
-      if (file != current_file_)
-        print_file(file == graph_.nodes[node].file ? "fe" : "fi", current_file_ = file);
-      if (entry.kind == Kind::kCall) print_call(entry, graph_.counts[id]);
-      if (entry.kind == Kind::kJump || entry.kind == Kind::kConditionalJump)
-        print_jump(entry, graph_.counts[id]);
-      print_line("", entry.position,
-                 entry.kind == Kind::kSelf || entry.kind == Kind::kCall ? graph_.costs[id.index()]
-                                                                        : CostRow());
+    const std::vector<CallGraph::EntryId> sorted = sorted_entries();
+    std::vector<Cost> costs(graph_.costs.columns());
+    for (auto next = sorted.begin(); next != sorted.end();) {
+      const CallGraph::Entry& entry = graph_.entries[*next];
+      JumpCounts counts;
+      std::fill(costs.begin(), costs.end(), 0);
+      for (; next != sorted.end() && graph_.entries[*next] == entry; ++next) {
+        add_checked(counts.taken, graph_.counts[*next].taken);
+        add_checked(counts.executed, graph_.counts[*next].executed);
+        for (size_t column = 0; column < costs.size(); ++column)
+          add_checked(costs[column], graph_.costs[next->index()][column]);
+      }
+      if (entry.kind != Kind::kSelf ||
+          std::any_of(costs.begin(), costs.end(), [](Cost cost) { return cost != 0; }))
+        print_entry(entry, costs, counts);
     }
   }
 
  private:
+  void print_entry(const CallGraph::Entry& entry, CostRow costs, JumpCounts counts) {
+    if (entry.node != current_node_) begin_function(current_node_ = entry.node);
+    const StringId file = file_of(entry.node, entry.position);
+    if (file != current_file_)
+      print_file(file == graph_.nodes[entry.node].file ? "fe" : "fi", current_file_ = file);
+    const bool is_jump = entry.kind == Kind::kJump || entry.kind == Kind::kConditionalJump;
+    if (entry.kind == Kind::kCall) print_call(entry, counts);
+    if (is_jump) print_jump(entry, counts);
+    print_line("", entry.position, is_jump ? CostRow() : costs);
+  }
+
   StringId file_of(NodeId node, const CallGraph::Position& position) const {
     return position.file != kEmptyString ? position.file : graph_.nodes[node].file;
   }
@@ -71,32 +86,36 @@ class GraphPrinter {
     for (uint32_t index = 0; index < nodes.size(); ++index) rank[nodes[index]] = index;
 
     struct Key {
-      uint32_t node;
-      uint32_t line;
       uint64_t address;
+      uint32_t line;
       CallGraph::EntryId id;
     };
-    std::vector<Key> keys;
-    keys.reserve(graph_.entries.size());
+    // Sorting each function's entries apart keeps the work in the cache.
+    std::vector<uint32_t> ends(nodes.size() + 1);
+    for (const CallGraph::Entry& entry : graph_.entries) ++ends[rank[entry.node] + 1];
+    std::partial_sum(ends.begin(), ends.end(), ends.begin());
+    std::vector<Key> keys(graph_.entries.size());
     for (const CallGraph::EntryId id : graph_.entries.ids()) {
       const CallGraph::Entry& entry = graph_.entries[id];
-      const CostRow costs = graph_.costs[id.index()];
-      if (entry.kind == Kind::kSelf &&
-          std::all_of(costs.begin(), costs.end(), [](Cost cost) { return cost == 0; }))
-        continue;
-      keys.push_back({rank[entry.node], entry.position.line, entry.position.address, id});
+      keys[ends[rank[entry.node]]++] = {entry.position.address, entry.position.line, id};
     }
     const auto details = [&](CallGraph::EntryId id) {
       const CallGraph::Entry& entry = graph_.entries[id];
       return std::tuple(profile_.strings[file_of(entry.node, entry.position)], entry.kind,
                         entry.target ? rank[entry.target] : 0, entry.target_position.address,
-                        entry.target_position.line, id);
+                        entry.target_position.line, profile_.strings[entry.position.file],
+                        profile_.strings[entry.target_position.file]);
     };
-    std::sort(keys.begin(), keys.end(), [&](const Key& left, const Key& right) {
-      const auto order = std::tie(left.node, left.address, left.line) <=>
-                         std::tie(right.node, right.address, right.line);
-      return order != 0 ? order < 0 : details(left.id) < details(right.id);
-    });
+    const auto before = [&](const Key& left, const Key& right) {
+      const auto order = std::tie(left.address, left.line) <=> std::tie(right.address, right.line);
+      if (order != 0) return order < 0;
+      return !(graph_.entries[left.id] == graph_.entries[right.id]) &&
+             details(left.id) < details(right.id);
+    };
+    for (size_t index = 0; index < nodes.size(); ++index) {
+      std::sort(keys.begin() + (index == 0 ? 0 : ends[index - 1]), keys.begin() + ends[index],
+                before);
+    }
     std::vector<CallGraph::EntryId> sorted(keys.size());
     std::transform(keys.begin(), keys.end(), sorted.begin(), [](const Key& key) { return key.id; });
     return sorted;
@@ -146,8 +165,9 @@ class GraphPrinter {
       functions_.print(
           "jfn", jump.target, [&] { return std::string_view(graph_.nodes[jump.target].name); },
           output_);
-    print_line(jump.kind == Kind::kJump ? fmt::format("jump={} ", counts.taken)
-                                        : fmt::format("jcnd={}/{} ", counts.taken, counts.executed),
+    print_line(jump.kind == Kind::kJump
+                   ? fmt::format(FMT_COMPILE("jump={} "), counts.taken)
+                   : fmt::format(FMT_COMPILE("jcnd={}/{} "), counts.taken, counts.executed),
                jump.target_position, {});
   }
 
@@ -169,6 +189,7 @@ class GraphPrinter {
   NameCompressor<ModuleId> objects_;
   NameCompressor<StringId> files_;
   NameCompressor<NodeId> functions_;
+  NodeId current_node_;
   StringId current_file_;
   fmt::memory_buffer line_;
 };

@@ -151,6 +151,8 @@ class CallgrindReader {
       line_file_ = function_file_ = files_.read(value, strings);
     } else if (key == "ob") {
       object_ = objects_.read(value, strings);
+      // Other threads can load the binary meanwhile.
+      if (!resolved_) context_.binaries.get(profile_, module_of(object_));
     } else if (key == "fn") {
       line_file_ = function_file_;
       function_ = function_of(object_, function_file_, functions_.read(value, strings));
@@ -270,12 +272,18 @@ class CallgrindReader {
     return profile_.strings[name] == "???" ? kEmptyString : name;
   }
 
-  FunctionId function_of(StringId object, StringId file, StringId name) {
+  ModuleId module_of(StringId object) {
     ModuleId& module = modules_[object];
     if (!module)
       module = profile_.add_module({.path = std::string(profile_.strings[known_or_empty(object)])});
-    const FunctionId function = profile_.add_function(
-        {.module = module, .name = name, .file = known_or_empty(file), .from_call_graph = true});
+    return module;
+  }
+
+  FunctionId function_of(StringId object, StringId file, StringId name) {
+    const FunctionId function = profile_.add_function({.module = module_of(object),
+                                                       .name = name,
+                                                       .file = known_or_empty(file),
+                                                       .from_call_graph = true});
     jump_targets_.try_emplace({object, name}, function);
     return function;
   }

@@ -18,14 +18,18 @@ LineId PrintedStacks::intern(std::string_view text, bool is_source) {
   if (const auto known = line_index_.find({text, is_source}); known != line_index_.end())
     return known->second;
   text = texts_.emplace_back(text);
-  Line line;
-  if (is_source) {
-    line.source = parse_source_line(text).value_or(SourceLine());
-  } else {
-    line.frame = parse_frame_line(text).value_or(FrameLine());
-    line.in_kernel = line.frame.module.empty() ? line.frame.address >> 63 != 0
-                                               : is_kernel(module_kind(line.frame.module));
-    line.is_signal_return = line.frame.symbol == "__restore_rt";
+  const LineId id(lines_.size());
+  Line line{.inlined = is_source && source(id).inlined};
+  if (!is_source) {
+    const FrameLine parsed = frame(id);
+    line = {.address = parsed.address,
+            .bare = parsed.bare,
+            .has_module = parsed.has_module_field,
+            .inlined = parsed.inlined,
+            .ends_copied_stack = parsed.address == kEndOfCopiedStack && parsed.symbol.empty(),
+            .in_kernel = parsed.module.empty() ? parsed.address >> 63 != 0
+                                               : is_kernel(module_kind(parsed.module)),
+            .is_signal_return = parsed.symbol == "__restore_rt"};
   }
   return line_index_[{text, is_source}] = lines_.push(line);
 }
@@ -51,15 +55,13 @@ void PrintedStacks::convert(std::span<const PrintedFrame> frames, const AddressS
   for (size_t index = 0; index < frames.size(); ++index) {
     const Line& line = lines_[frames[index].frame];
     const bool is_last = index + 1 == frames.size();
-    if (is_last && callee != nullptr && line.frame.address == kEndOfCopiedStack &&
-        line.frame.symbol.empty()) {
+    if (is_last && callee != nullptr && line.ends_copied_stack) {
       return locations.push_back(truncation_mark());
     }
     group = extend(group, frames[index]);
     const bool inlined =
-        line.frame.inlined || (frames[index].source && lines_[frames[index].source].source.inlined);
-    if (inlined && !is_last &&
-        lines_[frames[index + 1].frame].frame.address == line.frame.address) {
+        line.inlined || (frames[index].source && lines_[frames[index].source].inlined);
+    if (inlined && !is_last && lines_[frames[index + 1].frame].address == line.address) {
       if (++group_size > kMaxInlineDepth)
         throw Error("functions are inlined deeper than the limit of {}", kMaxInlineDepth);
       continue;
@@ -67,8 +69,8 @@ void PrintedStacks::convert(std::span<const PrintedFrame> frames, const AddressS
     // The leaf, the first user frame and an interrupted one are where the thread was, not returns.
     const bool is_return =
         callee != nullptr && !callee->is_signal_return && (line.in_kernel || !callee->in_kernel);
-    if (line.frame.bare) {
-      locations.push_back(locate_bare(line.frame.address, space, is_return,
+    if (line.bare) {
+      locations.push_back(locate_bare(line.address, space, is_return,
                                       locations.empty() ? anchor : locations.back()));
     } else {
       LocationId& location = groups_[group].locations[is_return ? 1 : 0];
@@ -83,7 +85,7 @@ void PrintedStacks::convert(std::span<const PrintedFrame> frames, const AddressS
 
 LocationId PrintedStacks::make_location(GroupId id, const AddressSpace& space, bool is_return) {
   // The last line of an address is the host even if it says "(inlined)", and then has no module.
-  const FrameLine& host = frame(groups_[id].outer.frame);
+  const FrameLine host = frame(groups_[id].outer.frame);
   Location location{.offset = FileOffset(host.address),
                     .symbol_offset = host.symbol_offset.value_or(Location::kNoSymbolOffset),
                     .is_return = is_return,
@@ -93,14 +95,14 @@ LocationId PrintedStacks::make_location(GroupId id, const AddressSpace& space, b
     const auto [frame_line, source_line] = groups_[id].outer;
     const std::string_view symbol = frame(frame_line).symbol;
     if (symbol.empty()) continue;
-    const SourceLine source = source_line ? lines_[source_line].source : SourceLine();
+    const SourceLine place = source(source_line);
     const bool from_jit_map = module_kind(host.module) == ModuleKind::kJit;
     for (const std::string_view name :
          from_jit_map ? split_jit_inline_chain(symbol) : std::vector{symbol}) {
-      const StringId file = profile_.strings.intern(source.file);
+      const StringId file = profile_.strings.intern(place.file);
       const FunctionId function =
           profile_.add_function({location.module, profile_.strings.intern(name)});
-      location.frame = profile_.frames.intern({function, file, source.line, location.frame});
+      location.frame = profile_.frames.intern({function, file, place.line, location.frame});
     }
   }
   if (location.frame && is_jit(module_kind(host.module))) location.naming = Naming::kFinal;

@@ -30,7 +30,8 @@ class PrintedStacks {
   /// `text` must be a frame line, or a source line.
   LineId intern_frame(std::string_view text);
   LineId intern_source(std::string_view text);
-  const FrameLine& frame(LineId id) const { return lines_[id].frame; }
+  bool is_bare(LineId id) const { return lines_[id].bare; }
+  bool has_module(LineId id) const { return lines_[id].has_module; }
 
   /// `anchor` is a location near the leaf, if one is known.
   void convert(std::span<const PrintedFrame> frames, const AddressSpace& space, LocationId anchor,
@@ -43,9 +44,14 @@ class PrintedStacks {
 
  private:
   using GroupId = Id<struct GroupTag>;
+  /// What each sample needs of a line, kept small. The rest is parsed again when a location is
+  /// made.
   struct Line {
-    FrameLine frame;
-    SourceLine source;
+    uint64_t address = 0;
+    bool bare = false;
+    bool has_module = false;
+    bool inlined = false;
+    bool ends_copied_stack = false;
     bool in_kernel = false;
     bool is_signal_return = false;
     /// The group that this line was last found in.
@@ -62,6 +68,12 @@ class PrintedStacks {
   };
 
   LineId intern(std::string_view text, bool is_source);
+  FrameLine frame(LineId id) const {
+    return parse_frame_line(texts_[id.index()]).value_or(FrameLine());
+  }
+  SourceLine source(LineId id) const {
+    return id ? parse_source_line(texts_[id.index()]).value_or(SourceLine()) : SourceLine();
+  }
   GroupId extend(GroupId inner, PrintedFrame outer);
   LocationId make_location(GroupId id, const AddressSpace& space, bool is_return);
   void place(Location& location, const FrameLine& host, const AddressSpace& space);

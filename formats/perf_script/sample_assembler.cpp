@@ -133,13 +133,13 @@ void SampleAssembler::begin_headerless() {
 }
 
 void SampleAssembler::on_frame(LineId line, bool in_chain) {
-  const FrameLine& frame = printed_.frame(line);
-  has_modules_ = has_modules_ || frame.has_module_field;
+  has_modules_ = has_modules_ || printed_.has_module(line);
   if (state_ != State::kInSample || headerless_ || frame_is_from_header_) [[unlikely]] {
     if (state_ == State::kSkipping) return;
     if (!has_headers_) {
       // Without headers, a frame outside a chain is a sample of its own, but for llvm-profgen's.
-      const bool stands_alone = !in_chain && (!frame.bare || (!has_branches_ && !last_mapped_pid_));
+      const bool stands_alone =
+          !in_chain && (!printed_.is_bare(line) || (!has_branches_ && !last_mapped_pid_));
       if (state_ != State::kInSample || stands_alone || !printed_branches_.empty())
         begin_headerless();
     } else if (state_ == State::kBetween) {
@@ -195,7 +195,7 @@ void SampleAssembler::on_blank() {
 void SampleAssembler::on_interruption(std::string_view line, bool is_comment) {
   // With no header to start it, the rest of the stack would pass for a sample with a false leaf.
   if (headerless_ && state_ == State::kInSample && !frames_.empty() &&
-      printed_.frame(frames_.back().frame).bare && (has_branches_ || last_mapped_pid_)) {
+      printed_.is_bare(frames_.back().frame) && (has_branches_ || last_mapped_pid_)) {
     drop_sample(fmt::format("{} stands inside a sample, which is dropped", excerpt(line)));
     // If it is the sample's own branch line, damaged, the next line starts a new sample.
     if (trim_left(line).starts_with("0x")) state_ = State::kBetween;

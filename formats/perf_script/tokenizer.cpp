@@ -62,23 +62,35 @@ void Tokenizer::tokenize(std::string_view block) {
   tokens.clear();
   headers.clear();
   lines.clear();
-  while (!block.empty()) {
-    const std::string_view line = take_line(block);
-    if (line.empty()) {
-      tokens.push_back({LineKind::kBlank, 0});
-    } else if (const auto known = known_.find(line); known != known_.end()) {
-      tokens.push_back(known->second);
+  for (TextId previous; !block.empty();) {
+    TextId current = previous ? known_[previous].successor : TextId();
+    const std::string_view expected = current ? texts_[current] : "";
+    if (current && block.size() > expected.size() && block[expected.size()] == '\n' &&
+        block.starts_with(expected)) {
+      block.remove_prefix(expected.size() + 1);
     } else {
-      tokens.push_back(token_of(line));
+      const std::string_view line = take_line(block);
+      current = line.empty() ? TextId() : texts_.find(line);
+      if (!current || !known_[current].kind) {
+        tokens.push_back(line.empty() ? Token{LineKind::kBlank, 0} : token_of(line));
+        previous = {};
+        continue;
+      }
+      if (previous) known_[previous].successor = current;
     }
+    tokens.push_back({*known_[current].kind, current.index()});
+    previous = current;
   }
 }
 
 Token Tokenizer::token_of(std::string_view line) {
   Header header;
   const LineKind kind = classify_line(line, header.fields);
-  if (kind == LineKind::kChainFrame || kind == LineKind::kFrame || kind == LineKind::kSource)
-    return remember(known_, line, kind);
+  if (kind == LineKind::kChainFrame || kind == LineKind::kFrame || kind == LineKind::kSource) {
+    const TextId text = remember(line);
+    known_[text].kind = kind;
+    return {kind, text.index()};
+  }
   if (kind != LineKind::kHeader && kind != LineKind::kSideBand) {
     lines.push_back(line);
     return {kind, static_cast<uint32_t>(lines.size() - 1)};
@@ -90,17 +102,17 @@ Token Tokenizer::token_of(std::string_view line) {
       rest = rest.substr(0, branches);
     }
     if (const std::string_view frame = frame_in_header(rest); !frame.empty())
-      header.frame = TextId(remember(header_frames_, frame, LineKind::kFrame).index);
+      header.frame = remember(frame);
   }
   headers.push_back(header);
   return {kind, static_cast<uint32_t>(headers.size() - 1)};
 }
 
-Token Tokenizer::remember(Table& table, std::string_view line, LineKind kind) {
-  if (const auto known = table.find(line); known != table.end()) return known->second;
-  const Token token{kind, static_cast<uint32_t>(texts_.size())};
-  table.emplace(texts_.emplace_back(line), token);
-  return token;
+TextId Tokenizer::remember(std::string_view text) {
+  return texts_.intern(text, [&] {
+    known_.push({});
+    return std::string_view(storage_.emplace_back(text));
+  });
 }
 
 }  // namespace inlinegrind

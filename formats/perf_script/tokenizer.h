@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/id.h"
+#include "base/interner.h"
 #include "formats/perf_script/header_line.h"
 
 namespace inlinegrind {
@@ -58,17 +58,22 @@ class Tokenizer {
   std::vector<Header> headers;
   std::vector<std::string_view> lines;
 
-  std::string_view text(TextId id) const { return texts_[id.index()]; }
+  std::string_view text(TextId id) const { return texts_[id]; }
 
  private:
-  using Table = absl::flat_hash_map<std::string_view, Token>;
+  struct Known {
+    /// Null for the frame of a one-line sample, until it is also seen as a whole line.
+    std::optional<LineKind> kind;
+    /// The line that came next last time. In a stack it mostly does again, and is then not hashed.
+    TextId successor;
+  };
 
   Token token_of(std::string_view line);
-  Token remember(Table& table, std::string_view line, LineKind kind);
+  TextId remember(std::string_view text);
 
-  std::deque<std::string> texts_;
-  Table known_;
-  Table header_frames_;
+  std::deque<std::string> storage_;
+  Interner<TextId, std::string_view> texts_;
+  IdVector<TextId, Known> known_;
 };
 
 }  // namespace inlinegrind

@@ -83,34 +83,6 @@ class IdVector {
   std::vector<Value> values_;
 };
 
-/// Numbers distinct values in the order of their first appearance.
-template <class IdType, class Value>
-class Interner {
- public:
-  IdType intern(const Value& value) {
-    const auto [entry, inserted] = index_.try_emplace(value, IdType(values_.size()));
-    if (inserted) values_.push(value);
-    return entry->second;
-  }
-
-  /// Changes what `id` stands for. Afterwards two ids may hold equal values.
-  void replace(IdType id, const Value& value) {
-    if (!index_.empty()) index_ = {};
-    values_[id] = value;
-  }
-
-  const Value& operator[](IdType id) const { return values_[id]; }
-  size_t size() const { return values_.size(); }
-  bool empty() const { return values_.empty(); }
-  IdRange<IdType> ids() const { return values_.ids(); }
-  auto begin() const { return values_.begin(); }
-  auto end() const { return values_.end(); }
-
- private:
-  IdVector<IdType, Value> values_;
-  absl::flat_hash_map<Value, IdType> index_;
-};
-
 /// Makes an aggregate hashable by the fields that its `key()` ties together.
 template <class Hash, class Keyed>
 requires requires(const Keyed& keyed) { keyed.key(); }

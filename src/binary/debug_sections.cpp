@@ -91,6 +91,7 @@ const DebugSections::Inflated* DebugSections::inflate(Packed& packed) const {
       whole = libdeflate_zlib_decompress(inflater.get(), in.data(), in.size(), result->data,
                                          result->size, nullptr) == LIBDEFLATE_SUCCESS;
     }
+    file_->release_pages(packed.section.bytes);
     return whole ? std::move(result) : nullptr;
   };
   return packed.inflated.get(make).get();

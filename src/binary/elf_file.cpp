@@ -3,6 +3,7 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <gelf.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <bit>
@@ -147,6 +148,13 @@ const ElfSection* ElfFile::section(std::string_view name) const {
 std::string_view ElfFile::section_bytes(std::string_view name) const {
   const ElfSection* found = section(name);
   return found != nullptr ? found->bytes : "";
+}
+
+void ElfFile::release_pages(std::string_view bytes) const {
+  const size_t before_page = -reinterpret_cast<uintptr_t>(bytes.data()) % kPageSize;
+  if (!file_ || bytes.size() <= before_page) return;
+  ::madvise(const_cast<char*>(bytes.data()) + before_page,
+            (bytes.size() - before_page) & ~(kPageSize - 1), MADV_DONTNEED);
 }
 
 bool ElfFile::has_dwarf() const {

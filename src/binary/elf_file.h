@@ -68,6 +68,9 @@ class ElfFile {
   std::string_view section_bytes(std::string_view name) const;
   const std::vector<CodeSegment>& code_segments() const { return segments_; }
 
+  /// Stops counting some of the file's bytes as resident memory. They stay readable.
+  void release_pages(std::string_view bytes) const;
+
   bool has_dwarf() const;
   bool has_code() const { return !segments_.empty() && !segments_.front().bytes.empty(); }
   bool is_code(ElfAddress address) const;

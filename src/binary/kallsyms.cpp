@@ -1,5 +1,7 @@
 #include "binary/kallsyms.h"
 
+#include <algorithm>
+
 #include "base/input.h"
 #include "base/text.h"
 #include "binary/running_kernel.h"
@@ -36,6 +38,7 @@ std::optional<uint64_t> Kallsyms::parse(std::string text, std::string_view ancho
   // The list gives no sizes. No function is this long, but the gaps between modules are.
   constexpr uint64_t kLongestFunction = 256 << 10;
   text_ = std::move(text);
+  symbols_.reserve(static_cast<size_t>(std::count(text_.begin(), text_.end(), '\n')) + 1);
   std::optional<uint64_t> anchor;
   for (std::string_view rest = text_; !rest.empty();) {
     std::string_view line = take_line(rest);

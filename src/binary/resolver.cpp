@@ -30,7 +30,7 @@ class HostNamer {
       : symbols_(binary.symbols()), linker_folds_(binary.linker_folds()), arena_(arena) {}
 
   void apply(Resolution& one) {
-    const std::span<const Symbol> aliases = symbols_.at(one.address);
+    const std::span<const Symbol> aliases = last_aliases_ = symbols_.at(one.address, last_aliases_);
     const SourceFunction* described = one.frames.empty() ? nullptr : one.frames.front().function;
     if (!one.boundary.known() && !aliases.empty()) one.boundary = aliases.front().range.begin;
     const auto [entry, inserted] = hosts_.try_emplace({aliases.data(), described});
@@ -102,6 +102,7 @@ class HostNamer {
   }
 
   const SymbolTable& symbols_;
+  std::span<const Symbol> last_aliases_;
   bool linker_folds_;
   FunctionArena& arena_;
   absl::flat_hash_map<std::pair<const Symbol*, const SourceFunction*>, Host> hosts_;
@@ -119,8 +120,14 @@ ResolveRequest::ResolveRequest(Binary* source, std::vector<ElfAddress> addresses
 }
 
 const Resolution& ResolveRequest::at(ElfAddress address) const {
-  return *std::partition_point(resolutions.begin(), resolutions.end(),
-                               [&](const Resolution& one) { return one.address < address; });
+  if (resolutions[last_found_].address == address) return resolutions[last_found_];
+  if (last_found_ + 1 < resolutions.size() && resolutions[last_found_ + 1].address == address)
+    return resolutions[++last_found_];
+  const auto found =
+      std::partition_point(resolutions.begin(), resolutions.end(),
+                           [&](const Resolution& one) { return one.address < address; });
+  last_found_ = static_cast<size_t>(found - resolutions.begin());
+  return *found;
 }
 
 void Resolver::resolve(std::span<ResolveRequest> requests) {

@@ -26,6 +26,10 @@ struct ResolveRequest {
   ResolveRequest(Binary* source, std::vector<ElfAddress> addresses);
   /// `address` must be one that was asked for.
   const Resolution& at(ElfAddress address) const;
+
+ private:
+  /// Callers mostly ask in ascending order.
+  mutable size_t last_found_ = 0;
 };
 
 /// Turns addresses into frames, from DWARF, pseudo probes and symbols. Must outlive its results.

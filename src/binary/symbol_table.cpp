@@ -81,23 +81,31 @@ void SymbolTable::finish() {
     if (left.range.begin != right.range.begin) return left.range.begin < right.range.begin;
     return alias_rank(left) < alias_rank(right);
   };
-  std::stable_sort(symbols_.begin(), symbols_.end(), before);
+  const auto by_address = [](const Symbol& left, const Symbol& right) {
+    return left.range.begin < right.range.begin;
+  };
+  if (!std::is_sorted(symbols_.begin(), symbols_.end(), by_address))
+    std::stable_sort(symbols_.begin(), symbols_.end(), by_address);
+  for (auto first = symbols_.begin(); first != symbols_.end();) {
+    const auto last = std::find_if(
+        first, symbols_.end(), [&](const Symbol& symbol) { return by_address(*first, symbol); });
+    if (last - first > 1) std::stable_sort(first, last, before);
+    first = last;
+  }
 
-  std::vector<Symbol> kept;
-  kept.reserve(symbols_.size());
+  size_t kept = 0;
   ElfAddress covered_to(0);
   for (Symbol symbol : symbols_) {
-    const bool is_alias = !kept.empty() && kept.back().range.begin == symbol.range.begin;
-    if (is_alias) {
-      if (symbol.name == kept.back().name) continue;
-      symbol.range = kept.back().range;
+    if (kept > 0 && symbols_[kept - 1].range.begin == symbol.range.begin) {
+      if (symbol.name == symbols_[kept - 1].name) continue;
+      symbol.range = symbols_[kept - 1].range;
     } else if (!symbol.is_sized && symbol.range.begin < covered_to) {
       continue;  // a label inside a function
     }
     if (symbol.is_sized) covered_to = std::max(covered_to, symbol.range.end);
-    kept.push_back(symbol);
+    symbols_[kept++] = symbol;
   }
-  symbols_ = std::move(kept);
+  symbols_.resize(kept);
 
   ElfAddress next_begin;
   for (size_t index = symbols_.size(); index-- > 0;) {

@@ -27,12 +27,20 @@ class SymbolTable {
  public:
   /// Adds a file's symbols, and names for its PLT stubs.
   void add_file(const ElfFile& file);
+  void reserve(size_t symbols) { symbols_.reserve(symbols); }
   void add(const Symbol& symbol) { symbols_.push_back(symbol); }
   /// Call once, after adding. A symbol without a size ends at the next, or where its range does.
   void finish();
 
   /// The innermost symbol over `address` with its aliases, the most recognizable first.
   std::span<const Symbol> at(ElfAddress address) const;
+  /// Like at(), but quick where `previous`, an earlier result, still fits.
+  std::span<const Symbol> at(ElfAddress address, std::span<const Symbol> previous) const {
+    const Symbol* next = previous.data() + previous.size();
+    const bool fits = !previous.empty() && previous[0].range.contains(address) &&
+                      (next == symbols_.data() + symbols_.size() || address < next->range.begin);
+    return fits ? previous : at(address);
+  }
   const std::vector<Symbol>& all() const { return symbols_; }
 
  private:

@@ -82,13 +82,15 @@ void UnitResolver::find_functions(Dwarf_Die& scope, bool everywhere, size_t dept
 void UnitResolver::enter_function(Dwarf_Die& function) {
   if (dwarf_hasattr(&function, DW_AT_low_pc) == 0 && dwarf_hasattr(&function, DW_AT_ranges) == 0)
     return;
+  const SourceFunction* host = nullptr;
   std::vector<Resolution*> inside;
   for_each_range(function, [&](ElfRange range) {
     // A function that the linker discarded keeps a range from about 0, which can cover live code.
     if (!file_.is_code(range.begin)) return;
     for (Resolution* one : within(pending_, range)) {
       if (!one->frames.empty()) continue;
-      one->frames.push_back({function_of(function)});
+      if (host == nullptr) host = function_of(function);
+      one->frames.push_back({host});
       inside.push_back(one);
     }
   });

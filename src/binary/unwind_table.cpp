@@ -25,9 +25,9 @@ void add_register_rule(UnwindRule& rule, uint8_t number, Operations operations) 
   const bool from_cfa = operations.front().atom == DW_OP_call_frame_cfa;
   if (from_cfa) operations = operations.subspan(1);
   if (from_cfa && operations.empty()) {
-    rule.slots.push_back({number, 0});
+    rule.add_slot(number, 0);
   } else if (from_cfa && operations.size() == 1 && operations[0].atom == DW_OP_plus_uconst) {
-    rule.slots.push_back({number, static_cast<int32_t>(operations[0].number)});
+    rule.add_slot(number, static_cast<int32_t>(operations[0].number));
   } else if (operations[0].atom == DW_OP_regx) {
     rule.computed.push_back({number, {{DW_OP_bregx, operations[0].number, 0}}, true});
   } else {
@@ -78,9 +78,11 @@ std::optional<UnwindRule> aarch64_signal_rule(const ElfFile& file, ElfAddress ad
   const ElfAddress instruction = address + -address.value() % 4;
   if (file.machine() != Machine::kAarch64 || !file.code_at(instruction).starts_with(kSigreturn))
     return std::nullopt;
-  UnwindRule rule{.cfa_register = kAarch64Registers.stack_pointer, .signal_frame = true};
+  UnwindRule rule;
+  rule.cfa_register = kAarch64Registers.stack_pointer;
+  rule.signal_frame = true;
   for (uint8_t number = 0; number < kRegisterCount; ++number) {
-    rule.slots.push_back({number, kRegistersInSignalFrame + 8 * number});
+    rule.add_slot(number, kRegistersInSignalFrame + 8 * number);
   }
   return rule;
 }
@@ -152,21 +154,25 @@ std::optional<UnwindRule> UnwindTable::rule_at(ElfAddress address) {
 }
 
 std::optional<UnwindRule> UnwindTable::rule_without_cfi(ElfAddress address) const {
+  UnwindRule rule;
   constexpr uint64_t kEntryCodeBytes = 96;  // The loader's _start and _dl_start_user
   if (file_.is_code(file_.entry_point()) && address - file_.entry_point() < kEntryCodeBytes &&
       file_.section(".interp") == nullptr && file_.section(".dynamic") != nullptr) {
-    return UnwindRule{.outermost = true};
+    rule.outermost = true;
+    return rule;
   }
   // lld and mold describe no PLT. Its stubs leave the stack as the call did.
   for (const ElfSection& section : file_.sections()) {
     if (!is_plt_section(section) || !section.range.contains(address)) continue;
     if (file_.machine() == Machine::kAarch64) {
-      return UnwindRule{.cfa_register = kAarch64Registers.stack_pointer,
-                        .return_in_register = true};
+      rule.cfa_register = kAarch64Registers.stack_pointer;
+      rule.return_in_register = true;
+    } else {
+      rule.cfa_register = kX86Registers.stack_pointer;
+      rule.cfa_offset = 8;
+      rule.add_slot(kX86Registers.return_address, -8);
     }
-    return UnwindRule{.cfa_register = kX86Registers.stack_pointer,
-                      .cfa_offset = 8,
-                      .slots = {{kX86Registers.return_address, -8}}};
+    return rule;
   }
   return std::nullopt;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -26,6 +27,7 @@ struct CfiOperation {
   uint8_t code;
   uint64_t first;
   uint64_t second;
+  bool operator==(const CfiOperation&) const = default;
 };
 using CfiExpression = std::vector<CfiOperation>;
 
@@ -34,12 +36,14 @@ struct UnwindRule {
   struct Slot {
     uint8_t saved_register;
     int32_t from_cfa;
+    bool operator==(const Slot&) const = default;
   };
   struct Computed {
     uint8_t saved_register;
     /// Starts with the CFA on its stack. Gives the value itself, or where it is stored.
     CfiExpression expression;
     bool gives_value;
+    bool operator==(const Computed&) const = default;
   };
 
   uint8_t cfa_register = 0;
@@ -50,10 +54,18 @@ struct UnwindRule {
   /// aarch64: the link register still holds the return address.
   bool return_in_register = false;
   int64_t cfa_offset = 0;
-  std::vector<Slot> slots;
   /// Replaces register and offset if it is not empty.
   CfiExpression cfa_expression;
   std::vector<Computed> computed;
+  /// In place, because following a pointer for each frame is what unwinding would spend its time
+  /// on.
+  uint8_t slot_count = 0;
+  std::array<Slot, kRegisterCount> slots{};
+
+  void add_slot(uint8_t saved_register, int32_t from_cfa) {
+    slots.at(slot_count++) = {saved_register, from_cfa};
+  }
+  bool operator==(const UnwindRule&) const = default;
 };
 
 /// A binary's call-frame information, for x86-64 and aarch64. Not thread-safe.

@@ -164,6 +164,8 @@ std::string short_name(std::string_view name) {
       if (dropped_depth == 0) result += name.substr(at, length);
       at += length - 1;
       if (dropped_depth == 0 && name.substr(at + 1).starts_with(" <")) ++at;
+    } else if (name.substr(at).starts_with("[abi:") && contains(name.substr(at), "]")) {
+      at = name.find(']', at);
     } else if (dropped_depth > 0) {
       dropped_depth += (c == '<' || c == '(' ? 1 : 0) - (c == '>' || c == ')' ? 1 : 0);
     } else if (c == '<' && result.ends_with("::") && !name.substr(at).starts_with("<impl ") &&

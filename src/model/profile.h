@@ -6,6 +6,8 @@
 
 #include "model/cost_table.h"
 #include "model/entities.h"
+#include "model/sample_table.h"
+#include "model/stack_tree.h"
 
 namespace inlinegrind {
 
@@ -63,7 +65,7 @@ class Profile {
   Interner<FunctionId, Function> functions;
   Interner<FrameId, Frame> frames;
   Interner<LocationId, Location> locations;
-  Interner<StackId, StackNode> stacks;
+  StackTree stacks;
   Interner<LabelsId, Labels> labels;
 
   const IdVector<EventId, Event>& events() const { return events_; }
@@ -107,7 +109,7 @@ class Profile {
     return frames[locations[location].frame].function;
   }
 
-  const Interner<SampleId, Sample>& samples() const { return samples_; }
+  const SampleTable& samples() const { return samples_; }
   CostRow costs(SampleId sample) const { return sample_costs_[sample.index()]; }
   Cost cost(SampleId sample, EventId event) const { return costs(sample)[event.index()]; }
   SampleId add_sample(const Sample& sample) { return samples_.intern(sample); }
@@ -118,7 +120,7 @@ class Profile {
   /// Moves each sample's costs to `change(sample)`, or drops them where that is empty.
   template <class Change>
   void rewrite_samples(Change change) {
-    const Interner<SampleId, Sample> samples = std::exchange(samples_, {});
+    const SampleTable samples = std::exchange(samples_, {});
     const CostTable costs = std::exchange(sample_costs_, CostTable(events_.size()));
     totals_ = IdVector<EventId, Total>(events_.size());
     for (const SampleId id : samples.ids()) {
@@ -150,7 +152,7 @@ class Profile {
   IdVector<ModuleId, Module> modules_;
   absl::flat_hash_map<ModuleKey, ModuleId> module_index_;
   IdVector<FunctionId, StringId> linkage_names_;
-  Interner<SampleId, Sample> samples_;
+  SampleTable samples_;
   CostTable sample_costs_;
   Interner<ArcId, Transfer> arcs_;
   IdVector<ArcId, Cost> call_counts_;

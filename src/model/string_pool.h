@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/id.h"
+#include "base/interner.h"
 
 namespace inlinegrind {
 
@@ -19,18 +19,15 @@ class StringPool {
   StringPool& operator=(StringPool&&) = default;
 
   StringId intern(std::string_view text) {
-    if (const auto known = index_.find(text); known != index_.end()) return known->second;
-    const StringId id(strings_.size());
-    index_.emplace(strings_.emplace_back(text), id);
-    return id;
+    return views_.intern(text, [&] { return std::string_view(strings_.emplace_back(text)); });
   }
 
-  std::string_view operator[](StringId id) const { return strings_[id.index()]; }
-  size_t size() const { return strings_.size(); }
+  std::string_view operator[](StringId id) const { return views_[id]; }
+  size_t size() const { return views_.size(); }
 
  private:
   std::deque<std::string> strings_;
-  absl::flat_hash_map<std::string_view, StringId> index_;
+  Interner<StringId, std::string_view> views_;
 };
 
 }  // namespace inlinegrind

@@ -28,7 +28,6 @@ struct GraphEntry {
   NodeId target;
   CodePosition target_position;
 
-  auto key() const { return std::tie(node, position, kind, target, target_position); }
   bool operator==(const GraphEntry&) const = default;
 };
 
@@ -49,10 +48,9 @@ struct CallGraph {
 
   /// A call's count goes into `counts.taken`.
   void add(const Entry& entry, CostRow row, JumpCounts counted = {}) {
-    const EntryId id = entries.intern(entry);
+    const EntryId id = entries.push(entry);
     costs.add(id.index(), row);
-    add_checked(counts.grown_to(id).taken, counted.taken);
-    add_checked(counts[id].executed, counted.executed);
+    counts.push(counted);
   }
 
   void add_jump(const Profile& profile, JumpId id, NodeId source, NodeId target) {
@@ -69,7 +67,8 @@ struct CallGraph {
   }
 
   IdVector<NodeId, Node> nodes;
-  Interner<EntryId, Entry> entries;
+  /// Equal entries may repeat, and then add up.
+  IdVector<EntryId, Entry> entries;
   CostTable costs;
   IdVector<EntryId, JumpCounts> counts;
 };

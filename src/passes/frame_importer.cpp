@@ -1,12 +1,22 @@
 #include "passes/frame_importer.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace inlinegrind {
 
 FrameId FrameImporter::import(std::span<const SourceFrame> frames, FunctionId host) {
-  FrameId outer;
-  for (const SourceFrame& source : frames) {
+  // Neighbouring addresses share most of their frames.
+  const auto same = [](const SourceFrame& source, const std::pair<SourceFrame, FrameId>& old) {
+    return source.function == old.first.function && source.file == old.first.file &&
+           source.line == old.first.line;
+  };
+  if (std::exchange(last_host_, host) != host) last_.clear();
+  last_.erase(std::mismatch(frames.begin(), frames.end(), last_.begin(), last_.end(), same).second,
+              last_.end());
+  FrameId outer = last_.empty() ? FrameId() : last_.back().second;
+  for (const SourceFrame& source : frames.subspan(last_.size())) {
     const bool is_host = host && !outer;
     Frame frame{is_host ? host : function_of(source.function), file_of(source.file), source.line,
                 outer};
@@ -17,6 +27,7 @@ FrameId FrameImporter::import(std::span<const SourceFrame> frames, FunctionId ho
       frame.file = home;
     }
     outer = profile_.frames.intern(frame);
+    last_.emplace_back(source, outer);
   }
   return outer;
 }

@@ -21,6 +21,8 @@ class FrameImporter {
 
   Profile& profile_;
   ModuleId module_;
+  FunctionId last_host_;
+  std::vector<std::pair<SourceFrame, FrameId>> last_;
   absl::flat_hash_map<const SourceFunction*, FunctionId> functions_;
   absl::flat_hash_map<const std::string*, StringId> files_;
 };

@@ -42,6 +42,7 @@ HostExpansion::HostExpansion(const Profile& profile, Binary& binary,
     : profile_(profile) {
   SymbolMatcher matcher(binary.symbols());
   absl::flat_hash_map<FunctionId, std::string> names;
+  std::span<const Symbol> aliases;
   for (const LocationId id : locations) {
     const Location& location = profile.locations[id];
     const FunctionId function = profile.frames[location.frame].function;
@@ -50,7 +51,7 @@ HostExpansion::HostExpansion(const Profile& profile, Binary& binary,
     if (first_seen) entry->second = comparable_name(profile.name_of(function));
 
     if (location.address.known()) {
-      const std::span<const Symbol> aliases = binary.symbols().at(location.address);
+      aliases = binary.symbols().at(location.address, aliases);
       const bool misnamed =
           checkable && (aliases.empty() ? !binary.file().is_code(location.address)
                                         : !matcher.matches(aliases, entry->second));
@@ -70,12 +71,12 @@ HostExpansion::HostExpansion(const Profile& profile, Binary& binary,
   }
 }
 
-std::vector<const Resolution*> HostExpansion::candidates(const Location& location,
-                                                         const ResolveRequest& resolved) const {
+HostExpansion::Candidates HostExpansion::candidates(const Location& location,
+                                                    const ResolveRequest& resolved) const {
   const Frame& frame = profile_.frames[location.frame];
   if (location.address.known()) {
     const Resolution& one = resolved.at(location.address);
-    return one.frames.empty() ? std::vector<const Resolution*>() : std::vector{&one};
+    return one.frames.empty() ? Candidates() : Candidates{&one};
   }
   if (by_line_.empty()) {
     for (const auto& [function, addresses] : instructions_) {
@@ -86,7 +87,7 @@ std::vector<const Resolution*> HostExpansion::candidates(const Location& locatio
       }
     }
   }
-  std::vector<const Resolution*> found;
+  Candidates found;
   if (const auto on_line = by_line_.find({frame.function, frame.line}); on_line != by_line_.end()) {
     std::copy_if(on_line->second.begin(), on_line->second.end(), std::back_inserter(found),
                  [&](const Resolution* one) {
@@ -112,7 +113,7 @@ std::string HostExpansion::contradiction(const ResolveRequest& resolved) const {
     const Location& location = profile_.locations[id];
     const Frame& frame = profile_.frames[location.frame];
     if (!has_lines || frame.line == 0 || !is_real_name(profile_.name_of(frame.function))) continue;
-    const std::vector<const Resolution*> found = candidates(location, resolved);
+    const Candidates found = candidates(location, resolved);
     ++compared;
     moved += found.empty() || found.front()->frames.back().line != frame.line ? 1 : 0;
   }
@@ -127,11 +128,13 @@ std::vector<HostExpansion::Expanded> HostExpansion::expand(const ResolveRequest&
   std::vector<Expanded> results;
   for (const LocationId id : locations_) {
     const Location& location = profile.locations[id];
-    const std::vector<const Resolution*> found = candidates(location, resolved);
+    const Candidates found = candidates(location, resolved);
     if (found.empty()) continue;
     Expanded result{id, location.frame};
     const Frame recorded = profile.frames[location.frame];
-    const std::vector<SourceFrame> frames = common_frames(found, result.ambiguous);
+    const std::vector<SourceFrame> common =
+        found.size() > 1 ? common_frames(found, result.ambiguous) : std::vector<SourceFrame>();
+    const std::vector<SourceFrame>& frames = found.size() > 1 ? common : found[0]->frames;
     if (frames.size() > 1 || (recorded.line == 0 && frames[0].line != 0)) {
       result.frame = importer.import(frames, recorded.function);
     }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include <span>
 #include <string>
 #include <vector>
@@ -33,8 +35,9 @@ class HostExpansion {
                                FrameImporter& importer) const;
 
  private:
-  std::vector<const Resolution*> candidates(const Location& location,
-                                            const ResolveRequest& resolved) const;
+  using Candidates = absl::InlinedVector<const Resolution*, 4>;
+
+  Candidates candidates(const Location& location, const ResolveRequest& resolved) const;
 
   const Profile& profile_;
   std::vector<LocationId> locations_;

@@ -53,6 +53,10 @@ void PrintedAddresses::weigh_named(LocationId id) {
 
   // Libraries are loaded at page boundaries, so a run-time address keeps its last digits.
   const std::span<const Symbol* const> namesakes = matcher_.named(name);
+  // perf stretches a symbol without a size, such as _init, over whatever follows it.
+  if (std::any_of(namesakes.begin(), namesakes.end(),
+                  [](const Symbol* symbol) { return !symbol->is_sized; }))
+    return;
   const bool in_file = as_offset.known() || binary_.file().is_code(as_address);
   std::vector<ElfAddress> fitting;
   for (const Symbol* symbol : namesakes) {

@@ -10,7 +10,6 @@
 namespace inlinegrind {
 namespace {
 
-using inlinegrind::AbslHashValue;  // NOLINT(misc-unused-using-decls): found by argument, for Call
 using Position = CallGraph::Position;
 using StepId = Id<struct StepTag>;
 using CallId = Id<struct CallTag>;
@@ -39,6 +38,7 @@ struct Step {
   NodeId last_caller;
   NodeId last_callee;
   CallId last_call;
+  CallGraph::EntryId self_entry;
 };
 
 class StackGraphBuilder {
@@ -66,7 +66,13 @@ class StackGraphBuilder {
     const CostRow costs = profile_.costs(sample);
     const NodeId root = thread_node(profile_.labels[profile_.samples()[sample].labels].thread);
     if (path_.empty()) return graph_.add({root}, costs);
-    graph_.add({path_.back().node, steps_[path_.back().step].position}, costs);
+    Step& leaf = steps_[path_.back().step];
+    if (leaf.self_entry && graph_.entries[leaf.self_entry].node == path_.back().node) {
+      graph_.costs.add(leaf.self_entry.index(), costs);
+    } else {
+      leaf.self_entry = CallGraph::EntryId(graph_.entries.size());
+      graph_.add({path_.back().node, leaf.position}, costs);
+    }
     call_costs_.add(calls_.intern({root, {}, path_.front().node}).index(), costs);
     std::transform(costs.begin(), costs.end(), sums_.end() - std::ssize(costs),
                    sums_.end() - std::ssize(costs), std::plus<>());

@@ -1,7 +1,12 @@
 #include "replay/unwinder.h"
 
+#include <algorithm>
+#include <span>
+
 namespace inlinegrind {
 namespace {
+
+constexpr size_t kPrefetchedBytes = 2048;
 
 enum class Step : uint8_t { kDone, kOutsideCopy, kImpossible };
 
@@ -31,7 +36,7 @@ class FrameStepper {
     } else {
       apply_computed(rule, cfa);
     }
-    for (const UnwindRule::Slot& slot : rule.slots) {
+    for (const UnwindRule::Slot& slot : std::span(rule.slots).first(rule.slot_count)) {
       const uint64_t address = cfa + static_cast<uint64_t>(slot.from_cfa);
       if (const auto word = stack_.word_at(address)) {
         registers_.set(slot.saved_register, *word);
@@ -91,6 +96,10 @@ Unwound Unwinder::unwind(const AddressSpace& space, Machine machine, Registers r
   const bool is_arm = machine == Machine::kAarch64;
   const RegisterNames& names = is_arm ? kAarch64Registers : kX86Registers;
   FrameStepper stepper(names, registers, {registers[names.stack_pointer], stack});
+  // The copy has left the cache while it waited for its turn, and each read depends on the last.
+  constexpr size_t kCacheLine = 64;
+  for (size_t at = 0; at < std::min(stack.size(), kPrefetchedBytes); at += kCacheLine)
+    __builtin_prefetch(stack.data() + at);
   Unwound result;
   const auto ending = [&](StackEnd end) { return Unwound{end, result.guessed}; };
   RuntimeAddress address(registers[names.program_counter]);
@@ -136,8 +145,12 @@ Unwinder::CachedRule Unwinder::look_up(LocationId id) {
   if (binary == nullptr) return cached;
   const ElfAddress address = binary->address_of(location.offset - (location.is_return ? 1 : 0));
   if (!address.known()) return cached;
-  if (auto rule = binary->unwind_table().rule_at(address))
-    cached.rule = &rules_.emplace_back(std::move(*rule));
+  std::optional<UnwindRule> rule = binary->unwind_table().rule_at(address);
+  if (!rule) return cached;
+  // A few hundred distinct rules serve all addresses, and so stay in the processor's cache.
+  std::forward_list<UnwindRule>& similar = rules_[{rule->cfa_offset, rule->slot_count}];
+  const auto known = std::find(similar.begin(), similar.end(), *rule);
+  cached.rule = known != similar.end() ? &*known : &similar.emplace_front(std::move(*rule));
   return cached;
 }
 

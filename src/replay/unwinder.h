@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <forward_list>
 #include <vector>
 
 #include "binary/binary_store.h"
@@ -59,7 +59,7 @@ class Unwinder {
   BinaryStore& binaries_;
   Locator& locator_;
   IdVector<LocationId, CachedRule> by_location_;
-  std::deque<UnwindRule> rules_;
+  absl::flat_hash_map<std::pair<int64_t, uint8_t>, std::forward_list<UnwindRule>> rules_;
 };
 
 }  // namespace inlinegrind

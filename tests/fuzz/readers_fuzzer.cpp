@@ -39,7 +39,8 @@ void convert_bytes(std::string_view bytes) {
   if (!reader.recognizes(input.peek(bytes.size()))) return;
   reader.read(input, {profile, binaries, diagnostics, {}});
   drop_unsampled_events(profile);
-  if (profile.events().empty()) return;
+  // The writers take far longer than a reader, so only some inputs go on to them.
+  if (profile.events().empty() || bytes.size() % 8 != 0) return;
 
   const std::vector<Cost> read = sums_of_samples(profile);
   symbolize(profile, binaries, InlineSource::kAuto, diagnostics);
