@@ -119,6 +119,7 @@ class CallgrindReader {
 
   void read_events(std::string_view names) {
     check_totals();
+    is_first_part_ = profile_.locations.empty();
     events_.clear();
     for (std::string_view name; !(name = take_word(names)).empty();) {
       events_.push_back(
@@ -155,6 +156,7 @@ class CallgrindReader {
       if (!resolved_) context_.binaries.get(profile_, module_of(object_));
     } else if (key == "fn") {
       line_file_ = function_file_;
+      local_locations_.clear();
       function_ = function_of(object_, function_file_, functions_.read(value, strings));
     } else if (key == "cob") {
       target_.object = objects_.read(value, strings);
@@ -290,12 +292,20 @@ class CallgrindReader {
 
   LocationId location_of(FunctionId function, StringId file, Position position,
                          bool may_hide_inlines) {
+    const bool is_local = function == function_ && may_hide_inlines == !resolved_;
+    LocationId elsewhere;
+    LocationId& known =
+        is_local ? local_locations_[{position.address, position.line << 32 | file.index()}]
+                 : elsewhere;
+    if (known) return known;
     Location location{.module = profile_.functions[function].module,
                       .frame = profile_.frames.intern(
                           {function, known_or_empty(file), static_cast<uint32_t>(position.line)}),
                       .naming = may_hide_inlines ? Naming::kHost : Naming::kFinal};
     if (position.address != 0) location.address = ElfAddress(position.address);
-    return profile_.locations.intern(location);
+    // The first part of the first input has nothing to be merged with.
+    return known = is_first_part_ ? profile_.locations.append(location)
+                                  : profile_.locations.intern(location);
   }
 
   const std::string& name_;
@@ -322,6 +332,9 @@ class CallgrindReader {
   StringId function_file_ = kEmptyString;
   StringId line_file_ = kEmptyString;
   FunctionId function_;
+  /// Those of the current function, by address, line and file: a table small enough for the cache.
+  absl::flat_hash_map<std::pair<uint64_t, uint64_t>, LocationId> local_locations_;
+  bool is_first_part_ = false;
   StringId last_callee_;
   Target target_;
   Pending pending_ = Pending::kNothing;

@@ -70,16 +70,19 @@ class CallgrindWriter {
   CallgrindWriter(const WriteContext& context, Output& output)
       : profile_(context.profile),
         options_(context.options),
+        pool_(context.binaries.pool()),
         output_(output),
-        columns_(columns_of(profile_)),
-        names_(profile_) {
+        columns_(columns_of(profile_)) {
     if (columns_.size() > kMostViewerEvents) {
       throw Error(
           "callgrind output would have {} events, and KCachegrind takes {}; choose one with "
           "--event-filter",
           columns_.size(), kMostViewerEvents);
     }
-    if (has_stackless_samples(profile_)) instances_.emplace(profile_);
+    pool_.for_each(2, [&](size_t task, size_t) {
+      if (task == 0 && has_stackless_samples(profile_)) instances_.emplace(profile_);
+      if (task == 1) names_.emplace(profile_);
+    });
     with_addresses_ =
         std::any_of(profile_.locations.begin(), profile_.locations.end(),
                     [](const Location& location) { return location.shown_address() != 0; });
@@ -95,9 +98,9 @@ class CallgrindWriter {
       const std::string totals = totals_of(part);
       write_part_header(thread, part, totals);
       print_call_graph(profile_,
-                       instances_ ? graph_of_arcs(profile_, part, names_, *instances_)
-                                  : graph_of_stacks(profile_, part, names_, options_.graph),
-                       with_addresses_, output_);
+                       instances_ ? graph_of_arcs(profile_, part, *names_, *instances_)
+                                  : graph_of_stacks(profile_, part, *names_, options_.graph),
+                       with_addresses_, pool_, output_);
       output_.print("\ntotals:{}\n", totals);
     }
   }
@@ -153,9 +156,10 @@ class CallgrindWriter {
 
   const Profile& profile_;
   const WriteOptions& options_;
+  WorkerPool& pool_;
   Output& output_;
   std::vector<Column> columns_;
-  FunctionNames names_;
+  std::optional<FunctionNames> names_;
   /// Present if the profile is a call graph.
   std::optional<InlineInstances> instances_;
   bool with_addresses_ = false;

@@ -1,5 +1,7 @@
 #include "formats/perf_script/frame_line.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "model/module.h"
 
@@ -44,8 +46,13 @@ std::optional<uint64_t> take_branch_address(std::string_view& text) {
 std::optional<FrameLine> parse_frame_line(std::string_view line) {
   std::string_view number = take_word(line);
   line = trim(line);
-  if (line.empty() && number.find(':') >= 8)
-    number.remove_prefix(number.rfind(':') + 1);  // "buildid:address"
+  // Recent LLVM tests print "buildid:address".
+  constexpr size_t kShortestBuildId = 8;
+  if (const size_t colon = number.find(':');
+      line.empty() && colon != kNotFound && colon >= kShortestBuildId &&
+      std::all_of(number.begin(), number.begin() + colon, is_hex_digit)) {
+    number.remove_prefix(colon + 1);
+  }
   const auto address = parse_hex(number);
   if (!address) return std::nullopt;
   FrameLine frame{.address = *address, .bare = line.empty()};

@@ -71,6 +71,7 @@ class IdVector {
     return values_[id.index()];
   }
 
+  void reserve(size_t count) { values_.reserve(count); }
   size_t size() const { return values_.size(); }
   bool empty() const { return values_.empty(); }
   IdRange<IdType> ids() const { return IdRange<IdType>(values_.size()); }

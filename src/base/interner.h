@@ -38,14 +38,21 @@ class Interner {
   template <class Keep>
   IdType intern(const Value& value, Keep keep) {
     if (last_ && values_[last_] == value) return last_;
-    if (4 * values_.size() >= 3 * slots_.size()) grow();
+    while (indexed_ < values_.size()) index(IdType(indexed_));
+    make_room();
     const auto hash = static_cast<uint32_t>(ValueHash()(value));
     Slot& slot = slots_[position_of(value, hash)];
-    if (!slot.id) slot = {hash, values_.push(keep())};
+    if (!slot.id) {
+      slot = {hash, values_.push(keep())};
+      ++indexed_;
+    }
     return last_ = slot.id;
   }
 
-  /// Null if the value is not here.
+  /// Adds a value without looking for an equal one. It is hashed only if intern() is called later.
+  IdType append(const Value& value) { return values_.push(value); }
+
+  /// Null if the value is not among those interned.
   IdType find(const Value& value) const {
     return slots_.empty()
                ? IdType()
@@ -76,7 +83,16 @@ class Interner {
     return at;
   }
 
-  void grow() {
+  void index(IdType id) {
+    make_room();
+    const auto hash = static_cast<uint32_t>(ValueHash()(values_[id]));
+    Slot& slot = slots_[position_of(values_[id], hash)];
+    if (!slot.id) slot = {hash, id};
+    ++indexed_;
+  }
+
+  void make_room() {
+    if (4 * indexed_ < 3 * slots_.size()) return;
     const std::vector<Slot> old =
         std::exchange(slots_, std::vector<Slot>(slots_.empty() ? 16 : 2 * slots_.size()));
     const size_t mask = slots_.size() - 1;
@@ -90,6 +106,7 @@ class Interner {
 
   IdVector<IdType, Value> values_;
   std::vector<Slot> slots_;
+  size_t indexed_ = 0;
   /// Inputs often repeat a value at once.
   IdType last_;
 };

@@ -100,7 +100,7 @@ void DwarfInfo::resolve(UnitOffset unit, std::span<Resolution* const> resolution
     const std::string missing = resolver(worker).resolve(unit, resolutions);
     if (!missing.empty()) warn_of_split_file(missing);
   } catch (const Error& error) {
-    for (Resolution* one : resolutions) *one = {one->address};
+    for (Resolution* one : resolutions) one->frames.clear();
     diagnostics_.warn("{}: some of its debug information is unusable: {}", file_.path(),
                       error.what());
   }

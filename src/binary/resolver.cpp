@@ -113,10 +113,10 @@ class HostNamer {
 }  // namespace
 
 ResolveRequest::ResolveRequest(Binary* source, std::vector<ElfAddress> addresses) : binary(source) {
-  std::sort(addresses.begin(), addresses.end());
+  std::stable_sort(addresses.begin(), addresses.end());  // quicker on the sorted runs they come in
   addresses.erase(std::unique(addresses.begin(), addresses.end()), addresses.end());
   resolutions.reserve(addresses.size());
-  for (const ElfAddress address : addresses) resolutions.push_back({address});
+  for (const ElfAddress address : addresses) resolutions.emplace_back().address = address;
 }
 
 const Resolution& ResolveRequest::at(ElfAddress address) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include <cstdint>
 #include <deque>
 #include <string>
@@ -25,11 +27,13 @@ struct SourceFrame {
   uint32_t line = 0;
 };
 
+using SourceFrames = absl::InlinedVector<SourceFrame, 3>;
+
 /// What a binary says of one address. The pointers live as long as the binary.
 struct Resolution {
   ElfAddress address;
   /// Outermost first; empty if the address has no name.
-  std::vector<SourceFrame> frames;
+  SourceFrames frames;
   /// The start of an instruction at or before the address, if one is known.
   ElfAddress boundary;
   /// The inlined frames come from pseudo probes that only lie near the address.

@@ -15,6 +15,7 @@ class ArcGraphBuilder {
         instructions_(profile.find_event(kInstructionsEvent)) {}
 
   CallGraph build(const ProfilePart& part) {
+    graph_.reserve(2 * (part.samples.size() + part.arcs.size() + part.jumps.size()));
     for (const SampleId sample : part.samples) {
       const LocationId location = profile_.stacks[profile_.samples()[sample].stack].location;
       const FrameId frame = profile_.locations[location].frame;

@@ -53,12 +53,21 @@ struct CallGraph {
     counts.push(counted);
   }
 
+  void reserve(size_t count) {
+    entries.reserve(count);
+    counts.reserve(count);
+  }
+
   void add_jump(const Profile& profile, JumpId id, NodeId source, NodeId target) {
     const Transfer& jump = profile.jumps()[id];
     add({source, position_of(profile, jump.source),
          jump.conditional ? Kind::kConditionalJump : Kind::kJump, target,
          position_of(profile, jump.target)},
         {}, profile.jump_counts(id));
+  }
+
+  StringId file_of(NodeId node, const Position& position) const {
+    return position.file != kEmptyString ? position.file : nodes[node].file;
   }
 
   static Position position_of(const Profile& profile, LocationId location, FrameId frame = {}) {

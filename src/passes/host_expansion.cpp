@@ -17,11 +17,10 @@ bool same_function(const SourceFrame& left, const SourceFrame& right) {
 }
 
 /// The frames that all candidates share, with the lines that they share.
-std::vector<SourceFrame> common_frames(std::span<const Resolution* const> candidates,
-                                       bool& ambiguous) {
-  std::vector<SourceFrame> common = candidates.front()->frames;
-  for (const Resolution* candidate : candidates) {
-    const std::vector<SourceFrame>& frames = candidate->frames;
+SourceFrames common_frames(std::span<const Resolution* const> candidates, bool& ambiguous) {
+  SourceFrames common = candidates.front()->frames;
+  for (const Resolution* candidate : candidates.subspan(1)) {
+    const SourceFrames& frames = candidate->frames;
     size_t shared = 1;
     while (shared < std::min(common.size(), frames.size()) &&
            same_function(common[shared], frames[shared]))
@@ -109,8 +108,10 @@ std::string HostExpansion::contradiction(const ResolveRequest& resolved) const {
       [](const Resolution& one) { return !one.frames.empty() && one.frames.back().line != 0; });
   Cost compared = 0;
   Cost moved = 0;
-  for (const LocationId id : locations_) {
-    const Location& location = profile_.locations[id];
+  constexpr size_t kMostCompared = 4096;
+  for (size_t index = 0; index < locations_.size();
+       index += 1 + locations_.size() / kMostCompared) {
+    const Location& location = profile_.locations[locations_[index]];
     const Frame& frame = profile_.frames[location.frame];
     if (!has_lines || frame.line == 0 || !is_real_name(profile_.name_of(frame.function))) continue;
     const Candidates found = candidates(location, resolved);
@@ -132,9 +133,7 @@ std::vector<HostExpansion::Expanded> HostExpansion::expand(const ResolveRequest&
     if (found.empty()) continue;
     Expanded result{id, location.frame};
     const Frame recorded = profile.frames[location.frame];
-    const std::vector<SourceFrame> common =
-        found.size() > 1 ? common_frames(found, result.ambiguous) : std::vector<SourceFrame>();
-    const std::vector<SourceFrame>& frames = found.size() > 1 ? common : found[0]->frames;
+    const SourceFrames frames = common_frames(found, result.ambiguous);
     if (frames.size() > 1 || (recorded.line == 0 && frames[0].line != 0)) {
       result.frame = importer.import(frames, recorded.function);
     }

@@ -1,6 +1,3 @@
-#include <netinet/in.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #include "support/chain_program.h"
 #include "support/prelude.h"
@@ -98,23 +95,13 @@ TEST_CASE("search: perf's build-id cache and an unpacked archive outlive the bin
   CHECK_FALSE(to_folded(workspace, "").mentions("main"));
 }
 
-unsigned free_loopback_port() {
-  const int probe = socket(AF_INET, SOCK_STREAM, 0);
-  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  socklen_t size = sizeof address;
-  auto* const generic = static_cast<sockaddr*>(static_cast<void*>(&address));
-  const bool bound = bind(probe, generic, size) == 0 && getsockname(probe, generic, &size) == 0;
-  close(probe);
-  REQUIRE(bound);
-  return ntohs(address.sin_port);
-}
-
 TEST_CASE("search: debuginfod supplies the debug file and the executable") {
-  need_tools({"debuginfod", "debuginfod-find"});
+  need_tools({"debuginfod", "debuginfod-find", "unshare", "ip"});
   Workspace workspace;
   build_stripped(workspace);
-  // No request is made before the log shows that the port is this server's.
-  workspace.must(fmt::format(R"sh(set -e
+  // The server listens on every interface, so it gets a network that has only loopback.
+  workspace.write("serve.sh", fmt::format(R"sh(set -e
+    ip link set lo up
     mkdir served && cp held chain served
     debuginfod -F -p {0} -d index.sqlite served >server.log 2>&1 &
     trap 'kill -KILL $!' EXIT
@@ -127,7 +114,8 @@ TEST_CASE("search: debuginfod supplies the debug file and the executable") {
     inlinegrind -o with-binary.folded
     rm chain
     inlinegrind -o without-binary.folded)sh",
-                             free_loopback_port(), build_id_of(workspace, "chain")));
+                                          8002, build_id_of(workspace, "chain")));
+  workspace.must("unshare --map-root-user --net bash serve.sh");
   CHECK(workspace.read("with-binary.folded") == "chain;" + kChain + " 1\n");
   CHECK(workspace.read("without-binary.folded") == "chain;" + kChain + " 1\n");
 }
