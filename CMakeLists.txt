@@ -51,9 +51,11 @@ find_dependency_by_files(zydis Zydis/Zydis.h Zydis)
 add_library(inlinegrind-options INTERFACE)
 target_include_directories(inlinegrind-options INTERFACE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
 target_compile_definitions(inlinegrind-options INTERFACE INLINEGRIND_VERSION="${PROJECT_VERSION}")
-# Aggregates are initialized with only the fields that differ from their defaults.
+# Aggregates are initialized with only the fields that differ from their defaults. GCC 12's
+# -Wrestrict fires inside its own std::string.
 target_compile_options(inlinegrind-options INTERFACE
   -Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
   $<$<BOOL:${INLINEGRIND_WERROR}>:-Werror>)
 if(INLINEGRIND_SANITIZE)
   target_compile_options(inlinegrind-options INTERFACE
