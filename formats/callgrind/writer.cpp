@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <limits>
 #include <map>
 
 #include "base/text.h"
@@ -49,13 +50,22 @@ std::vector<Column> columns_of(const Profile& profile) {
   return columns;
 }
 
-using Thread = std::pair<std::optional<int32_t>, std::optional<int32_t>>;
+struct Thread {
+  static constexpr int32_t kUnknown = std::numeric_limits<int32_t>::min();
+  int32_t pid = kUnknown;
+  int32_t tid = kUnknown;
+
+  auto operator<=>(const Thread&) const = default;
+};
 
 /// One part for all, or one for each process and thread.
 std::map<Thread, ProfilePart> split_into_parts(const Profile& profile, bool by_thread) {
   std::map<Thread, ProfilePart> parts;
   const auto part_of = [&](LabelsId id) -> ProfilePart& {
-    return parts[by_thread ? Thread(profile.labels[id].pid, profile.labels[id].tid) : Thread()];
+    const Labels& labels = profile.labels[id];
+    return parts[by_thread ? Thread{labels.pid.value_or(Thread::kUnknown),
+                                    labels.tid.value_or(Thread::kUnknown)}
+                           : Thread()];
   };
   for (const SampleId id : profile.samples().ids())
     part_of(profile.samples()[id].labels).samples.push_back(id);
@@ -115,19 +125,20 @@ class CallgrindWriter {
   // KCachegrind rejects these lines in most other orders.
   void write_part_header(const Thread& thread, const ProfilePart& part, std::string_view totals) {
     const Metadata& metadata = profile_.metadata;
-    if (thread.first || !metadata.pid.empty())
-      output_.print("pid: {}\n",
-                    thread.first ? std::to_string(*thread.first) : printable(metadata.pid));
-    if (thread.second) {
+    const bool has_pid = thread.pid != Thread::kUnknown;
+    const bool has_tid = thread.tid != Thread::kUnknown;
+    if (has_pid || !metadata.pid.empty())
+      output_.print("pid: {}\n", has_pid ? std::to_string(thread.pid) : printable(metadata.pid));
+    if (has_tid) {
       const StringId name =
           part.samples.empty()
               ? StringId()
               : profile_.labels[profile_.samples()[part.samples.back()].labels].thread;
-      output_.print("thread: {}\ndesc: Trigger: Thread {}{}\n", *thread.second, *thread.second,
+      output_.print("thread: {}\ndesc: Trigger: Thread {}{}\n", thread.tid, thread.tid,
                     name ? " " + printable(profile_.strings[name]) : "");
     }
     for (const std::string& comment : metadata.comments) {
-      if (thread.second && comment.starts_with("Trigger:")) continue;
+      if (has_tid && comment.starts_with("Trigger:")) continue;
       output_.print("desc: {}{}\n",
                     contains(comment, ":") ? "" : "Comment: ", printable(trim(comment)));
     }

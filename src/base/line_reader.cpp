@@ -17,6 +17,10 @@ std::string_view LineBlocks::next(std::vector<char>& buffer) {
     if (filled + std::min(fresh.find('\n'), count) > kMaxLineBytes) {
       throw Error("the line is longer than the limit of {} MiB", kMaxLineBytes >> 20);
     }
+    if (std::exchange(is_first_, false) && !contains(fresh, "\n") &&
+        contains(fresh.substr(0, count - 1), "\r")) {
+      throw Error("the lines end in CR alone; convert them with tr '\\r' '\\n'");
+    }
     filled += count;
     if (count < kBlockBytes) return {buffer.data(), filled};
     if (const size_t last = fresh.rfind('\n'); last != std::string_view::npos) {

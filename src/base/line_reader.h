@@ -17,12 +17,13 @@ class LineBlocks {
   explicit LineBlocks(Input& input) : input_(input) {}
 
   /// The next block, held in `buffer`; empty at the end. Only the last may lack its final newline.
-  /// Throws Error for a line over kMaxLineBytes.
+  /// Throws Error for a line over kMaxLineBytes, and for text whose lines end in CR alone.
   std::string_view next(std::vector<char>& buffer);
 
  private:
   Input& input_;
   std::string partial_line_;
+  bool is_first_ = true;
 };
 
 /// Calls `visit(line, number, has_newline)` for each line, and puts the line's number in front of
