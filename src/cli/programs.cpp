@@ -1,6 +1,8 @@
 #include "cli/programs.h"
 
+#include <linux/perf_event.h>
 #include <spawn.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -73,6 +75,20 @@ int run_program(std::vector<std::string> words, bool stdout_to_stderr) {
   return status;
 }
 
+/// Virtual machines often have none. perf would fall back on its clock, but then no longer on user
+/// space only, and so fail for an unprivileged user.
+bool has_cycle_counter() {
+  perf_event_attr event{};
+  event.size = sizeof event;
+  event.type = PERF_TYPE_HARDWARE;
+  event.config = PERF_COUNT_HW_CPU_CYCLES;
+  event.disabled = 1;
+  event.exclude_kernel = 1;
+  event.exclude_hv = 1;
+  return static_cast<bool>(FileDescriptor(
+      static_cast<int>(::syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC))));
+}
+
 bool passes_option(const std::vector<std::string>& arguments,
                    std::initializer_list<std::string_view> options) {
   return std::any_of(arguments.begin(), arguments.end(), [&](const std::string& argument) {
@@ -102,6 +118,8 @@ int record_command(const std::vector<std::string>& command,
     words.insert(words.end(), {"--call-graph", "dwarf,16384"});
   if (!passes_option(perf_arguments, {"-F", "--freq", "-c", "--count"}))
     words.insert(words.end(), {"--freq", "999"});
+  if (!passes_option(perf_arguments, {"-e", "--event"}) && !has_cycle_counter())
+    words.insert(words.end(), {"--event", "cpu-clock"});
   words.insert(words.end(), perf_arguments.begin(), perf_arguments.end());
   words.insert(words.end(), {"--output", path, "--"});
   words.insert(words.end(), command.begin(), command.end());
@@ -112,7 +130,8 @@ int record_command(const std::vector<std::string>& command,
   const std::string setting = file_contents("/proc/sys/kernel/perf_event_paranoid");
   std::string_view level = setting;
   throw Error(
-      "perf recorded nothing. If it is not permitted to, run \"sudo sysctl "
+      "perf recorded nothing; its own message is above. If it is not permitted to, run \"sudo "
+      "sysctl "
       "kernel.perf_event_paranoid=2\" or lower (it is {}); "
       "a container also needs --cap-add PERFMON",
       setting.empty() ? "unknown" : take_line(level));

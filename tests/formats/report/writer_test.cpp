@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "support/chain_program.h"
 #include "support/prelude.h"
 #include "support/script_text.h"
