@@ -67,6 +67,8 @@ class JitdumpParser {
       record.skip(4);  // column
       line.file = record.c_string();
       if (line.file == "\xff" && !lines_.empty()) line.file = lines_.back().file;
+      // Some releases of V8 write freed memory here, and then no entry can be trusted.
+      if (printable(line.file) != line.file) return lines_.clear();
       lines_.push_back(line);
     }
   }

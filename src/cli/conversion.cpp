@@ -56,7 +56,14 @@ void Conversion::run() {
   for (const OutputRequest& request : settings_.outputs) outputs_.emplace_back(request.path);
   if (!settings_.command.empty()) record();
 
-  read(recording_ ? std::vector{recording_->path()} : settings_.inputs);
+  try {
+    read(recording_ ? std::vector{recording_->path()} : settings_.inputs);
+  } catch (const Error& error) {
+    if (!recording_ || !contains(error.what(), "no samples:")) throw;
+    throw Error(
+        "no samples: {} ended before perf took one; let it run longer, or try --perf-arg=-F10000",
+        settings_.command.front());
+  }
   progress_->begin("resolve");
   resolve();
   progress_->begin("transform");

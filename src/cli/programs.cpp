@@ -75,16 +75,12 @@ int run_program(std::vector<std::string> words, bool stdout_to_stderr) {
   return status;
 }
 
-/// Virtual machines often have none. perf would fall back on its clock, but then no longer on user
-/// space only, and so fail for an unprivileged user.
-bool has_cycle_counter() {
+bool may_profile_kernel() {
   perf_event_attr event{};
   event.size = sizeof event;
-  event.type = PERF_TYPE_HARDWARE;
-  event.config = PERF_COUNT_HW_CPU_CYCLES;
+  event.type = PERF_TYPE_SOFTWARE;
+  event.config = PERF_COUNT_SW_CPU_CLOCK;
   event.disabled = 1;
-  event.exclude_kernel = 1;
-  event.exclude_hv = 1;
   return static_cast<bool>(FileDescriptor(
       static_cast<int>(::syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC))));
 }
@@ -118,8 +114,9 @@ int record_command(const std::vector<std::string>& command,
     words.insert(words.end(), {"--call-graph", "dwarf,16384"});
   if (!passes_option(perf_arguments, {"-F", "--freq", "-c", "--count"}))
     words.insert(words.end(), {"--freq", "999"});
-  if (!passes_option(perf_arguments, {"-e", "--event"}) && !has_cycle_counter())
-    words.insert(words.end(), {"--event", "cpu-clock"});
+  // perf falls back on user-space samples by itself, but still asks for the kernel's call chains,
+  // and recent kernels refuse that.
+  if (!may_profile_kernel()) words.emplace_back("--user-callchains");
   words.insert(words.end(), perf_arguments.begin(), perf_arguments.end());
   words.insert(words.end(), {"--output", path, "--"});
   words.insert(words.end(), command.begin(), command.end());
@@ -130,9 +127,8 @@ int record_command(const std::vector<std::string>& command,
   const std::string setting = file_contents("/proc/sys/kernel/perf_event_paranoid");
   std::string_view level = setting;
   throw Error(
-      "perf recorded nothing; its own message is above. If it is not permitted to, run \"sudo "
-      "sysctl "
-      "kernel.perf_event_paranoid=2\" or lower (it is {}); "
+      "perf recorded nothing; its own message is above. If it is not permitted to, run "
+      "\"sudo sysctl kernel.perf_event_paranoid=1\" (it is {}); "
       "a container also needs --cap-add PERFMON",
       setting.empty() ? "unknown" : take_line(level));
 }

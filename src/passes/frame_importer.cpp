@@ -18,8 +18,7 @@ FrameId FrameImporter::import(std::span<const SourceFrame> frames, FunctionId ho
   FrameId outer = last_.empty() ? FrameId() : last_.back().second;
   for (const SourceFrame& source : frames.subspan(last_.size())) {
     const bool is_host = host && !outer;
-    Frame frame{is_host ? host : function_of(source.function), file_of(source.file), source.line,
-                outer};
+    Frame frame{is_host ? host : function_of(source), file_of(source.file), source.line, outer};
     // Valgrind spells paths in its own way, and two spellings would split the function.
     const StringId home = profile_.functions[frame.function].file;
     if (frame.file == kEmptyString ||
@@ -32,11 +31,14 @@ FrameId FrameImporter::import(std::span<const SourceFrame> frames, FunctionId ho
   return outer;
 }
 
-FunctionId FrameImporter::function_of(const SourceFunction* function) {
+FunctionId FrameImporter::function_of(const SourceFrame& frame) {
+  const SourceFunction* function = frame.function;
   FunctionId& id = functions_[function];
   if (!id) {
+    // GCC says nothing of where a lambda is declared, but its code is in that file.
+    const StringId file = file_of(function->file != nullptr ? function->file : frame.file);
     id = profile_.add_function(
-        {module_, profile_.strings.intern(function->name), file_of(function->file), function->line},
+        {module_, profile_.strings.intern(function->name), file, function->line},
         function->linkage_name);
   }
   return id;

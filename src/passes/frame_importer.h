@@ -16,7 +16,7 @@ class FrameImporter {
   FrameId import(std::span<const SourceFrame> frames, FunctionId host = {});
 
  private:
-  FunctionId function_of(const SourceFunction* function);
+  FunctionId function_of(const SourceFrame& frame);
   StringId file_of(const std::string* path);
 
   Profile& profile_;
