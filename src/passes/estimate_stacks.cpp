@@ -21,6 +21,8 @@ struct Context {
   size_t depth = 0;
 };
 
+bool is_heavier(const Context& left, const Context& right) { return left.share > right.share; }
+
 /// The contexts that carry enough of `weight`, which is a share of the total.
 std::vector<Context> significant(std::vector<Context> contexts, double weight) {
   double sum = 0;
@@ -29,8 +31,18 @@ std::vector<Context> significant(std::vector<Context> contexts, double weight) {
     if (kept > 0 && contexts[kept].share * weight < kLeastShareOfTotal) break;
     sum += contexts[kept].share;
   }
+  // A direct caller's share is known, so it stays with that caller where it can.
+  const std::span heavy = std::span(contexts).first(kept);
+  for (const Context& light : std::span(contexts).subspan(kept)) {
+    const auto heir = std::find_if(heavy.begin(), heavy.end(),
+                                   [&](const Context& one) { return one.site == light.site; });
+    if (heir == heavy.end()) continue;
+    heir->share += light.share;
+    sum += light.share;
+  }
   contexts.resize(kept);
   for (Context& context : contexts) context.share /= sum;
+  std::stable_sort(contexts.begin(), contexts.end(), is_heavier);
   return contexts;
 }
 
@@ -121,9 +133,7 @@ class StackEstimator {
         reached += contexts.back().share;
       }
       for (Context& context : contexts) context.share /= reached;
-      std::stable_sort(
-          contexts.begin(), contexts.end(),
-          [](const Context& left, const Context& right) { return left.share > right.share; });
+      std::stable_sort(contexts.begin(), contexts.end(), is_heavier);
       contexts = significant(std::move(contexts), std::min(1.0, inclusive_[function]));
       contexts.shrink_to_fit();
       for (Context& context : contexts) {

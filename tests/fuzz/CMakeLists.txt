@@ -1,6 +1,7 @@
 # scripts/fuzz builds and runs these.
 function(add_fuzzer name source)
   add_executable(fuzz-${name} ${source})
+  set_target_properties(fuzz-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   target_link_libraries(fuzz-${name} PRIVATE inlinegrind-formats)
   target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
 endfunction()
