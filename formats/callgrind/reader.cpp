@@ -3,33 +3,10 @@
 #include "base/input_limits.h"
 #include "base/line_reader.h"
 #include "formats/callgrind/callgrind.h"
+#include "formats/callgrind/compression.h"
 
 namespace inlinegrind {
 namespace {
-
-std::optional<uint64_t> parse_callgrind_number(std::string_view word) {
-  return word.starts_with("0x") ? parse_hex(word) : parse_number(word);
-}
-
-/// One of the three tables behind "(7) name" and "(7)".
-class NameTable {
- public:
-  StringId read(std::string_view text, StringPool& strings) {
-    text = trim(text);
-    const size_t close = text.starts_with('(') ? text.find(')') : std::string_view::npos;
-    const auto id =
-        close != std::string_view::npos ? parse_number(text.substr(1, close - 1)) : std::nullopt;
-    if (!id) return strings.intern(text);
-    const std::string_view name = trim_left(text.substr(close + 1));
-    if (!name.empty()) return names_[*id] = strings.intern(name);
-    const auto known = names_.find(*id);
-    if (known == names_.end()) throw Error("the name ({}) is used but not defined", *id);
-    return known->second;
-  }
-
- private:
-  absl::flat_hash_map<uint64_t, StringId> names_;
-};
 
 class CallgrindReader {
  public:
@@ -73,10 +50,7 @@ class CallgrindReader {
 
  private:
   enum class Pending : uint8_t { kNothing, kCall, kJump, kConditionalJump };
-  struct Position {
-    uint64_t address = 0;
-    uint64_t line = 0;
-  };
+  using Position = PositionReader::Position;
   /// Null parts are those of the current function.
   struct Target {
     StringId object;
@@ -90,9 +64,7 @@ class CallgrindReader {
     Metadata& metadata = profile_.metadata;
     if (key == "events") return read_events(value);
     if (key == "positions") {
-      position_kinds_.clear();
-      for (std::string_view kind; !(kind = take_word(value)).empty();) position_kinds_ += kind[0];
-      last_positions_.assign(position_kinds_.size(), 0);
+      positions_.set_columns(value);
     } else if (key == "event" && contains(value.substr(0, value.find(':')), "=")) {
       if (std::find(metadata.formulas.begin(), metadata.formulas.end(), value) ==
           metadata.formulas.end())
@@ -183,43 +155,17 @@ class CallgrindReader {
     return true;
   }
 
-  static Cost read_count(std::string_view word) {
-    const bool negative = consume_prefix(word, "-");
-    const auto number = parse_callgrind_number(word == "." ? "0" : word);
-    if (!number) throw Error("{} is not a number", excerpt(word));
-    return negative ? -to_cost(*number) : to_cost(*number);
-  }
-
   /// A target is relative to the last cost line, but is not the base of the next.
   void read_target(std::string_view text, Pending kind) {
     if (pending_ != Pending::kNothing)
       throw Error("a call or a jump lacks the line with its position");
-    target_.position = read_position(text, false);
+    target_.position = positions_.read(text, false);
     pending_ = kind;
-  }
-
-  Position read_position(std::string_view& text, bool moves_base) {
-    Position position;
-    for (size_t column = 0; column < position_kinds_.size(); ++column) {
-      std::string_view word = take_word(text);
-      uint64_t value = last_positions_[column];
-      if (word != "*" && (moves_base || !word.empty())) {
-        const bool forward = consume_prefix(word, "+");
-        const bool backward = !forward && consume_prefix(word, "-");
-        const auto number = parse_callgrind_number(word);
-        if (!number) throw Error("{} is not a position", excerpt(word));
-        value = backward ? value - *number : *number + (forward ? value : 0);
-      }
-      if (moves_base) last_positions_[column] = value;
-      if (position_kinds_[column] == 'i') position.address = value;
-      if (position_kinds_[column] == 'l') position.line = value;
-    }
-    return position;
   }
 
   void read_costs(std::string_view line) {
     if (events_.empty()) throw Error("a cost line comes before the events: line");
-    const Position position = read_position(line, true);
+    const Position position = positions_.read(line, true);
     row_.assign(profile_.events().size(), 0);
     for (size_t index = 0; !(line = trim_left(line)).empty(); ++index) {
       if (index == events_.size()) throw Error("the line has more costs than there are events");
@@ -320,9 +266,7 @@ class CallgrindReader {
   absl::flat_hash_map<std::pair<StringId, StringId>, FunctionId> jump_targets_;
   absl::flat_hash_map<std::string, std::string> descriptions_;
   std::vector<EventId> events_;
-  /// The first letters of "instr", "line" and "bb".
-  std::string position_kinds_ = "l";
-  std::vector<uint64_t> last_positions_{0};
+  PositionReader positions_;
   Labels labels_{.stackless = true};
   LabelsId labels_id_;
   bool selected_ = true;

@@ -1,5 +1,7 @@
 #include "formats/perf_script/printed_stacks.h"
 
+#include <algorithm>
+
 #include "base/input_limits.h"
 #include "binary/instructions.h"
 #include "model/names.h"
@@ -31,6 +33,7 @@ LineId PrintedStacks::intern(std::string_view text, bool is_source) {
                                                : is_kernel(module_kind(parsed.module)),
             .is_signal_return = parsed.symbol == "__restore_rt"};
   }
+  has_bare_lines_ = has_bare_lines_ || line.bare;
   return line_index_[{text, is_source}] = lines_.push(line);
 }
 
@@ -48,15 +51,46 @@ PrintedStacks::GroupId PrintedStacks::extend(GroupId inner, PrintedFrame outer) 
 
 void PrintedStacks::convert(std::span<const PrintedFrame> frames, const AddressSpace& space,
                             LocationId anchor, std::vector<LocationId>& locations) {
+  const size_t converted = convert_new_lines(frames, space, anchor, locations);
+  // This runs from the root, so that the shared part stays in place.
+  last_remaining_.resize(frames.size() - converted);
+  last_remaining_.resize(frames.size());
+  for (const auto& [line, location] : starts_)
+    last_remaining_[frames.size() - 1 - line] = static_cast<uint32_t>(locations.size() - location);
+  last_frames_.assign(frames.begin(), frames.end());
+  last_locations_ = locations;
+  // A bare address means different code in different processes.
+  if (has_bare_lines_) last_frames_.clear();
+}
+
+size_t PrintedStacks::convert_new_lines(std::span<const PrintedFrame> frames,
+                                        const AddressSpace& space, LocationId anchor,
+                                        std::vector<LocationId>& locations) {
   locations.clear();
+  starts_.clear();
+  const auto shared = static_cast<size_t>(
+      std::mismatch(frames.rbegin(), frames.rend(), last_frames_.rbegin(), last_frames_.rend())
+          .first -
+      frames.rbegin());
   GroupId group;
   size_t group_size = 0;
   const Line* callee = nullptr;
   for (size_t index = 0; index < frames.size(); ++index) {
+    if (!group) {
+      // The line before must be shared too, since it decides whether this one is a return address.
+      const size_t left = frames.size() - index;
+      if (left < shared && last_remaining_[left - 1] != 0) {
+        locations.insert(locations.end(), last_locations_.end() - last_remaining_[left - 1],
+                         last_locations_.end());
+        return index;
+      }
+      starts_.emplace_back(index, locations.size());
+    }
     const Line& line = lines_[frames[index].frame];
     const bool is_last = index + 1 == frames.size();
     if (is_last && callee != nullptr && line.ends_copied_stack) {
-      return locations.push_back(truncation_mark());
+      locations.push_back(truncation_mark());
+      break;
     }
     group = extend(group, frames[index]);
     const bool inlined =
@@ -81,6 +115,7 @@ void PrintedStacks::convert(std::span<const PrintedFrame> frames, const AddressS
     group = {};
     group_size = 0;
   }
+  return frames.size();
 }
 
 LocationId PrintedStacks::make_location(GroupId id, const AddressSpace& space, bool is_return) {

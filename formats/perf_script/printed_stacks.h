@@ -18,6 +18,8 @@ using LineId = Id<struct LineTag>;
 struct PrintedFrame {
   LineId frame;
   LineId source;
+
+  bool operator==(const PrintedFrame&) const = default;
 };
 
 /// Turns the frame lines of a sample into locations. The lines of one address, its inlined
@@ -74,6 +76,9 @@ class PrintedStacks {
   SourceLine source(LineId id) const {
     return id ? parse_source_line(texts_[id.index()]).value_or(SourceLine()) : SourceLine();
   }
+  /// Returns how many lines it converted itself, before those shared with the last stack.
+  size_t convert_new_lines(std::span<const PrintedFrame> frames, const AddressSpace& space,
+                           LocationId anchor, std::vector<LocationId>& locations);
   GroupId extend(GroupId inner, PrintedFrame outer);
   LocationId make_location(GroupId id, const AddressSpace& space, bool is_return);
   void place(Location& location, const FrameLine& host, const AddressSpace& space);
@@ -92,6 +97,14 @@ class PrintedStacks {
   absl::flat_hash_map<std::tuple<GroupId, LineId, LineId>, GroupId> group_index_;
   absl::flat_hash_map<std::tuple<uint64_t, uint64_t, bool, ModuleId>, LocationId> bare_offsets_;
   LocationId truncation_mark_;
+
+  // The last stack, whose callers the next one mostly shares. For each frame line that starts a
+  // location, `last_remaining_` has the number of locations from there to the root, and else 0.
+  std::vector<PrintedFrame> last_frames_;
+  std::vector<uint32_t> last_remaining_;
+  std::vector<LocationId> last_locations_;
+  std::vector<std::pair<size_t, size_t>> starts_;
+  bool has_bare_lines_ = false;
 };
 
 }  // namespace inlinegrind

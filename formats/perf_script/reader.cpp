@@ -1,5 +1,6 @@
 #include <condition_variable>
 #include <mutex>
+#include <thread>
 
 #include "base/line_reader.h"
 #include "formats/perf_script/frame_line.h"
@@ -30,6 +31,8 @@ class BlockRelay {
       reading.unlock();
       attempt(failure, [&] { tokenizer.tokenize(block); });
 
+      // The wait is mostly shorter than falling asleep and being woken would take.
+      for (int tries = 0; tries < kTriesAwake && turn_ != turn; ++tries) std::this_thread::yield();
       std::unique_lock assembling(assembling_);
       turn_changed_.wait(assembling, [&] { return turn_ == turn; });
       if (!failure_) {
@@ -57,6 +60,8 @@ class BlockRelay {
   }
 
  private:
+  static constexpr int kTriesAwake = 2000;
+
   template <class Step>
   static void attempt(std::exception_ptr& failure, Step step) {
     try {
@@ -74,7 +79,7 @@ class BlockRelay {
   std::mutex assembling_;
   std::condition_variable turn_changed_;
   SampleAssembler& assembler_;
-  uint64_t turn_ = 0;
+  std::atomic<uint64_t> turn_ = 0;
   std::exception_ptr failure_;
   uint64_t failed_line_ = 0;
 };

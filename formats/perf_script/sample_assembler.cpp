@@ -27,6 +27,13 @@ void SampleAssembler::consume(const Tokenizer& block, IdVector<TextId, LineId>& 
   };
   for (const Token& token : block.tokens) {
     ++line_;
+    // Nearly every line is one more known frame of an ordinary sample.
+    if (token.kind == LineKind::kChainFrame && state_ == State::kInSample && has_modules_ &&
+        !frames_.empty() && !headerless_ && !frame_is_from_header_ &&
+        frames_.size() < kMaxStackDepth && &token != &block.tokens.back()) [[likely]] {
+      frames_.push_back({line_of(TextId(token.index), false)});
+      continue;
+    }
     if (unfinished && &token == &block.tokens.back() && is_cut_off(block, token)) {
       if (state_ != State::kInSample || frame_is_from_header_ || token.kind == LineKind::kHeader)
         end_sample();

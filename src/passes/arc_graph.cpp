@@ -60,17 +60,19 @@ class ArcGraphBuilder {
   using InlinedCallId = Id<struct InlinedCallTag>;
 
   void charge_inlined_calls(LocationId location, FrameId frame, CostRow costs, Cost executed) {
+    const uint64_t address = profile_.locations[location].shown_address();
     for (FrameId caller; (caller = profile_.frames[frame].inlined_into); frame = caller) {
-      const InlinedCallId call = inlined_calls_.intern({caller, instances_.of(frame)});
+      InlinedCallId& call = call_to_frame_.grown_to(frame);
+      if (!call) call = inlined_calls_.intern({caller, instances_.of(frame)});
       inlined_costs_.add(call.index(), costs);
-      estimates_.grown_to(call).add(profile_.locations[location].shown_address(), executed);
+      estimates_.grown_to(call).add(address, executed);
     }
   }
 
   NodeId node_of(FrameId frame) { return node_of(instances_.of(frame)); }
 
   NodeId node_of(InstanceId instance) {
-    NodeId& node = nodes_[instances_.leader_of(instance)];
+    NodeId& node = nodes_.grown_to(instances_.leader_of(instance));
     if (node) return node;
     const FunctionId id = instances_[instance].function;
     std::string name = names_.full(id);
@@ -95,8 +97,9 @@ class ArcGraphBuilder {
   const FunctionNames& names_;
   const InlineInstances& instances_;
   CallGraph graph_;
-  absl::flat_hash_map<InstanceId, NodeId> nodes_;
+  IdVector<InstanceId, NodeId> nodes_;
   Interner<InlinedCallId, std::pair<FrameId, InstanceId>> inlined_calls_;
+  IdVector<FrameId, InlinedCallId> call_to_frame_;
   CostTable inlined_costs_;
   IdVector<InlinedCallId, EntryEstimate> estimates_;
   EventId instructions_;

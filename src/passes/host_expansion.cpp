@@ -41,26 +41,36 @@ HostExpansion::HostExpansion(const Profile& profile, Binary& binary,
     : profile_(profile) {
   SymbolMatcher matcher(binary.symbols());
   absl::flat_hash_map<FunctionId, std::string> names;
+  // What holds for one location mostly holds for the next.
   std::span<const Symbol> aliases;
+  FunctionId last_function;
+  bool checkable = false;
+  bool misnamed = false;
   for (const LocationId id : locations) {
     const Location& location = profile.locations[id];
     const FunctionId function = profile.frames[location.frame].function;
-    const bool checkable = is_real_name(profile.name_of(function));
-    const auto [entry, first_seen] = names.try_emplace(function);
-    if (first_seen) entry->second = comparable_name(profile.name_of(function));
+    const bool is_next_function = std::exchange(last_function, function) != function;
+    if (is_next_function) checkable = is_real_name(profile.name_of(function));
+    const auto name = [&]() -> const std::string& {
+      const auto [entry, first_seen] = names.try_emplace(function);
+      if (first_seen) entry->second = comparable_name(profile.name_of(function));
+      return entry->second;
+    };
 
     if (location.address.known()) {
-      aliases = binary.symbols().at(location.address, aliases);
-      const bool misnamed =
-          checkable && (aliases.empty() ? !binary.file().is_code(location.address)
-                                        : !matcher.matches(aliases, entry->second));
+      const Symbol* previous =
+          std::exchange(aliases, binary.symbols().at(location.address, aliases)).data();
+      if (is_next_function || aliases.empty() || aliases.data() != previous) {
+        misnamed = checkable && (aliases.empty() ? !binary.file().is_code(location.address)
+                                                 : !matcher.matches(aliases, name()));
+      }
       named_ += checkable ? 1 : 0;
       misnamed_ += misnamed ? 1 : 0;
       if (misnamed) continue;
       needed_.push_back(location.address);
     } else if (const auto [code, inserted] = instructions_.try_emplace(function);
                inserted && checkable) {
-      for (const Symbol* symbol : matcher.named(entry->second)) {
+      for (const Symbol* symbol : matcher.named(name())) {
         for (const Instruction& instruction : decode_range(binary.file(), symbol->range))
           code->second.push_back(instruction.address);
       }
@@ -127,13 +137,16 @@ std::vector<HostExpansion::Expanded> HostExpansion::expand(const ResolveRequest&
                                                            Profile& profile,
                                                            FrameImporter& importer) const {
   std::vector<Expanded> results;
+  results.reserve(locations_.size());
   for (const LocationId id : locations_) {
     const Location& location = profile.locations[id];
     const Candidates found = candidates(location, resolved);
     if (found.empty()) continue;
     Expanded result{id, location.frame};
     const Frame recorded = profile.frames[location.frame];
-    const SourceFrames frames = common_frames(found, result.ambiguous);
+    SourceFrames common;
+    if (found.size() > 1) common = common_frames(found, result.ambiguous);
+    const SourceFrames& frames = found.size() > 1 ? common : found[0]->frames;
     if (frames.size() > 1 || (recorded.line == 0 && frames[0].line != 0)) {
       result.frame = importer.import(frames, recorded.function);
     }

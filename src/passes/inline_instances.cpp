@@ -11,6 +11,7 @@ InlineInstances::InlineInstances(const Profile& profile)
     : profile_(profile), by_frame_(profile.frames.size()) {
   std::vector<FrameId> chain;
   for (const LocationId location : profile.locations.ids()) {
+    if (by_frame_[profile.locations[location].frame]) continue;
     profile.frames_of(location, chain);
     InstanceId caller;
     for (const FrameId frame : chain) {
@@ -60,7 +61,18 @@ void InlineInstances::share_nodes() {
     }
   }
   own_cycle_ = Digraph(instances_.size(), own_edges).components();
-  possible_cycle_ = Digraph(profile_.functions.size(), shared_edges).components();
+  const std::vector<uint32_t> shared =
+      Digraph(profile_.functions.size(), shared_edges).components();
+  for (const Instance& instance : instances_)
+    possible_cycle_.push(shared[instance.function.index()]);
+  // Only calls within such a component can lead back, and each needs following once.
+  for (const InstanceId id : instances_.ids()) {
+    std::vector<InstanceId>& callees = callees_[id];
+    std::erase_if(
+        callees, [&](InstanceId callee) { return possible_cycle_[callee] != possible_cycle_[id]; });
+    std::sort(callees.begin(), callees.end());
+    callees.erase(std::unique(callees.begin(), callees.end()), callees.end());
+  }
   seen_ = IdVector<InstanceId, uint32_t>(instances_.size());
   budget_ = 256 * own_edges.size() + 4'000'000;
 
@@ -95,16 +107,12 @@ bool InlineInstances::try_to_share(std::span<const InstanceId> members, Sharing 
 bool InlineInstances::leads_back(std::span<const InstanceId> members) {
   const uint32_t is_member = ++search_;
   const uint32_t visited = ++search_;
-  const auto cycle_of = [&](InstanceId id) {
-    return possible_cycle_[instances_[id].function.index()];
-  };
   for (const InstanceId member : members) seen_[member] = is_member;
   for (std::vector<InstanceId> pending(members.begin(), members.end()); !pending.empty();) {
     const InstanceId from = pending.back();
     pending.pop_back();
     for (const InstanceId callee : callees_[from]) {
       const InstanceId node = leaders_[callee];
-      if (cycle_of(node) != cycle_of(members.front())) continue;
       if (seen_[node] == is_member || budget_ == 0) return true;
       --budget_;
       if (std::exchange(seen_[node], visited) != visited) pending.push_back(node);

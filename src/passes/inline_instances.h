@@ -52,7 +52,7 @@ class InlineInstances {
   IdVector<InstanceId, std::vector<InstanceId>> callees_;
   /// Strongly connected components: of the instances, and of the graph in which all is shared.
   std::vector<uint32_t> own_cycle_;
-  std::vector<uint32_t> possible_cycle_;
+  IdVector<InstanceId, uint32_t> possible_cycle_;
   IdVector<InstanceId, uint32_t> seen_;
   uint32_t search_ = 0;
   size_t budget_ = 0;
