@@ -15,7 +15,7 @@ class FrameLabels {
       : profile_(profile), options_(options) {}
 
   /// One for each frame, outermost first.
-  std::span<const StringId> of_location(LocationId location, bool in_java);
+  std::span<const StringId> of_location(LocationId id, bool in_java);
   /// Null if the samples have no thread.
   StringId of_thread(const Labels& labels);
   bool is_java(const Labels& labels) const;

@@ -225,9 +225,8 @@ void SampleAssembler::on_other(std::string_view line) {
     frame_is_from_header_ = true;
     if (const size_t entries = find_branches(header.rest); entries != std::string_view::npos)
       add_branches(header.rest.substr(entries));
-  } else if (state_ == State::kInSample || state_ == State::kSkipping) {
-    on_interruption(line, false);
-  } else if (header.tid || header.period || line.ends_with(' ')) {
+  } else if (state_ != State::kInSample && state_ != State::kSkipping &&
+             (header.tid || header.period || line.ends_with(' '))) {
     on_blank();
     possible_header_ = line;
   } else {

@@ -37,7 +37,7 @@ SourceFrames common_frames(std::span<const Resolution* const> candidates, bool& 
 }  // namespace
 
 HostExpansion::HostExpansion(const Profile& profile, Binary& binary,
-                             std::vector<LocationId> locations)
+                             std::span<const LocationId> locations)
     : profile_(profile) {
   SymbolMatcher matcher(binary.symbols());
   absl::flat_hash_map<FunctionId, std::string> names;

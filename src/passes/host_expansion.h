@@ -18,7 +18,7 @@ namespace inlinegrind {
 /// line have in common.
 class HostExpansion {
  public:
-  HostExpansion(const Profile& profile, Binary& binary, std::vector<LocationId> locations);
+  HostExpansion(const Profile& profile, Binary& binary, std::span<const LocationId> locations);
 
   const std::vector<ElfAddress>& addresses_needed() const { return needed_; }
 
