@@ -47,6 +47,9 @@ find_dependency_by_files(re2 re2/re2.h re2)
 find_dependency_by_files(zstd zstd.h zstd)
 find_dependency_by_files(zydis Zydis/Zydis.h Zydis)
 
+# glibc has iconv built in, but a prefix such as conda's brings a header that needs its library.
+find_library(iconv_LIBRARY iconv)
+
 add_library(inlinegrind-options INTERFACE)
 target_include_directories(inlinegrind-options INTERFACE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
 target_compile_definitions(inlinegrind-options INTERFACE INLINEGRIND_VERSION="${PROJECT_VERSION}")
@@ -77,7 +80,7 @@ endfunction()
 
 add_layer(base src/base
   USES inlinegrind-options fmt::fmt absl::flat_hash_map absl::btree Threads::Threads
-  HIDES dep::archive)
+  HIDES dep::archive $<$<BOOL:${iconv_LIBRARY}>:${iconv_LIBRARY}>)
 add_layer(model src/model USES inlinegrind-base HIDES dep::iberty)
 add_layer(binary src/binary
   USES inlinegrind-model absl::strings

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 #include "base/text.h"
 #include "formats/callgrind/entry_order.h"
@@ -103,8 +104,11 @@ class ChunkPrinter {
   }
 
   void print_position(const CallGraph::Position& position, CostRow costs) {
-    if (with_addresses_)
-      fmt::format_to(fmt::appender(text_), FMT_COMPILE("0x{:x} "), position.address);
+    if (with_addresses_) {
+      std::array<char, 20> hex = {'0', 'x'};
+      text_.append(hex.data(), std::to_chars(&hex[2], &hex.back(), position.address, 16).ptr);
+      text_.push_back(' ');
+    }
     fmt::format_to(fmt::appender(text_), FMT_COMPILE("{}"), position.line);
     for (const Cost cost : costs) fmt::format_to(fmt::appender(text_), FMT_COMPILE(" {}"), cost);
     text_.push_back('\n');

@@ -1,6 +1,6 @@
 #include "binary/scope_names.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

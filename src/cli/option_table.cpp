@@ -1,6 +1,6 @@
 #include "cli/option_table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,6 +1,6 @@
 // Prints the documents that are made from the option table. It is run by the build, not installed.
 #include <absl/strings/str_replace.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <map>

@@ -1,6 +1,6 @@
 #include "support/callgrind.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <stdexcept>

@@ -1,6 +1,6 @@
 #include "support/listing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/recording.h"
 

@@ -3,7 +3,7 @@
 // What nearly every test file uses.
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ostream>  // doctest prints strings through it
 

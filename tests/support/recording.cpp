@@ -1,6 +1,6 @@
 #include "support/recording.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/needs.h"
 

@@ -1,6 +1,6 @@
 #include "support/script_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <random>

@@ -1,6 +1,6 @@
 #include "support/stepped_run.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/needs.h"
 #include "support/recording.h"
