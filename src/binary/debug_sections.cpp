@@ -117,11 +117,13 @@ const ElfFile& DebugSections::prepared() {
     change_header(packed->section, [&](GElf_Shdr& header, Elf_Scn* scn) {
       header.sh_flags &= ~uint64_t{SHF_COMPRESSED};
       gelf_update_shdr(scn, &header);
-      Elf_Data* data = elf_getdata(scn, nullptr);
-      if (inflated == nullptr || data == nullptr)
-        throw Error("{} cannot be inflated", packed->section.name);
-      data->d_buf = inflated->data;
-      data->d_size = inflated->size;
+      // libdw reads the first view up to 0.188, and the second since.
+      for (Elf_Data* data : {elf_getdata(scn, nullptr), elf_rawdata(scn, nullptr)}) {
+        if (inflated == nullptr || data == nullptr)
+          throw Error("{} cannot be inflated", packed->section.name);
+        data->d_buf = inflated->data;
+        data->d_size = inflated->size;
+      }
     });
   }
   return *file_;
