@@ -12,8 +12,8 @@
 #include "model/profile.h"
 #include "model/selection.h"
 #include "passes/filter.h"
+#include "passes/graph/stack_graph.h"
 #include "passes/renaming.h"
-#include "passes/stack_graph.h"
 
 // What every reader and writer is given.
 namespace inlinegrind {

@@ -5,6 +5,7 @@
 
 #include "base/input_limits.h"
 #include "base/text.h"
+#include "base/wording.h"
 #include "formats/annotate/annotate.h"
 #include "formats/callgrind/callgrind.h"
 #include "formats/folded/folded.h"

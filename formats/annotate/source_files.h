@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/escaping.h"
 #include "base/input.h"
 #include "base/text.h"
 

@@ -1,10 +1,12 @@
 #include <algorithm>
-#include <set>
 
+#include "base/escaping.h"
 #include "base/text.h"
-#include "binary/instructions.h"
+#include "base/wording.h"
+#include "binary/elf/instructions.h"
 #include "formats/annotate/annotate.h"
 #include "formats/annotate/listing_costs.h"
+#include "formats/annotate/probe_lines.h"
 #include "formats/annotate/source_files.h"
 #include "model/names.h"
 
@@ -148,7 +150,9 @@ class Annotator {
       if (!frames.empty() && frames.back().file != nullptr)
         write_source(mapped_source(*frames.back().file, context_.options.source_map),
                      frames.back().line);
-      write_probes(host, one.address);
+      for (const std::string& probe :
+           probes_.at(host.module, host.binary->probes(), host.symbol->range, one.address))
+        output_.print("{:31}{}\n", "", printable(probe));
       std::string context;
       for (const SourceFrame& frame : frames.subspan(frames.empty() ? 0 : 1))
         context += (context.empty() ? "" : " > ") + short_name(frame.function->name);
@@ -164,45 +168,6 @@ class Annotator {
     if (target.empty() || (target.data() == &host && assembly.target != host.range.begin))
       return assembly.text;
     return fmt::format("{} <{}>", assembly.text, short_name(demangle(target[0].name)));
-  }
-
-  /// A block's count is the sum over its probe's addresses, since optimizers copy blocks.
-  void write_probes(const Host& host, ElfAddress address) {
-    constexpr std::array kKinds = {"block", "indirect call", "call"};
-    const PseudoProbes& probes = host.binary->probes();
-    for (const Probe& probe : probes.in({address, address + 1})) {
-      std::string text = fmt::format("probe {}:{} {}", probes[probe.site].function, probe.index,
-                                     kKinds.at(static_cast<size_t>(probe.kind)));
-      const std::vector<ProbeSiteId> path = probes.path_to(probe.site);
-      for (size_t level = 1; level < path.size(); ++level) {
-        text += fmt::format(" {} {}:{}", level == 1 ? "in" : "@", probes[path[level - 1]].function,
-                            probes[path[level]].call_index);
-      }
-      if (profile_.find_event(kInstructionsEvent)) {
-        std::set<uint64_t> copies;
-        for (const Probe& copy : probes.in(host.symbol->range)) {
-          if (copy.site == probe.site && copy.index == probe.index)
-            copies.insert(copy.address.value());
-        }
-        Cost count = 0;
-        for (const uint64_t copy : copies) count += executions_at(host.module, copy);
-        text += fmt::format(" count {}", count);
-      }
-      output_.print("{:31}{}\n", "", printable(text));
-    }
-  }
-
-  Cost executions_at(ModuleId module, uint64_t address) {
-    const EventId instructions = profile_.find_event(kInstructionsEvent);
-    if (executions_.empty()) {
-      for (const SampleId sample : profile_.samples().ids()) {
-        const StackId stack = profile_.samples()[sample].stack;
-        const Location leaf =
-            stack ? profile_.locations[profile_.stacks[stack].location] : Location();
-        executions_[{leaf.module, leaf.shown_address()}] += profile_.cost(sample, instructions);
-      }
-    }
-    return executions_[{module, address}];
   }
 
   void write_source(const std::string& path, uint32_t line) {
@@ -231,7 +196,7 @@ class Annotator {
   EventId event_;
   Resolver resolver_;
   SourceFiles sources_;
-  absl::flat_hash_map<std::pair<ModuleId, uint64_t>, Cost> executions_;
+  ProbeLines probes_{profile_};
   std::pair<std::string, uint32_t> last_line_;
   bool wrote_any_ = false;
 };

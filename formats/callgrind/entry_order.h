@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "passes/call_graph.h"
+#include "passes/graph/call_graph.h"
 
 namespace inlinegrind {
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 
+#include "base/escaping.h"
 #include "base/text.h"
 #include "formats/callgrind/entry_order.h"
 

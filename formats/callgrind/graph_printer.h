@@ -2,7 +2,7 @@
 
 #include "base/output.h"
 #include "base/worker_pool.h"
-#include "passes/call_graph.h"
+#include "passes/graph/call_graph.h"
 
 namespace inlinegrind {
 

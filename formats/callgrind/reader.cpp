@@ -1,9 +1,11 @@
 #include <algorithm>
 
-#include "base/input_limits.h"
 #include "base/line_reader.h"
+#include "base/text.h"
+#include "base/wording.h"
 #include "formats/callgrind/callgrind.h"
-#include "formats/callgrind/compression.h"
+#include "formats/callgrind/fields.h"
+#include "formats/callgrind/part_header.h"
 
 namespace inlinegrind {
 namespace {
@@ -14,7 +16,8 @@ class CallgrindReader {
       : name_(name),
         context_(context),
         profile_(context.profile),
-        warnings_(context.diagnostics, name, "line") {}
+        warnings_(context.diagnostics, name, "line"),
+        header_(profile_, context.diagnostics, name) {}
 
   void read_line(std::string_view line, uint64_t number, bool has_newline) {
     line = trim(line);
@@ -40,9 +43,9 @@ class CallgrindReader {
   }
 
   void finish() {
-    check_totals();
+    header_.check_totals();
     warnings_.finish();
-    if (cut_short_ || pending_ != Pending::kNothing || (from_valgrind_ && !has_totals_)) {
+    if (cut_short_ || pending_ != Pending::kNothing || header_.lacks_totals()) {
       context_.diagnostics.warn("{}: the file is cut short; what it holds is used", name_);
     }
     if (!has_costs_) throw Error("no samples: the profile holds no costs");
@@ -61,59 +64,10 @@ class CallgrindReader {
   };
 
   void read_header(std::string_view key, std::string_view value) {
-    Metadata& metadata = profile_.metadata;
-    if (key == "events") return read_events(value);
-    if (key == "positions") {
-      positions_.set_columns(value);
-    } else if (key == "event" && contains(value.substr(0, value.find(':')), "=")) {
-      if (std::find(metadata.formulas.begin(), metadata.formulas.end(), value) ==
-          metadata.formulas.end())
-        metadata.formulas.emplace_back(value);
-    } else if (key == "event") {
-      const std::string_view name = trim(take_until(value, ':'));
-      descriptions_[std::string(name)] = trim(value);
-    } else if (key == "desc") {
-      resolved_ = resolved_ || value.starts_with(kInliningTopic);
-      if (!value.starts_with("Trigger: Thread ")) metadata.add_comment(value);
-    } else if (key == "pid" || key == "thread") {
-      (key == "pid" ? labels_.pid : labels_.tid) = parse_number<int32_t>(value);
-      labels_id_ = {};
-      if (key == "pid" && metadata.pid.empty()) metadata.pid = value;
-    } else if (key == "cmd" && metadata.command.empty()) {
-      metadata.command = value;
-    } else if (key == "creator") {
-      from_valgrind_ = value.starts_with("callgrind-") || value.starts_with("inlinegrind");
-    } else if (key == "totals") {
-      has_totals_ = true;
-      stated_totals_ = value;
-    }
-  }
-
-  void read_events(std::string_view names) {
-    check_totals();
-    is_first_part_ = profile_.locations.empty();
-    events_.clear();
-    for (std::string_view name; !(name = take_word(names)).empty();) {
-      events_.push_back(
-          profile_.add_event({std::string(name), "", descriptions_[std::string(name)], true}));
-      if (events_.size() > kMaxEvents) throw Error("more than {} events", kMaxEvents);
-    }
-    part_totals_.assign(events_.size(), 0);
-    has_totals_ = false;
-  }
-
-  /// "summary:" may differ from the sum for good reasons, but "totals:" may not.
-  void check_totals() {
-    std::string_view stated = stated_totals_;
-    for (size_t index = 0; index < events_.size() && !trim(stated).empty(); ++index) {
-      const auto total = parse_number<Cost>(take_word(stated));
-      if (total && *total != part_totals_[index]) {
-        context_.diagnostics.warn("{}: the costs of {} add up to {}, but its totals line says {}",
-                                  name_, profile_.events()[events_[index]].name,
-                                  part_totals_[index], *total);
-      }
-    }
-    stated_totals_.clear();
+    if (key == "positions") return positions_.set_columns(value);
+    if (key == "events") is_first_part_ = profile_.locations.empty();
+    if (key == "pid" || key == "thread") labels_id_ = {};
+    header_.read(key, value);
   }
 
   bool read_specification(std::string_view key, std::string_view value) {
@@ -125,7 +79,7 @@ class CallgrindReader {
     } else if (key == "ob") {
       object_ = objects_.read(value, strings);
       // Other threads can load the binary meanwhile.
-      if (!resolved_) context_.binaries.get(profile_, module_of(object_));
+      if (header_.may_hide_inlines()) context_.binaries.get(profile_, module_of(object_));
     } else if (key == "fn") {
       line_file_ = function_file_;
       local_locations_.clear();
@@ -164,28 +118,30 @@ class CallgrindReader {
   }
 
   void read_costs(std::string_view line) {
-    if (events_.empty()) throw Error("a cost line comes before the events: line");
+    const std::vector<EventId>& events = header_.events();
+    if (events.empty()) throw Error("a cost line comes before the events: line");
     const Position position = positions_.read(line, true);
     row_.assign(profile_.events().size(), 0);
     for (size_t index = 0; !(line = trim_left(line)).empty(); ++index) {
-      if (index == events_.size()) throw Error("the line has more costs than there are events");
-      add_checked(row_[events_[index].index()], read_count(take_word(line)));
+      if (index == events.size()) throw Error("the line has more costs than there are events");
+      add_checked(row_[events[index].index()], read_count(take_word(line)));
     }
     if (!function_)
       function_ = function_of(object_, function_file_, profile_.strings.intern("???"));
     if (!labels_id_) {
-      labels_id_ = profile_.labels.intern(labels_);
-      selected_ = context_.selection.accepts({.pid = labels_.pid, .tid = labels_.tid});
+      const Labels& labels = header_.labels();
+      labels_id_ = profile_.labels.intern(labels);
+      selected_ = context_.selection.accepts({.pid = labels.pid, .tid = labels.tid});
     }
-    const LocationId location = location_of(function_, line_file_, position, !resolved_);
+    const LocationId location =
+        location_of(function_, line_file_, position, header_.may_hide_inlines());
     const Pending pending = std::exchange(pending_, Pending::kNothing);
     if (pending != Pending::kNothing) add_transfer(pending, location);
     if (pending == Pending::kCall ||
         std::all_of(row_.begin(), row_.end(), [](Cost cost) { return cost == 0; }))
       return;
     has_costs_ = true;
-    for (size_t index = 0; index < events_.size(); ++index)
-      add_checked(part_totals_[index], row_[events_[index].index()]);
+    header_.add_to_totals(row_);
     if (selected_)
       profile_.add_costs(profile_.add_sample({profile_.stacks.intern({{}, location}), labels_id_}),
                          row_);
@@ -206,13 +162,14 @@ class CallgrindReader {
       FunctionId function = function_;
       if (target.function) {
         const auto known = jump_targets_.find({object_, target.function});
-        function = known != jump_targets_.end() && !resolved_
+        function = known != jump_targets_.end() && header_.may_hide_inlines()
                        ? known->second
                        : function_of(object_, file, target.function);
       }
-      profile_.add_jump({source, location_of(function, file, target.position, !resolved_),
-                         labels_id_, kind == Pending::kConditionalJump},
-                        target.counts);
+      profile_.add_jump(
+          {source, location_of(function, file, target.position, header_.may_hide_inlines()),
+           labels_id_, kind == Pending::kConditionalJump},
+          target.counts);
     }
   }
 
@@ -238,7 +195,7 @@ class CallgrindReader {
 
   LocationId location_of(FunctionId function, StringId file, Position position,
                          bool may_hide_inlines) {
-    const bool is_local = function == function_ && may_hide_inlines == !resolved_;
+    const bool is_local = function == function_ && may_hide_inlines == header_.may_hide_inlines();
     LocationId elsewhere;
     LocationId& known =
         is_local ? local_locations_[{position.address, position.line << 32 | file.index()}]
@@ -258,19 +215,18 @@ class CallgrindReader {
   const ReadContext& context_;
   Profile& profile_;
   PlaceWarnings warnings_;
+  PartHeader header_;
 
   NameTable objects_;
   NameTable files_;
   NameTable functions_;
   absl::flat_hash_map<StringId, ModuleId> modules_;
   absl::flat_hash_map<std::pair<StringId, StringId>, FunctionId> jump_targets_;
-  absl::flat_hash_map<std::string, std::string> descriptions_;
-  std::vector<EventId> events_;
+
   PositionReader positions_;
-  Labels labels_{.stackless = true};
+
   LabelsId labels_id_;
   bool selected_ = true;
-  bool resolved_ = false;
 
   StringId object_ = kEmptyString;
   StringId function_file_ = kEmptyString;
@@ -284,10 +240,6 @@ class CallgrindReader {
   Pending pending_ = Pending::kNothing;
   std::vector<Cost> row_;
 
-  std::vector<Cost> part_totals_;
-  std::string stated_totals_;
-  bool from_valgrind_ = false;
-  bool has_totals_ = false;
   bool has_costs_ = false;
   bool cut_short_ = false;
 };

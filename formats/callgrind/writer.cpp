@@ -4,12 +4,13 @@
 #include <limits>
 #include <map>
 
+#include "base/escaping.h"
 #include "base/text.h"
 #include "formats/callgrind/callgrind.h"
 #include "formats/callgrind/graph_printer.h"
-#include "passes/arc_graph.h"
 #include "passes/estimate_stacks.h"
-#include "passes/stack_graph.h"
+#include "passes/graph/arc_graph.h"
+#include "passes/graph/stack_graph.h"
 
 namespace inlinegrind {
 namespace {

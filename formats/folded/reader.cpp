@@ -1,4 +1,6 @@
 #include "base/line_reader.h"
+#include "base/text.h"
+#include "base/wording.h"
 #include "formats/folded/folded.h"
 #include "model/stack_builder.h"
 

@@ -2,6 +2,7 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "base/wording.h"
 #include "formats/perf_data/perf_data.h"
 #include "formats/perf_data/record_stream.h"
 #include "formats/perf_data/session.h"

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/c_handle.h"
-#include "base/text.h"
 
 namespace inlinegrind {
 namespace {

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "base/text.h"
-#include "binary/build_id.h"
+#include "binary/elf/build_id.h"
 #include "model/module.h"
 
 namespace inlinegrind {

@@ -5,7 +5,7 @@
 
 #include "base/diagnostics.h"
 #include "base/input.h"
-#include "binary/elf_file.h"
+#include "binary/elf/elf_file.h"
 #include "formats/perf_data/event_attributes.h"
 #include "formats/perf_data/record.h"
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <bit>
 
-#include "base/text.h"
+#include "base/wording.h"
 
 namespace inlinegrind {
 namespace {

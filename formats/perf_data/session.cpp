@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 
-#include "base/text.h"
-#include "binary/build_id.h"
+#include "base/wording.h"
+#include "binary/elf/build_id.h"
 
 namespace inlinegrind {
 namespace {

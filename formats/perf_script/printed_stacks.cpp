@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/input_limits.h"
-#include "binary/instructions.h"
+#include "binary/elf/instructions.h"
 #include "model/names.h"
 
 namespace inlinegrind {
@@ -89,7 +89,9 @@ size_t PrintedStacks::convert_new_lines(std::span<const PrintedFrame> frames,
     const Line& line = lines_[frames[index].frame];
     const bool is_last = index + 1 == frames.size();
     if (is_last && callee != nullptr && line.ends_copied_stack) {
-      locations.push_back(truncation_mark());
+      // Folded output keeps the name that was printed, as stackcollapse-perf.pl does.
+      if (!truncation_mark_) truncation_mark_ = profile_.truncation_mark("[unknown]");
+      locations.push_back(truncation_mark_);
       break;
     }
     group = extend(group, frames[index]);
@@ -206,15 +208,6 @@ LocationId PrintedStacks::locate_bare(uint64_t address, const AddressSpace& spac
   if (fitting.size() != 1) return location = as_address;
   return location = profile_.locations.intern(
              {.module = fitting[0], .offset = offset, .is_return = is_return});
-}
-
-/// Its second name is the one that was printed, and that stackcollapse-perf.pl passes on.
-LocationId PrintedStacks::truncation_mark() {
-  if (!truncation_mark_) {
-    truncation_mark_ = profile_.named_location(kTruncatedName);
-    profile_.set_linkage_name(profile_.innermost_function(truncation_mark_), "[unknown]");
-  }
-  return truncation_mark_;
 }
 
 }  // namespace inlinegrind

@@ -84,7 +84,6 @@ class PrintedStacks {
   void place(Location& location, const FrameLine& host, const AddressSpace& space);
   LocationId locate_bare(uint64_t address, const AddressSpace& space, bool is_return,
                          LocationId callee);
-  LocationId truncation_mark();
 
   const ReadContext& context_;
   Profile& profile_;

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "base/line_reader.h"
+#include "base/text.h"
 #include "formats/perf_script/frame_line.h"
 #include "formats/perf_script/perf_script.h"
 #include "formats/perf_script/sample_assembler.h"

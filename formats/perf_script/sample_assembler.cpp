@@ -1,28 +1,20 @@
 #include "formats/perf_script/sample_assembler.h"
 
 #include "base/text.h"
-#include "formats/perf_script/side_band.h"
+#include "base/wording.h"
 
 namespace inlinegrind {
 
 SampleAssembler::SampleAssembler(std::string name, const ReadContext& context)
-    : context_(context),
-      profile_(context.profile),
-      name_(std::move(name)),
-      tasks_(profile_, context.binaries, context.diagnostics),
-      locator_(profile_),
-      printed_(context, tasks_, locator_),
-      stacks_(profile_),
-      branch_counter_(profile_, context.binaries, locator_),
-      warnings_(context.diagnostics, name_, "line") {}
+    : name_(std::move(name)), ledger_(context), warnings_(context.diagnostics, name_, "line") {}
 
 void SampleAssembler::consume(const Tokenizer& block, IdVector<TextId, LineId>& known,
                               bool unfinished) {
   const auto line_of = [&](TextId text, bool is_source) {
     LineId& line = known.grown_to(text);
     if (!line)
-      line = is_source ? printed_.intern_source(block.text(text))
-                       : printed_.intern_frame(block.text(text));
+      line = is_source ? ledger_.lines().intern_source(block.text(text))
+                       : ledger_.lines().intern_frame(block.text(text));
     return line;
   };
   for (const Token& token : block.tokens) {
@@ -60,11 +52,10 @@ void SampleAssembler::consume(const Tokenizer& block, IdVector<TextId, LineId>& 
         break;
       }
       case LineKind::kSideBand:
-        if (headerless_ && has_branches_ && state_ == State::kInSample && printed_branches_.empty())
+        if (headerless_ && has_branches_ && state_ == State::kInSample && branches_.empty())
           drop_sample("the sample has no branch line, and is dropped");
         end_sample();
-        if (const auto pid = apply_side_band(block.headers[token.index].fields, tasks_))
-          last_mapped_pid_ = pid;
+        ledger_.apply_side_band(block.headers[token.index].fields);
         break;
       case LineKind::kBranches:
         on_branches(block.lines[token.index]);
@@ -112,23 +103,7 @@ void SampleAssembler::on_header(const HeaderLine& header) {
   has_events_ = has_events_ || !header.event.empty();
   state_ = State::kInSample;
   headerless_ = false;
-  period_ = to_cost(header.period.value_or(1));
-  const std::string_view event = header.event.empty() ? "samples" : header.event;
-  if (event != event_name_) {
-    event_name_ = event;
-    event_.reset();
-  }
-  const bool same_thread =
-      labels_id_ && labels_.tid == header.tid && labels_.pid == header.pid &&
-      (labels_.thread ? header.comm == profile_.strings[labels_.thread] : !header.comm);
-  if (!same_thread) {
-    labels_ = {header.comm ? profile_.strings.intern(*header.comm) : StringId(), header.pid,
-               header.tid};
-    labels_id_ = profile_.labels.intern(labels_);
-  }
-  selected_ =
-      context_.selection.empty() ||
-      context_.selection.accepts({header.comm, header.pid, header.tid, header.cpu, header.time});
+  selected_ = ledger_.begin(header);
 }
 
 void SampleAssembler::begin_headerless() {
@@ -140,15 +115,14 @@ void SampleAssembler::begin_headerless() {
 }
 
 void SampleAssembler::on_frame(LineId line, bool in_chain) {
-  has_modules_ = has_modules_ || printed_.has_module(line);
+  has_modules_ = has_modules_ || ledger_.lines().has_module(line);
   if (state_ != State::kInSample || headerless_ || frame_is_from_header_) [[unlikely]] {
     if (state_ == State::kSkipping) return;
     if (!has_headers_) {
       // Without headers, a frame outside a chain is a sample of its own, but for llvm-profgen's.
-      const bool stands_alone =
-          !in_chain && (!printed_.is_bare(line) || (!has_branches_ && !last_mapped_pid_));
-      if (state_ != State::kInSample || stands_alone || !printed_branches_.empty())
-        begin_headerless();
+      const bool stands_alone = !in_chain && (!ledger_.lines().is_bare(line) ||
+                                              (!has_branches_ && !ledger_.has_mappings()));
+      if (state_ != State::kInSample || stands_alone || !branches_.empty()) begin_headerless();
     } else if (state_ == State::kBetween) {
       return drop_sample("these frames follow no sample header, and are skipped");
     } else if (state_ == State::kAfterBlank) {
@@ -170,20 +144,20 @@ void SampleAssembler::on_branches(std::string_view line) {
     state_ = State::kBetween;
     return;
   }
-  if (state_ != State::kInSample || !printed_branches_.empty()) {
+  if (state_ != State::kInSample || !branches_.empty()) {
     if (has_headers_)
       return warnings_.add(line_, "these branches follow no sample header, and are skipped");
     begin_headerless();
   }
   const size_t entries = find_branches(line);
   const std::string_view leaf = trim(line.substr(0, entries));
-  if (frames_.empty() && !leaf.empty()) frames_.push_back({printed_.intern_frame(leaf)});
+  if (frames_.empty() && !leaf.empty()) frames_.push_back({ledger_.lines().intern_frame(leaf)});
   add_branches(line.substr(entries));
   if (headerless_) end_sample();
 }
 
 void SampleAssembler::add_branches(std::string_view entries) {
-  if (parse_branches(entries, printed_branches_)) return;
+  if (parse_branches(entries, branches_)) return;
   warnings_.add(line_, "a branch entry is malformed; it and the older ones are skipped");
 }
 
@@ -202,7 +176,7 @@ void SampleAssembler::on_blank() {
 void SampleAssembler::on_interruption(std::string_view line, bool is_comment) {
   // With no header to start it, the rest of the stack would pass for a sample with a false leaf.
   if (headerless_ && state_ == State::kInSample && !frames_.empty() &&
-      printed_.is_bare(frames_.back().frame) && (has_branches_ || last_mapped_pid_)) {
+      ledger_.lines().is_bare(frames_.back().frame) && (has_branches_ || ledger_.has_mappings())) {
     drop_sample(fmt::format("{} stands inside a sample, which is dropped", excerpt(line)));
     // If it is the sample's own branch line, damaged, the next line starts a new sample.
     if (trim_left(line).starts_with("0x")) state_ = State::kBetween;
@@ -221,7 +195,7 @@ void SampleAssembler::on_other(std::string_view line) {
           frame_in_header(header.rest.substr(0, find_branches(header.rest)));
       !frame.empty()) {
     on_header(header);
-    frames_.push_back({printed_.intern_frame(frame)});
+    frames_.push_back({ledger_.lines().intern_frame(frame)});
     frame_is_from_header_ = true;
     if (const size_t entries = find_branches(header.rest); entries != std::string_view::npos)
       add_branches(header.rest.substr(entries));
@@ -244,37 +218,12 @@ void SampleAssembler::drop_sample(std::string_view why) {
 void SampleAssembler::end_sample() {
   const bool is_open = state_ == State::kInSample || state_ == State::kAfterBlank;
   samples_ += is_open ? 1 : 0;
-  if (is_open && selected_) {
-    std::optional<int32_t> pid = labels_.pid;
-    if (!pid && last_mapped_pid_)
-      pid = labels_.tid ? tasks_.process_of(*labels_.tid).value_or(*last_mapped_pid_)
-                        : last_mapped_pid_;
-    const AddressSpace& space = tasks_.space_of(pid.value_or(-1), 0);
-    branches_.clear();
-    for (const PrintedBranch& branch : printed_branches_) {
-      branches_.push_back({printed_.locate_address(space, branch.from, false),
-                           printed_.locate_address(space, branch.to, false)});
-    }
-    const LocationId newest_target = branches_.empty() ? LocationId() : branches_.front().to;
-    printed_.convert(frames_, space, newest_target, locations_);
-    if (locations_.empty() && newest_target) locations_.push_back(newest_target);
-
-    if (!event_) event_ = profile_.add_sampled_event(event_name_);
-    const SampleId sample = profile_.add_sample({stacks_.intern(locations_), labels_id_});
-    profile_.add_cost(sample, event_->period, multiply_checked(period_, repeats_));
-    profile_.add_cost(sample, event_->count, repeats_);
-    if (!branches_.empty()) {
-      for (LocationId& location : locations_) location = printed_.without_names(location, space);
-      branch_counter_.add(branches_, locations_, labels_id_,
-                          multiply_checked(repeats_, BranchCounter::weight_for(event_name_, period_,
-                                                                               branches_.size())));
-    }
-  }
+  if (is_open && selected_) ledger_.add(frames_, branches_, repeats_);
   if (is_open) repeats_ = 1;
   state_ = State::kBetween;
   frame_is_from_header_ = false;
   frames_.clear();
-  printed_branches_.clear();
+  branches_.clear();
 }
 
 void SampleAssembler::finish() {
@@ -283,13 +232,7 @@ void SampleAssembler::finish() {
   end_sample();
   warnings_.finish();
   if (samples_ == 0) throw Error("no samples: the text holds none");
-  if (printed_.saw_truncation()) {
-    context_.diagnostics.note(
-        "{}: some stacks outgrew the bytes that perf copied; record with a larger --call-graph "
-        "dwarf,SIZE",
-        name_);
-  }
-  branch_counter_.finish(context_.diagnostics, name_);
+  ledger_.finish(name_);
 }
 
 }  // namespace inlinegrind

@@ -4,10 +4,8 @@
 #include <vector>
 
 #include "formats/format.h"
-#include "formats/perf_script/printed_stacks.h"
+#include "formats/perf_script/sample_ledger.h"
 #include "formats/perf_script/tokenizer.h"
-#include "model/stack_builder.h"
-#include "replay/branch_counter.h"
 
 namespace inlinegrind {
 
@@ -45,14 +43,8 @@ class SampleAssembler {
   void drop_sample(std::string_view why);
   void end_sample();
 
-  const ReadContext& context_;
-  Profile& profile_;
   std::string name_;
-  Tasks tasks_;
-  Locator locator_;
-  PrintedStacks printed_;
-  StackBuilder stacks_;
-  BranchCounter branch_counter_;
+  SampleLedger ledger_;
   PlaceWarnings warnings_;
 
   uint64_t line_ = 0;
@@ -62,25 +54,16 @@ class SampleAssembler {
   bool has_events_ = false;
   bool has_branches_ = false;
   bool has_modules_ = false;
-  /// The process of samples that name none.
-  std::optional<int32_t> last_mapped_pid_;
   /// A line that is a header if frames follow it.
   std::optional<std::string> possible_header_;
   Cost repeats_ = 1;
 
-  // The open sample. Labels and event mostly stay as they are.
+  // The open sample.
   bool selected_ = true;
   bool headerless_ = false;
-  Labels labels_;
-  LabelsId labels_id_;
-  std::string event_name_;
-  std::optional<SampledEvent> event_;
-  Cost period_ = 1;
   bool frame_is_from_header_ = false;
   std::vector<PrintedFrame> frames_;
-  std::vector<PrintedBranch> printed_branches_;
-  std::vector<Branch> branches_;
-  std::vector<LocationId> locations_;
+  std::vector<PrintedBranch> branches_;
 };
 
 }  // namespace inlinegrind

@@ -48,7 +48,7 @@ std::optional<int32_t> apply_mmap(std::string_view text, Tasks& tasks) {
 
 }  // namespace
 
-std::optional<int32_t> apply_side_band(const HeaderLine& header, Tasks& tasks) {
+std::optional<int32_t> apply_side_band_line(const HeaderLine& header, Tasks& tasks) {
   std::string_view text = trim(header.rest);
   if (consume_prefix(text, "PERF_RECORD_MMAP2") || consume_prefix(text, "PERF_RECORD_MMAP"))
     return apply_mmap(text, tasks);

@@ -6,30 +6,9 @@
 #include <vector>
 
 #include "base/interner.h"
-#include "formats/perf_script/header_line.h"
+#include "formats/perf_script/line_kind.h"
 
 namespace inlinegrind {
-
-enum class LineKind : uint8_t {
-  kBlank,
-  /// Also a decoder's message, and other lines that perf prints beside samples.
-  kComment,
-  kHeader,
-  kSideBand,
-  /// A frame indented by a tab, as in a call chain.
-  kChainFrame,
-  /// Any other frame, which may also be a whole sample.
-  kFrame,
-  kSource,
-  /// Branch entries, perhaps after an address.
-  kBranches,
-  /// llvm-profgen's count of repeats.
-  kRepeat,
-  kOther,
-};
-
-/// Decides from the line alone. `header` is set for kHeader and kSideBand.
-LineKind classify_line(std::string_view line, HeaderLine& header);
 
 /// Numbers the distinct frame and source lines that one tokenizer has seen.
 using TextId = Id<struct TextTag>;

@@ -2,7 +2,7 @@
 
 #include "formats/pprof/fields.h"
 #include "formats/pprof/pprof.h"
-#include "passes/flat_profile.h"
+#include "passes/tables/flat_import.h"
 
 namespace inlinegrind {
 namespace {

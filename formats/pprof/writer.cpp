@@ -5,7 +5,7 @@
 #include "base/c_handle.h"
 #include "formats/pprof/fields.h"
 #include "formats/pprof/pprof.h"
-#include "passes/flat_profile.h"
+#include "passes/tables/flat_export.h"
 
 namespace inlinegrind {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "base/text.h"
+#include "base/escaping.h"
 #include "model/names.h"
 
 namespace inlinegrind {

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "base/wording.h"
 #include "formats/report/cost_trees.h"
 #include "formats/report/report.h"
 #include "formats/report/screen.h"

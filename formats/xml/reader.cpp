@@ -2,9 +2,11 @@
 #include <deque>
 #include <pugixml.hpp>
 
+#include "base/escaping.h"
 #include "base/text.h"
+#include "base/wording.h"
 #include "formats/xml/xml.h"
-#include "passes/flat_profile.h"
+#include "passes/tables/flat_import.h"
 
 namespace inlinegrind {
 namespace {

@@ -1,9 +1,9 @@
 #include <pugixml.hpp>
 #include <sstream>
 
-#include "base/text.h"
+#include "base/escaping.h"
 #include "formats/xml/xml.h"
-#include "passes/flat_profile.h"
+#include "passes/tables/flat_export.h"
 
 namespace inlinegrind {
 namespace {

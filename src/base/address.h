@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "base/text.h"
+
 namespace inlinegrind {
 
 /// A position in one address space. A default-constructed address is unknown.

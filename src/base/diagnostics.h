@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/text.h"
+#include "base/escaping.h"
 
 namespace inlinegrind {
 

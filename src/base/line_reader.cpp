@@ -1,6 +1,7 @@
 #include "base/line_reader.h"
 
 #include "base/input_limits.h"
+#include "base/text.h"
 
 namespace inlinegrind {
 

@@ -45,7 +45,7 @@ void write_fully(int fd, std::string_view bytes, std::string_view name) {
 Output::Output(const std::string& path) : name_(path) {
   struct stat status {};
   const bool exists = ::stat(path.c_str(), &status) == 0;
-  if (path == "-" || path == "/dev/stdout") {
+  if (is_standard_output(path)) {
     name_ = "standard output";
     file_ = FileDescriptor(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
   } else if (exists && !S_ISREG(status.st_mode)) {

@@ -15,6 +15,10 @@ namespace inlinegrind {
 /// Writes all of `bytes`, or throws an Error that starts with `name`.
 void write_fully(int fd, std::string_view bytes, std::string_view name);
 
+inline bool is_standard_output(std::string_view path) {
+  return path == "-" || path == "/dev/stdout";
+}
+
 /// A buffered result. A regular file appears only on commit(), whole, and until then an existing
 /// file of that name is untouched. Standard output ("-"), pipes and devices are written directly.
 class Output {

@@ -4,8 +4,8 @@
 
 #include "base/byte_source.h"
 #include "base/text.h"
-#include "binary/elf_symbols.h"
-#include "binary/file_identity.h"
+#include "binary/elf/elf_symbols.h"
+#include "binary/search/file_identity.h"
 #include "model/names.h"
 
 namespace inlinegrind {

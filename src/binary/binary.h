@@ -7,11 +7,11 @@
 #include "base/lazy.h"
 #include "base/worker_pool.h"
 #include "binary/build_notes.h"
-#include "binary/dwarf_info.h"
-#include "binary/file_search.h"
+#include "binary/dwarf/dwarf_info.h"
+#include "binary/dwarf/unwind_table.h"
+#include "binary/elf/symbol_table.h"
 #include "binary/pseudo_probes.h"
-#include "binary/symbol_table.h"
-#include "binary/unwind_table.h"
+#include "binary/search/file_search.h"
 
 namespace inlinegrind {
 

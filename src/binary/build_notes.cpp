@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "binary/elf_notes.h"
+#include "binary/elf/elf_notes.h"
 
 namespace inlinegrind {
 namespace {

@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "base/byte_cursor.h"
+#include "base/escaping.h"
 #include "base/text.h"
 
 namespace inlinegrind {

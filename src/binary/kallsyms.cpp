@@ -4,7 +4,7 @@
 
 #include "base/input.h"
 #include "base/text.h"
-#include "binary/running_kernel.h"
+#include "binary/search/running_kernel.h"
 
 namespace inlinegrind {
 

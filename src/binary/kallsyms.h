@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "base/diagnostics.h"
-#include "binary/file_search.h"
-#include "binary/symbol_table.h"
+#include "binary/elf/symbol_table.h"
+#include "binary/search/file_search.h"
 
 namespace inlinegrind {
 

@@ -9,7 +9,7 @@
 
 #include "base/byte_cursor.h"
 #include "base/id.h"
-#include "binary/symbol_table.h"
+#include "binary/elf/symbol_table.h"
 
 namespace inlinegrind {
 

@@ -10,6 +10,7 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "base/wording.h"
 #include "cli/option_table.h"
 
 namespace inlinegrind {

@@ -7,12 +7,15 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "cli/programs.h"
+#include "base/escaping.h"
+#include "base/text.h"
+#include "base/wording.h"
+#include "cli/recorder.h"
 #include "passes/compare.h"
 #include "passes/estimate_stacks.h"
 #include "passes/events.h"
 #include "passes/findings.h"
-#include "passes/symbolize.h"
+#include "passes/symbolize/symbolize.h"
 
 namespace inlinegrind {
 namespace {
@@ -79,10 +82,9 @@ void Conversion::run() {
 
 void Conversion::record() {
   recording_.emplace(TemporaryFile::default_directory());
-  const bool writes_to_stdout = std::any_of(
-      settings_.outputs.begin(), settings_.outputs.end(), [](const OutputRequest& output) {
-        return output.path == "-" || output.path == "/dev/stdout";
-      });
+  const bool writes_to_stdout =
+      std::any_of(settings_.outputs.begin(), settings_.outputs.end(),
+                  [](const OutputRequest& output) { return is_standard_output(output.path); });
   std::vector<std::string> arguments = settings_.perf_arguments;
   if (settings_.quiet) arguments.emplace_back("--quiet");
   const int status =
@@ -136,7 +138,7 @@ void Conversion::write(bool those_that_need_stacks) {
     if (format.needs_stacks != those_that_need_stacks) continue;
     progress_->begin(fmt::format("write {}", format.name));
     if (format.needs_stacks) estimate_stacks(profile_, diagnostics_);
-    if (settings_.outputs[index].path == "-") progress_->hide();
+    if (is_standard_output(settings_.outputs[index].path)) progress_->hide();
     format.write({profile_, settings_.write, binaries_, diagnostics_}, outputs_[index]);
     outputs_[index].close();
   }

@@ -5,9 +5,10 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/escaping.h"
 #include "cli/conversion.h"
-#include "cli/option_table.h"
-#include "cli/programs.h"
+#include "cli/help.h"
+#include "cli/viewer.h"
 
 namespace inlinegrind {
 namespace {
@@ -35,18 +36,13 @@ void convert(const Settings& settings) {
     conversion.run();
 #ifndef INLINEGRIND_SANITIZED
     // Everything is written. Freeing a large profile piece by piece would take a tenth of the run.
-    if (!settings.open) std::_Exit(EXIT_SUCCESS);
+    if (settings.file_to_open.empty()) std::_Exit(EXIT_SUCCESS);
 #endif
   } catch (const Error&) {
     if (!settings.quiet || settings.strict) print_diagnostics(diagnostics);
     throw;
   }
-  if (!settings.open) return;
-  open_in_viewer(std::find_if(settings.outputs.begin(), settings.outputs.end(),
-                              [](const OutputRequest& output) {
-                                return output.format->name == "callgrind" && output.path != "-";
-                              })
-                     ->path);
+  if (!settings.file_to_open.empty()) open_in_viewer(settings.file_to_open);
 }
 
 int fail(int status, std::string_view message, std::string_view advice = "") {

@@ -43,8 +43,7 @@ constexpr std::string_view kRecordUsage = "inlinegrind [OPTIONS] --record -- COM
 constexpr std::string_view kAbout =
     "Converts profiles, and makes every inlined function a real function with calls. An INPUT is "
     "perf.data, perf script text, callgrind.out, pprof, inlinegrind's XML or folded stacks, "
-    "perhaps "
-    "compressed. It defaults to perf.data, - is standard input, and several are merged.";
+    "perhaps compressed. It defaults to perf.data, - is standard input, and several are merged.";
 constexpr std::string_view kExitStatus =
     "The exit status is 0 on success, 1 for bad input or a failed write, and 2 for bad usage.";
 
@@ -52,6 +51,5 @@ constexpr std::string_view kExitStatus =
 std::string synopsis_of(const Option& option);
 /// The help with the allowed values.
 std::string description_of(const Option& option);
-std::string help_text();
 
 }  // namespace inlinegrind

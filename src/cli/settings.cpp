@@ -4,14 +4,12 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
 
 #include "base/text.h"
+#include "base/wording.h"
 
 namespace inlinegrind {
 namespace {
-
-namespace fs = std::filesystem;
 
 [[noreturn]] void reject_value(std::string_view option, std::string_view wanted,
                                std::string_view given) {
@@ -110,53 +108,23 @@ WriteOptions write_options_of(const Arguments& arguments) {
   return options;
 }
 
-/// KCachegrind loads every file whose name extends the one it is given. The stem has no dot, so no
-/// such name is the start of another, and none is that of its own input.
-std::string default_path(const Format& format, std::string_view source) {
-  constexpr size_t kLongestStem = 100;
-  if (format.name != "callgrind" && format.name != "pprof") return "-";
-  while (consume_suffix(source, "/")) {
+std::string callgrind_file_among(const std::vector<OutputRequest>& outputs) {
+  for (const OutputRequest& output : outputs) {
+    if (output.format->name == "callgrind" && !is_standard_output(output.path)) return output.path;
   }
-  source = base_name(source == "-" ? "stdin" : source);
-  consume_prefix(source, "callgrind.out.");
-  std::string stem(source.substr(0, kLongestStem));
-  std::replace_if(
-      stem.begin(), stem.end(), [](char c) { return !is_word_char(c) && c != '-'; }, '_');
-  return format.name == "pprof" ? fmt::format("inlined.{}.pb.gz", stem)
-                                : fmt::format("callgrind.out.inlined.{}.cg", stem);
+  throw UsageError("--open needs callgrind output in a file");
 }
 
-std::vector<OutputRequest> outputs_of(const Arguments& arguments, const Settings& settings) {
-  const Format* chosen = output_format(arguments.value("format"));
-  std::vector<OutputRequest> outputs;
-  for (const std::string& path : arguments.all("output"))
-    outputs.push_back({chosen != nullptr ? chosen : &output_format_for(path), path});
-  if (outputs.empty()) {
-    const Format& format = chosen != nullptr ? *chosen : output_format_for("");
-    const std::string source =
-        settings.inputs.size() > 1
-            ? "merged"
-            : (settings.command.empty() ? settings.inputs : settings.command).front();
-    outputs.push_back({&format, default_path(format, source), true});
+std::vector<std::string> directories_of(const std::vector<std::string>& inputs) {
+  // A fleet's thousand directories hold no binaries, and would make every search slow.
+  constexpr size_t kMostDirectories = 4;
+  std::vector<std::string> directories;
+  for (const std::filesystem::path input : inputs) {
+    const std::string directory = input.has_parent_path() ? input.parent_path() : ".";
+    if (directories.size() == kMostDirectories) break;
+    if (std::ranges::count(directories, directory) == 0) directories.push_back(directory);
   }
-  std::set<fs::path> targets;
-  std::error_code ignored;
-  for (const OutputRequest& output : outputs) {
-    if (output.path.empty()) throw UsageError("--output takes a file's name");
-    if (!targets.insert(fs::absolute(output.path, ignored).lexically_normal()).second &&
-        output.path != "/dev/null") {
-      throw UsageError(fmt::format("the output {} is given twice", output.path));
-    }
-    const auto is_output = [&](const std::string& input) {
-      return output.path != "-" && fs::is_regular_file(input, ignored) &&
-             fs::equivalent(input, output.path, ignored);
-    };
-    if (std::any_of(settings.inputs.begin(), settings.inputs.end(), is_output) ||
-        is_output(settings.base)) {
-      throw UsageError(fmt::format("the output {} would overwrite an input", output.path));
-    }
-  }
-  return outputs;
+  return directories;
 }
 
 size_t usable_cores() {
@@ -184,7 +152,7 @@ Settings::Settings(const Arguments& arguments)
       short_names(arguments.has("short-names")),
       write(write_options_of(arguments)),
       jobs(arguments.has("jobs") ? count_value(arguments, "jobs", 1, CPU_SETSIZE) : usable_cores()),
-      open(arguments.has("open")),
+
       quiet(arguments.has("quiet")),
       strict(arguments.has("strict")),
       timings(arguments.has("timings")) {
@@ -196,22 +164,13 @@ Settings::Settings(const Arguments& arguments)
   if (normalize && base.empty()) throw UsageError("--normalize needs --base");
   if (std::count(inputs.begin(), inputs.end(), "-") + (base == "-" ? 1 : 0) > 1)
     throw UsageError("standard input can be read only once");
-  outputs = outputs_of(arguments, *this);
-  if (open && std::none_of(outputs.begin(), outputs.end(), [](const OutputRequest& output) {
-        return output.format->name == "callgrind" && output.path != "-";
-      })) {
-    throw UsageError("--open needs callgrind output in a file");
-  }
-  // A fleet's thousand directories hold no binaries, and would make every search slow.
-  constexpr size_t kMostDirectories = 4;
-  for (const std::string& input : inputs) {
-    const std::string directory =
-        fs::path(input).has_parent_path() ? fs::path(input).parent_path() : ".";
-    std::vector<std::string>& known = search.input_directories;
-    if (known.size() < kMostDirectories &&
-        std::find(known.begin(), known.end(), directory) == known.end())
-      known.push_back(directory);
-  }
+  std::vector<std::string> files_read = inputs;
+  files_read.push_back(base);
+  outputs = output_requests(
+      arguments, inputs.size() > 1 ? "merged" : (command.empty() ? inputs : command).front(),
+      files_read);
+  if (arguments.has("open")) file_to_open = callgrind_file_among(outputs);
+  search.input_directories = directories_of(inputs);
 }
 
 }  // namespace inlinegrind

@@ -4,16 +4,9 @@
 #include <vector>
 
 #include "cli/arguments.h"
-#include "formats/registry.h"
+#include "cli/output_requests.h"
 
 namespace inlinegrind {
-
-struct OutputRequest {
-  const Format* format = nullptr;
-  std::string path;
-  /// The name was chosen here, and so is printed.
-  bool is_default = false;
-};
 
 /// What one run is to do.
 struct Settings {
@@ -37,7 +30,8 @@ struct Settings {
   WriteOptions write;
 
   size_t jobs = 1;
-  bool open = false;
+  /// What --open shows; else empty.
+  std::string file_to_open;
   bool quiet = false;
   bool strict = false;
   bool timings = false;

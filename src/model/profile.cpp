@@ -159,6 +159,12 @@ LocationId Profile::named_location(std::string_view name) {
   return locations.intern({.frame = named_frame(kUnknownModule, name), .naming = Naming::kFinal});
 }
 
+LocationId Profile::truncation_mark(std::string_view folded_as) {
+  const LocationId mark = named_location(kTruncatedName);
+  set_linkage_name(innermost_function(mark), folded_as);
+  return mark;
+}
+
 void Profile::frames_of(LocationId location, std::vector<FrameId>& chain) const {
   chain.clear();
   for (FrameId frame = locations[location].frame; frame; frame = frames[frame].inlined_into) {
@@ -170,6 +176,12 @@ void Profile::frames_of(LocationId location, std::vector<FrameId>& chain) const 
 FrameId Profile::outermost(FrameId frame) const {
   while (frames[frame].inlined_into) frame = frames[frame].inlined_into;
   return frame;
+}
+
+uint32_t Profile::depth_of(FrameId frame) const {
+  uint32_t depth = 0;
+  for (; frame; frame = frames[frame].inlined_into) ++depth;
+  return depth;
 }
 
 void Profile::add_cost(SampleId sample, EventId event, Cost cost) {

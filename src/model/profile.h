@@ -102,9 +102,13 @@ class Profile {
   FrameId named_frame(ModuleId module, std::string_view name, FrameId inlined_into = {});
   FrameId unresolved_frame(ModuleId module);
   LocationId named_location(std::string_view name);
+  /// The root of cut-off stacks. `folded_as` is what folded output calls it.
+  LocationId truncation_mark(std::string_view folded_as = kTruncatedName);
   /// The frames of a location, outermost first.
   void frames_of(LocationId location, std::vector<FrameId>& chain) const;
   FrameId outermost(FrameId frame) const;
+  /// How many frames there are from `frame` out to its host, both included.
+  uint32_t depth_of(FrameId frame) const;
   FunctionId innermost_function(LocationId location) const {
     return frames[locations[location].frame].function;
   }

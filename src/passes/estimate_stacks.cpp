@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "passes/digraph.h"
+#include "passes/graph/digraph.h"
 
 namespace inlinegrind {
 namespace {
@@ -138,7 +138,7 @@ class StackEstimator {
       contexts.shrink_to_fit();
       for (Context& context : contexts) {
         if (context.depth > kDeepestEstimate) {
-          context.callers = profile_.stacks.intern({{}, profile_.named_location(kTruncatedName)});
+          context.callers = profile_.stacks.intern({{}, profile_.truncation_mark()});
           context.depth = 2;
         }
         if (context.site) context.callers = profile_.stacks.intern({context.callers, context.site});

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "base/wording.h"
+
 namespace inlinegrind {
 
 void drop_unsampled_events(Profile& profile) {
@@ -47,6 +49,26 @@ void keep_only_event(Profile& profile, std::string_view name) {
   profile.select_events(kept);
   profile.metadata.default_event = fitting[0];
   profile.metadata.formulas.clear();
+}
+
+std::vector<std::string> describe_totals(const Profile& profile) {
+  std::vector<std::string> lines;
+  for (const EventId id : profile.events().ids()) {
+    const Event& event = profile.events()[id];
+    if (event.baseline ||
+        (profile.counts_samples(id) && profile.events().size() > 1 && event.name != "samples"))
+      continue;
+    const EventId count = profile.find_event(event.name + std::string(kSampleCountSuffix));
+    std::string line = fmt::format(
+        "{}: {}{}{} in all", event.name,
+        count ? count_of(static_cast<uint64_t>(profile.total(count)), "sample") + ", " : "",
+        with_commas(profile.total(id)),
+        event.unit.empty() || event.unit == "count" ? "" : " " + event.unit);
+    if (const EventId baseline = profile.baseline_of(id))
+      line += fmt::format(", against {} in the base", with_commas(profile.total(baseline)));
+    lines.push_back(std::move(line));
+  }
+  return lines;
 }
 
 }  // namespace inlinegrind

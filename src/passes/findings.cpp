@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "base/text.h"
+#include "base/escaping.h"
+#include "base/wording.h"
 #include "model/names.h"
 
 namespace inlinegrind {
@@ -198,26 +199,6 @@ class Findings {
 };
 
 }  // namespace
-
-std::vector<std::string> describe_totals(const Profile& profile) {
-  std::vector<std::string> lines;
-  for (const EventId id : profile.events().ids()) {
-    const Event& event = profile.events()[id];
-    if (event.baseline ||
-        (profile.counts_samples(id) && profile.events().size() > 1 && event.name != "samples"))
-      continue;
-    const EventId count = profile.find_event(event.name + std::string(kSampleCountSuffix));
-    std::string line = fmt::format(
-        "{}: {}{}{} in all", event.name,
-        count ? count_of(static_cast<uint64_t>(profile.total(count)), "sample") + ", " : "",
-        with_commas(profile.total(id)),
-        event.unit.empty() || event.unit == "count" ? "" : " " + event.unit);
-    if (const EventId baseline = profile.baseline_of(id))
-      line += fmt::format(", against {} in the base", with_commas(profile.total(baseline)));
-    lines.push_back(std::move(line));
-  }
-  return lines;
-}
 
 void report_findings(const Profile& profile, BinaryStore& binaries, Diagnostics& diagnostics) {
   Findings(profile, binaries, diagnostics).report();

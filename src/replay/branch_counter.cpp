@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/wording.h"
 
 namespace inlinegrind {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "binary/binary_store.h"
-#include "binary/instructions.h"
+#include "binary/elf/instructions.h"
 #include "replay/locator.h"
 
 namespace inlinegrind {

@@ -31,10 +31,7 @@ FrameId Locator::frame_in(const Mapping& mapping, uint64_t offset) {
 }
 
 LocationId Locator::truncation_mark() {
-  if (!truncation_mark_) {
-    truncation_mark_ = profile_.named_location(kTruncatedName);
-    profile_.set_linkage_name(profile_.innermost_function(truncation_mark_), kTruncatedName);
-  }
+  if (!truncation_mark_) truncation_mark_ = profile_.truncation_mark();
   return truncation_mark_;
 }
 

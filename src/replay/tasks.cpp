@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/wording.h"
 
 namespace inlinegrind {
 namespace {

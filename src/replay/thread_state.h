@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "binary/unwind_table.h"
+#include "binary/dwarf/unwind_table.h"
 
 namespace inlinegrind {
 

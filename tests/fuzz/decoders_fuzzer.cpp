@@ -3,8 +3,8 @@
 #include <map>
 
 #include "binary/build_notes.h"
+#include "binary/dwarf/line_table.h"
 #include "binary/jit_symbols.h"
-#include "binary/line_table.h"
 #include "binary/pseudo_probes.h"
 
 namespace inlinegrind {

@@ -8,7 +8,7 @@
 #include "passes/estimate_stacks.h"
 #include "passes/events.h"
 #include "passes/findings.h"
-#include "passes/symbolize.h"
+#include "passes/symbolize/symbolize.h"
 
 namespace inlinegrind {
 namespace {

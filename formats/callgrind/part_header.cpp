@@ -1,0 +1,60 @@
+#include "formats/callgrind/part_header.h"
+
+#include <algorithm>
+
+#include "base/input_limits.h"
+#include "base/text.h"
+
+namespace inlinegrind {
+
+void PartHeader::read(std::string_view key, std::string_view value) {
+  Metadata& metadata = profile_.metadata;
+  if (key == "events") return read_events(value);
+  if (key == "event" && contains(value.substr(0, value.find(':')), "=")) {
+    if (std::find(metadata.formulas.begin(), metadata.formulas.end(), value) ==
+        metadata.formulas.end())
+      metadata.formulas.emplace_back(value);
+  } else if (key == "event") {
+    const std::string_view name = trim(take_until(value, ':'));
+    descriptions_[std::string(name)] = trim(value);
+  } else if (key == "desc") {
+    resolved_ = resolved_ || value.starts_with(kInliningTopic);
+    if (!value.starts_with("Trigger: Thread ")) metadata.add_comment(value);
+  } else if (key == "pid" || key == "thread") {
+    (key == "pid" ? labels_.pid : labels_.tid) = parse_number<int32_t>(value);
+    if (key == "pid" && metadata.pid.empty()) metadata.pid = value;
+  } else if (key == "cmd" && metadata.command.empty()) {
+    metadata.command = value;
+  } else if (key == "creator") {
+    promises_totals_ = value.starts_with("callgrind-") || value.starts_with("inlinegrind");
+  } else if (key == "totals") {
+    has_totals_ = true;
+    stated_totals_ = value;
+  }
+}
+
+void PartHeader::read_events(std::string_view names) {
+  check_totals();
+  events_.clear();
+  for (std::string_view name; !(name = take_word(names)).empty();) {
+    events_.push_back(
+        profile_.add_event({std::string(name), "", descriptions_[std::string(name)], true}));
+    if (events_.size() > kMaxEvents) throw Error("more than {} events", kMaxEvents);
+  }
+  totals_.assign(events_.size(), 0);
+  has_totals_ = false;
+}
+
+void PartHeader::check_totals() {
+  std::string_view stated = stated_totals_;
+  for (size_t index = 0; index < events_.size() && !trim(stated).empty(); ++index) {
+    const auto total = parse_number<Cost>(take_word(stated));
+    if (total && *total != totals_[index]) {
+      diagnostics_.warn("{}: the costs of {} add up to {}, but its totals line says {}", input_,
+                        profile_.events()[events_[index]].name, totals_[index], *total);
+    }
+  }
+  stated_totals_.clear();
+}
+
+}  // namespace inlinegrind

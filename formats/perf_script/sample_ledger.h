@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/format.h"
+#include "formats/perf_script/header_line.h"
+#include "formats/perf_script/printed_stacks.h"
+#include "model/stack_builder.h"
+#include "replay/branch_counter.h"
+
+namespace inlinegrind {
+
+/// Adds the samples of a text to the profile, in the processes that its side-band lines describe.
+class SampleLedger {
+ public:
+  explicit SampleLedger(const ReadContext& context);
+
+  /// Numbers the lines that add() takes.
+  PrintedStacks& lines() { return printed_; }
+  const PrintedStacks& lines() const { return printed_; }
+
+  void apply_side_band(const HeaderLine& line);
+  bool has_mappings() const { return last_mapped_pid_.has_value(); }
+
+  /// Takes the next sample's thread, event and period. False if the selection leaves it out.
+  bool begin(const HeaderLine& header);
+  void add(std::span<const PrintedFrame> frames, std::span<const PrintedBranch> branches,
+           Cost repeats);
+
+  /// Adds what the branches counted, and says what was lost.
+  void finish(const std::string& input);
+
+ private:
+  const AddressSpace& address_space();
+
+  const ReadContext& context_;
+  Profile& profile_;
+  Tasks tasks_;
+  Locator locator_;
+  PrintedStacks printed_;
+  StackBuilder stacks_;
+  BranchCounter branch_counter_;
+  /// The process of samples that name none.
+  std::optional<int32_t> last_mapped_pid_;
+
+  // The sample begun. Labels and event mostly stay as they are.
+  Labels labels_;
+  LabelsId labels_id_;
+  std::string event_name_;
+  std::optional<SampledEvent> event_;
+  Cost period_ = 1;
+  std::vector<Branch> branches_;
+  std::vector<LocationId> locations_;
+};
+
+}  // namespace inlinegrind

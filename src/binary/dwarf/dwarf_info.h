@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/diagnostics.h"
+#include "base/worker_pool.h"
+#include "binary/dwarf/debug_sections.h"
+#include "binary/source_frames.h"
+
+namespace inlinegrind {
+
+class UnitResolver;
+
+/// A debug file's DWARF. Units are indexed up front, and each is decoded only for the addresses
+/// that lie in it.
+class DwarfInfo {
+ public:
+  /// The offset of a unit's root entry.
+  using UnitOffset = uint64_t;
+
+  /// `shared` is the dwz file that `file` refers to, or null. Both must outlive this.
+  DwarfInfo(const ElfFile& file, const ElfFile* shared, WorkerPool& pool, Diagnostics& diagnostics);
+  DwarfInfo(const DwarfInfo&) = delete;
+  DwarfInfo& operator=(const DwarfInfo&) = delete;
+  ~DwarfInfo();
+
+  /// Builds the index, once. Damaged DWARF gives a warning and an empty index.
+  void load();
+
+  /// The rest need load().
+  std::optional<UnitOffset> unit_at(ElfAddress address) const;
+  /// See UnitResolver::resolve(). Different workers may run at once.
+  void resolve(UnitOffset unit, std::span<Resolution* const> resolutions, size_t worker);
+  std::string producer(UnitOffset unit);
+
+ private:
+  struct UnitRange {
+    ElfRange range;
+    /// The greatest end among this range and those that start before it.
+    ElfAddress reach;
+    UnitOffset unit = 0;
+  };
+
+  void index_units();
+  UnitResolver& resolver(size_t worker);
+  void warn_of_split_file(const std::string& name);
+
+  const ElfFile& file_;
+  Diagnostics& diagnostics_;
+  DebugSections sections_;
+  std::optional<DebugSections> shared_sections_;
+  const ElfFile* prepared_ = nullptr;
+  const ElfFile* shared_prepared_ = nullptr;
+  std::once_flag loaded_;
+  std::vector<UnitRange> ranges_;
+  std::mutex opening_;
+  std::vector<std::unique_ptr<UnitResolver>> resolvers_;
+};
+
+}  // namespace inlinegrind

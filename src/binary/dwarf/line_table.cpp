@@ -1,0 +1,217 @@
+#include "binary/dwarf/line_table.h"
+
+#include <dwarf.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+namespace inlinegrind {
+namespace {
+
+struct FormValue {
+  std::string_view text;
+  uint64_t number = 0;
+};
+
+FormValue read_form(ByteCursor& header, uint64_t form, const LineSections& sections,
+                    bool is_64_bit) {
+  const auto string_in = [&](std::string_view section) {
+    ByteCursor strings(section);
+    strings.skip(header.word(is_64_bit));
+    return FormValue{strings.c_string()};
+  };
+  switch (form) {
+    case DW_FORM_string:
+      return {header.c_string()};
+    case DW_FORM_line_strp:
+      return string_in(sections.line_strings);
+    case DW_FORM_strp:
+      return string_in(sections.strings);
+    case DW_FORM_udata:
+      return {.number = header.uleb()};
+    case DW_FORM_data1:
+      return {.number = header.u8()};
+    case DW_FORM_data2:
+      return {.number = header.u16()};
+    case DW_FORM_data4:
+      return {.number = header.u32()};
+    case DW_FORM_data8:
+      return {.number = header.u64()};
+    case DW_FORM_data16:
+      return {header.bytes(16)};
+    case DW_FORM_block:
+      return {header.bytes(header.uleb())};
+    default:
+      throw Error("a line table uses the unknown form {:#x}", form);
+  }
+}
+
+/// Hands each address the last row at or before it in its sequence, without keeping the rows.
+class RowMatcher {
+ public:
+  RowMatcher(std::span<const ElfAddress> addresses, const std::function<bool(ElfAddress)>& is_live)
+      : addresses_(addresses), is_live_(is_live), rows_(addresses.size()) {}
+
+  void add(const LineRow& row) {
+    if (!previous_.address.known() || row.address < previous_.address) [[unlikely]] {
+      const auto first = std::lower_bound(addresses_.begin(), addresses_.end(), row.address);
+      if (!previous_.address.known()) live_ = is_live_(row.address);
+      next_ = live_ ? static_cast<size_t>(first - addresses_.begin()) : addresses_.size();
+    }
+    for (; next_ < addresses_.size() && addresses_[next_] < row.address; ++next_) {
+      if (!rows_[next_].address.known()) rows_[next_] = previous_;
+    }
+    previous_ = row;
+  }
+  void end_sequence() { previous_ = {}; }
+  std::vector<LineRow> take_rows() { return std::move(rows_); }
+
+ private:
+  std::span<const ElfAddress> addresses_;
+  const std::function<bool(ElfAddress)>& is_live_;
+  std::vector<LineRow> rows_;
+  LineRow previous_;
+  size_t next_ = 0;
+  bool live_ = false;
+};
+
+constexpr LineRow kInitialRow{ElfAddress(0), 1, 1};
+
+void run_extended_opcode(ByteCursor instruction, LineRow& row, RowMatcher& matcher) {
+  const uint8_t opcode = instruction.u8();
+  if (opcode == DW_LNE_end_sequence) {
+    matcher.add(row);
+    matcher.end_sequence();
+    row = kInitialRow;
+  } else if (opcode == DW_LNE_set_address) {
+    // A tombstone of all ones must stay a known address, so that its sequence counts as begun.
+    row.address = ElfAddress(std::min(instruction.word(instruction.size() >= 8), ~uint64_t{1}));
+  }
+}
+
+}  // namespace
+
+LineTable::LineTable(const LineSections& sections, uint64_t offset,
+                     std::string_view compilation_directory)
+    : compilation_directory_(compilation_directory) {
+  ByteCursor section(sections.line, sections.swapped);
+  section.skip(offset);
+  uint64_t length = section.u32();
+  is_64_bit_ = length == 0xffffffff;
+  if (is_64_bit_) length = section.u64();
+  program_ = section.take(length);
+  const uint16_t version = program_.u16();
+  if (version < 2 || version > 5) throw Error("a line table has the unknown version {}", version);
+  if (version >= 5) program_.skip(2);  // sizes of addresses and segment selectors
+
+  ByteCursor header = program_.take(program_.word(is_64_bit_));
+  instruction_length_ = header.u8();
+  header.skip(version >= 4 ? 2 : 1);  // operations per instruction, default is_stmt
+  line_base_ = static_cast<int8_t>(header.u8());
+  line_range_ = header.u8();
+  opcode_base_ = header.u8();
+  if (line_range_ == 0 || opcode_base_ == 0) throw Error("a line table's header is damaged");
+  operand_counts_ = header.bytes(opcode_base_ - 1U);
+  if (version < 5) {
+    read_legacy_entries(header);
+  } else {
+    directories_ = read_entries(header, sections);
+    files_ = read_entries(header, sections);
+    // Directory 0 is the compilation directory itself, even where that is relative.
+    if (!directories_.empty() && !directories_[0].name.empty()) {
+      if (compilation_directory_.empty()) compilation_directory_ = directories_[0].name;
+      if (compilation_directory_ == directories_[0].name) directories_[0].name = {};
+    }
+  }
+}
+
+void LineTable::read_legacy_entries(ByteCursor& header) {
+  directories_.emplace_back();  // Before DWARF 5, numbers start at 1.
+  files_.emplace_back();
+  for (std::string_view name; !(name = header.c_string()).empty();) directories_.push_back({name});
+  for (std::string_view name; !(name = header.c_string()).empty();) {
+    files_.push_back({name, header.uleb()});
+    header.uleb();  // time
+    header.uleb();  // size
+  }
+}
+
+std::vector<LineTable::Entry> LineTable::read_entries(ByteCursor& header,
+                                                      const LineSections& sections) const {
+  std::vector<std::array<uint64_t, 2>> formats(header.u8());
+  for (auto& [content, form] : formats) {
+    content = header.uleb();
+    form = header.uleb();
+  }
+  const uint64_t count = header.uleb();
+  if (count > header.size()) throw Error("a line table lists more files than it holds");
+  std::vector<Entry> entries(count);
+  for (Entry& entry : entries) {
+    for (const auto& [content, form] : formats) {
+      const FormValue value = read_form(header, form, sections, is_64_bit_);
+      if (content == DW_LNCT_path) entry.name = value.text;
+      if (content == DW_LNCT_directory_index) entry.directory = value.number;
+    }
+  }
+  return entries;
+}
+
+const std::string* LineTable::file(uint64_t number) {
+  if (number >= files_.size() || files_[number].name.empty()) return nullptr;
+  Entry& entry = files_[number];
+  if (entry.path.empty()) {
+    std::filesystem::path path(compilation_directory_);
+    if (entry.directory < directories_.size()) path /= directories_[entry.directory].name;
+    entry.path = (path / entry.name).lexically_normal();
+  }
+  return &entry.path;
+}
+
+std::vector<LineRow> LineTable::rows_at(std::span<const ElfAddress> addresses,
+                                        const std::function<bool(ElfAddress)>& is_live) const {
+  RowMatcher matcher(addresses, is_live);
+  LineRow row = kInitialRow;
+  const auto advance = [&](uint64_t instructions) {
+    row.address = row.address + instructions * instruction_length_;
+  };
+  for (ByteCursor program = program_; !program.empty();) {
+    const uint8_t opcode = program.u8();
+    if (opcode >= opcode_base_) {
+      const auto special = static_cast<uint8_t>(opcode - opcode_base_);
+      advance(special / line_range_);
+      row.line += static_cast<uint32_t>(line_base_ + special % line_range_);
+      matcher.add(row);
+      continue;
+    }
+    switch (opcode) {
+      case 0:
+        run_extended_opcode(program.take(program.uleb()), row, matcher);
+        break;
+      case DW_LNS_copy:
+        matcher.add(row);
+        break;
+      case DW_LNS_advance_pc:
+        advance(program.uleb());
+        break;
+      case DW_LNS_advance_line:
+        row.line += static_cast<uint32_t>(program.sleb());
+        break;
+      case DW_LNS_set_file:
+        row.file = program.uleb();
+        break;
+      case DW_LNS_const_add_pc:
+        advance((255U - opcode_base_) / line_range_);
+        break;
+      case DW_LNS_fixed_advance_pc:
+        row.address = row.address + program.u16();
+        break;
+      default:
+        for (auto left = static_cast<uint8_t>(operand_counts_[opcode - 1U]); left > 0; --left)
+          program.uleb();
+    }
+  }
+  return matcher.take_rows();
+}
+
+}  // namespace inlinegrind

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <absl/container/node_hash_map.h>
+
+#include <string>
+#include <vector>
+
+#include "binary/dwarf/die.h"
+
+namespace inlinegrind {
+
+/// What the entries of one function say together: an instance, its origin and its declaration.
+struct FunctionEntries {
+  explicit FunctionEntries(Dwarf_Die instance);
+
+  std::string_view name;
+  std::string_view linkage_name;
+  /// The entry that stands inside the function's scope.
+  Dwarf_Die declaration;
+  /// The file number belongs to the unit of the entry that gave it.
+  Dwarf_CU* file_unit = nullptr;
+  uint64_t file = 0;
+  uint32_t line = 0;
+};
+
+/// Qualifies the names of functions that have no mangled one, such as GCC's static functions and
+/// lambdas. libdw has no link to an entry's parent, so this finds and remembers the way down.
+class ScopeNames {
+ public:
+  std::string qualified_name(const FunctionEntries& function) { return qualify(function, 0); }
+
+ private:
+  std::string qualify(const FunctionEntries& function, int depth);
+  std::string scope_prefix(Dwarf_Die entry, uint32_t line, int depth);
+  std::string type_name(Dwarf_Die type, uint32_t member_line);
+  std::vector<Dwarf_Die> scopes_around(Dwarf_Die entry);
+  const std::vector<Dwarf_Die>& children(Dwarf_Die& scope);
+
+  absl::node_hash_map<const void*, std::vector<Dwarf_Die>> children_;
+};
+
+}  // namespace inlinegrind

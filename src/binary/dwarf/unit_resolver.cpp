@@ -1,0 +1,202 @@
+#include "binary/dwarf/unit_resolver.h"
+
+#include <algorithm>
+
+#include "base/input_limits.h"
+#include "model/names.h"
+
+namespace inlinegrind {
+namespace {
+
+std::span<Resolution* const> within(std::span<Resolution* const> sorted, ElfRange range) {
+  const auto first_from = [&](ElfAddress address) {
+    return std::partition_point(sorted.begin(), sorted.end(),
+                                [&](const Resolution* one) { return one->address < address; });
+  };
+  return {first_from(range.begin), first_from(range.end)};
+}
+
+void check_nesting(size_t depth) {
+  if (depth > kMaxInlineDepth)
+    throw Error("entries nest deeper than the limit of {}", kMaxInlineDepth);
+}
+
+void sort_by_address(std::vector<Resolution*>& resolutions) {
+  std::sort(resolutions.begin(), resolutions.end(),
+            [](const Resolution* left, const Resolution* right) {
+              return left->address < right->address;
+            });
+}
+
+}  // namespace
+
+UnitResolver::UnitResolver(const ElfFile& file, Source main, Source shared)
+    : file_(file), shared_(std::move(shared)), main_(std::move(main)) {
+  if (shared_.dwarf) dwarf_setalt(main_.dwarf.get(), shared_.dwarf.get());
+}
+
+UnitResolver::Unit UnitResolver::open_unit(Dwarf_Off offset) {
+  Unit unit{};
+  uint8_t type = 0;
+  if (dwarf_offdie(dwarf(), offset, &unit.skeleton) == nullptr ||
+      dwarf_cu_info(unit.skeleton.cu, nullptr, &type, nullptr, &unit.entries, nullptr, nullptr,
+                    nullptr) != 0) {
+    throw Error("the unit at {:#x} is damaged", offset);
+  }
+  unit.split_file_missing = type == DW_UT_skeleton && unit.entries.addr == nullptr;
+  if (type != DW_UT_skeleton || unit.split_file_missing) unit.entries = unit.skeleton;
+  return unit;
+}
+
+std::string UnitResolver::resolve(Dwarf_Off unit, std::span<Resolution* const> resolutions) {
+  unit_ = open_unit(unit);
+  pending_ = resolutions;
+  unclaimed_ = resolutions.size();
+  // Most code belongs to entries at namespace level. Only local classes need the whole tree.
+  find_functions(unit_.entries, false, 0);
+  find_functions(unit_.entries, true, 0);
+  add_lines();
+  if (!unit_.split_file_missing) return {};
+  const std::string_view name = string_attribute(unit_.skeleton, DW_AT_dwo_name);
+  return std::string(name.empty() ? string_attribute(unit_.skeleton, DW_AT_GNU_dwo_name) : name);
+}
+
+std::string_view UnitResolver::producer(Dwarf_Off unit) {
+  Unit opened = open_unit(unit);
+  return string_attribute(opened.entries, DW_AT_producer);
+}
+
+void UnitResolver::find_functions(Dwarf_Die& scope, bool everywhere, size_t depth) {
+  check_nesting(depth);
+  Dwarf_Die child;
+  for (int status = dwarf_child(&scope, &child); status == 0 && unclaimed_ > 0;
+       status = dwarf_siblingof(&child, &child)) {
+    const int tag = dwarf_tag(&child);
+    if (tag == DW_TAG_subprogram) enter_function(child);
+    if (everywhere || tag == DW_TAG_namespace || tag == DW_TAG_module) {
+      find_functions(child, everywhere, depth + 1);
+    }
+  }
+}
+
+void UnitResolver::enter_function(Dwarf_Die& function) {
+  if (dwarf_hasattr(&function, DW_AT_low_pc) == 0 && dwarf_hasattr(&function, DW_AT_ranges) == 0)
+    return;
+  const SourceFunction* host = nullptr;
+  std::vector<Resolution*> inside;
+  for_each_range(function, [&](ElfRange range) {
+    // A function that the linker discarded keeps a range from about 0, which can cover live code.
+    if (!file_.is_code(range.begin)) return;
+    for (Resolution* one : within(pending_, range)) {
+      if (!one->frames.empty()) continue;
+      if (host == nullptr) host = function_of(function);
+      one->frames.push_back({host});
+      inside.push_back(one);
+    }
+  });
+  if (inside.empty()) return;
+  unclaimed_ -= inside.size();
+  sort_by_address(inside);
+  enter_inlined(function, inside, 1, 1);
+}
+
+/// The resolutions `inside` have `level` frames so far, the last of which is that of `scope`.
+void UnitResolver::enter_inlined(Dwarf_Die& scope, std::span<Resolution* const> inside,
+                                 size_t level, size_t depth) {
+  check_nesting(depth);
+  std::vector<Resolution*> deeper;
+  for_each_child(scope, [&](Dwarf_Die& child) {
+    const int tag = dwarf_tag(&child);
+    if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block) {
+      enter_inlined(child, inside, level, depth + 1);
+    }
+    if (tag != DW_TAG_inlined_subroutine) return;
+    deeper.clear();
+    for_each_range(child, [&](ElfRange range) {
+      for (Resolution* one : within(inside, range)) {
+        if (one->frames.size() != level) continue;
+        one->frames.emplace_back();
+        deeper.push_back(one);
+      }
+    });
+    if (deeper.empty()) return;
+    const SourceFunction* callee = function_of(child);
+    const auto call_file = number_attribute(child, DW_AT_call_file);
+    const std::string* file = call_file ? file_of(child.cu, *call_file) : nullptr;
+    const auto line = static_cast<uint32_t>(number_attribute(child, DW_AT_call_line).value_or(0));
+    for (Resolution* one : deeper) {
+      one->frames[level - 1].file = file;
+      one->frames[level - 1].line = line;
+      one->frames[level].function = callee;
+    }
+    sort_by_address(deeper);
+    enter_inlined(child, deeper, level + 1, depth + 1);
+  });
+}
+
+void UnitResolver::add_lines() {
+  LineTable* table = line_table(unit_.skeleton.cu);
+  if (table == nullptr) return;
+  std::vector<ElfAddress> addresses;
+  addresses.reserve(pending_.size());
+  for (const Resolution* one : pending_) addresses.push_back(one->address);
+  const std::vector<LineRow> rows =
+      table->rows_at(addresses, [&](ElfAddress address) { return file_.is_code(address); });
+  for (size_t index = 0; index < rows.size(); ++index) {
+    if (!rows[index].address.known()) continue;
+    Resolution& one = *pending_[index];
+    if (one.frames.empty()) one.frames.emplace_back();
+    one.frames.back().file = table->file(rows[index].file);
+    one.frames.back().line = rows[index].line;
+    one.boundary = rows[index].address;
+  }
+}
+
+const SourceFunction* UnitResolver::function_of(Dwarf_Die& instance) {
+  // An inlined instance says nothing of its function, so all instances share their origin's entry.
+  Dwarf_Die entry = instance;
+  if (dwarf_tag(&instance) == DW_TAG_inlined_subroutine) {
+    entry = reference_attribute(instance, DW_AT_abstract_origin).value_or(instance);
+  }
+  if (const auto known = function_by_entry_.find(entry.addr); known != function_by_entry_.end()) {
+    return known->second;
+  }
+  const FunctionEntries entries(entry);
+  SourceFunction function{.linkage_name = std::string(entries.linkage_name),
+                          .file = file_of(entries.file_unit, entries.file),
+                          .line = entries.line,
+                          .from_scopes = !is_mangled(entries.linkage_name)};
+  if (!function.from_scopes) {
+    function.name = demangle(entries.linkage_name);
+  }
+  if (!entries.name.empty() && (function.from_scopes || is_mangled(function.name))) {
+    FunctionEntries plain = entries;
+    plain.linkage_name = {};
+    function.name = scopes_.qualified_name(plain);
+  }
+  return function_by_entry_[entry.addr] = &functions_.emplace_back(std::move(function));
+}
+
+LineTable* UnitResolver::line_table(Dwarf_CU* unit) {
+  const Dwarf* owner = dwarf_cu_getdwarf(unit);
+  const bool in_shared = shared_.dwarf && owner == shared_.dwarf.get();
+  if (!in_shared && owner != main_.dwarf.get()) unit = unit_.skeleton.cu;
+  if (const auto known = line_tables_.find(unit); known != line_tables_.end())
+    return known->second.get();
+  std::unique_ptr<LineTable> table;
+  Dwarf_Die root;
+  if (dwarf_cu_die(unit, &root, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr) != nullptr) {
+    if (const auto offset = number_attribute(root, DW_AT_stmt_list)) {
+      table = std::make_unique<LineTable>(in_shared ? shared_.lines : main_.lines, *offset,
+                                          string_attribute(root, DW_AT_comp_dir));
+    }
+  }
+  return (line_tables_[unit] = std::move(table)).get();
+}
+
+const std::string* UnitResolver::file_of(Dwarf_CU* unit, uint64_t number) {
+  LineTable* table = unit != nullptr ? line_table(unit) : nullptr;
+  return table != nullptr ? table->file(number) : nullptr;
+}
+
+}  // namespace inlinegrind

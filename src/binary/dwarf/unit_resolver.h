@@ -1,0 +1,70 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "binary/dwarf/die.h"
+#include "binary/dwarf/line_table.h"
+#include "binary/dwarf/scope_names.h"
+#include "binary/elf/elf_file.h"
+#include "binary/source_frames.h"
+
+namespace inlinegrind {
+
+/// One thread's libdw handle on a debug file, with the names it has made.
+class UnitResolver {
+ public:
+  struct Source {
+    DwarfHandle dwarf;
+    LineSections lines;
+  };
+
+  /// `shared` is the dwz file, if there is one. `file` tells live code from discarded.
+  UnitResolver(const ElfFile& file, Source main, Source shared);
+
+  Dwarf* dwarf() const { return main_.dwarf.get(); }
+
+  /// Fills in the frames and boundaries of `resolutions`, whose ascending addresses lie in the
+  /// unit. A frame has no function where the unit has a line but no entry for the address. Returns
+  /// the name of a split unit's file if that is missing. Throws Error on damaged DWARF.
+  std::string resolve(Dwarf_Off unit, std::span<Resolution* const> resolutions);
+
+  /// The compiler and its options.
+  std::string_view producer(Dwarf_Off unit);
+
+ private:
+  /// A unit's root. With split DWARF, ranges and lines stay with the skeleton.
+  struct Unit {
+    Dwarf_Die skeleton;
+    Dwarf_Die entries;
+    bool split_file_missing = false;
+  };
+
+  Unit open_unit(Dwarf_Off offset);
+  void find_functions(Dwarf_Die& scope, bool everywhere, size_t depth);
+  void enter_function(Dwarf_Die& function);
+  void enter_inlined(Dwarf_Die& scope, std::span<Resolution* const> inside, size_t level,
+                     size_t depth);
+  void add_lines();
+  const SourceFunction* function_of(Dwarf_Die& instance);
+  LineTable* line_table(Dwarf_CU* unit);
+  const std::string* file_of(Dwarf_CU* unit, uint64_t number);
+
+  const ElfFile& file_;
+  Source shared_;
+  Source main_;
+  ScopeNames scopes_;
+  FunctionArena functions_;
+  absl::flat_hash_map<const void*, const SourceFunction*> function_by_entry_;
+  absl::flat_hash_map<Dwarf_CU*, std::unique_ptr<LineTable>> line_tables_;
+
+  // The unit being resolved.
+  Unit unit_{};
+  std::span<Resolution* const> pending_;
+  size_t unclaimed_ = 0;
+};
+
+}  // namespace inlinegrind

@@ -1,0 +1,180 @@
+#include "binary/dwarf/unwind_table.h"
+
+#include <array>
+#include <cstdlib>
+#include <span>
+
+#include "binary/dwarf/debug_sections.h"
+#include "binary/dwarf/die.h"
+#include "binary/elf/plt_stubs.h"
+
+namespace inlinegrind {
+namespace {
+
+using Operations = std::span<const Dwarf_Op>;
+
+CfiExpression to_expression(Operations operations) {
+  CfiExpression expression;
+  for (const Dwarf_Op& operation : operations) {
+    expression.push_back({operation.atom, operation.number, operation.number2});
+  }
+  return expression;
+}
+
+void add_register_rule(UnwindRule& rule, uint8_t number, Operations operations) {
+  const bool from_cfa = operations.front().atom == DW_OP_call_frame_cfa;
+  if (from_cfa) operations = operations.subspan(1);
+  if (from_cfa && operations.empty()) {
+    rule.add_slot(number, 0);
+  } else if (from_cfa && operations.size() == 1 && operations[0].atom == DW_OP_plus_uconst) {
+    rule.add_slot(number, static_cast<int32_t>(operations[0].number));
+  } else if (operations[0].atom == DW_OP_regx) {
+    rule.computed.push_back({number, {{DW_OP_bregx, operations[0].number, 0}}, true});
+  } else {
+    const bool gives_value = operations.back().atom == DW_OP_stack_value;
+    rule.computed.push_back(
+        {number, to_expression(operations.first(operations.size() - (gives_value ? 1 : 0))),
+         gives_value});
+  }
+}
+
+std::optional<UnwindRule> to_rule(Dwarf_Frame* frame, const RegisterNames& names) {
+  UnwindRule rule;
+  const int return_column = dwarf_frame_info(frame, nullptr, nullptr, &rule.signal_frame);
+  Dwarf_Op* operations = nullptr;
+  size_t count = 0;
+  if (return_column != names.return_address || dwarf_frame_cfa(frame, &operations, &count) != 0 ||
+      count == 0) {
+    return std::nullopt;
+  }
+  if (count == 1 && operations->atom == DW_OP_bregx && operations->number < kRegisterCount) {
+    rule.cfa_register = static_cast<uint8_t>(operations->number);
+    rule.cfa_offset = static_cast<int64_t>(operations->number2);
+  } else {
+    rule.cfa_expression = to_expression({operations, count});
+  }
+  for (uint8_t number = 0; number < kRegisterCount; ++number) {
+    const bool is_return = number == names.return_address;
+    if (!is_return && (names.preserved >> number & 1) == 0 && !rule.signal_frame) continue;
+    std::array<Dwarf_Op, 3> storage{};
+    if (dwarf_frame_register(frame, number, storage.data(), &operations, &count) != 0)
+      return std::nullopt;
+    if (count > 0) {
+      add_register_rule(rule, number, {operations, count});
+    } else if (is_return) {
+      // No operations: a null pointer means unchanged, any other undefined. libdw also calls an
+      // untouched rbx undefined, so for other registers the difference is ignored.
+      (operations == nullptr ? rule.return_in_register : rule.outermost) = true;
+    }
+  }
+  return rule;
+}
+
+/// The kernel gives its aarch64 signal trampoline no CFI, so it is known by its code.
+std::optional<UnwindRule> aarch64_signal_rule(const ElfFile& file, ElfAddress address) {
+  using namespace std::string_view_literals;
+  constexpr auto kSigreturn = "\x68\x11\x80\xd2\x01\x00\x00\xd4"sv;  // mov x8, #139; svc #0
+  constexpr int32_t kRegistersInSignalFrame = 312;
+  const ElfAddress instruction = address + -address.value() % 4;
+  if (file.machine() != Machine::kAarch64 || !file.code_at(instruction).starts_with(kSigreturn))
+    return std::nullopt;
+  UnwindRule rule;
+  rule.cfa_register = kAarch64Registers.stack_pointer;
+  rule.signal_frame = true;
+  for (uint8_t number = 0; number < kRegisterCount; ++number) {
+    rule.add_slot(number, kRegistersInSignalFrame + 8 * number);
+  }
+  return rule;
+}
+
+}  // namespace
+
+/// One .eh_frame or .debug_frame, opened when first needed, through handles of its own.
+class UnwindTable::Source {
+ public:
+  Source(const ElfFile& file, bool debug_frame) : original_(file), debug_frame_(debug_frame) {}
+
+  Dwarf_CFI* cfi() {
+    if (std::exchange(opened_, true)) return cfi_;
+    if (!debug_frame_) {
+      file_ = original_.reopen();
+      if (file_) eh_frame_.reset(dwarf_getcfi_elf(file_->handle()));
+      return cfi_ = eh_frame_.get();
+    }
+    try {
+      sections_.emplace(original_, DebugSections::Purpose::kUnwinding);
+      dwarf_.reset(dwarf_begin_elf(sections_->prepared().handle(), DWARF_C_READ, nullptr));
+    } catch (const Error&) {
+      return nullptr;  // The stacks that need it are counted as cut off.
+    }
+    return cfi_ = dwarf_getcfi(dwarf_.get());
+  }
+
+ private:
+  const ElfFile& original_;
+  bool debug_frame_;
+  bool opened_ = false;
+  std::unique_ptr<ElfFile> file_;
+  CHandle<Dwarf_CFI, dwarf_cfi_end> eh_frame_;
+  std::optional<DebugSections> sections_;
+  DwarfHandle dwarf_;
+  Dwarf_CFI* cfi_ = nullptr;
+};
+
+UnwindTable::UnwindTable(const ElfFile& file, const ElfFile* debug) : file_(file) {
+  if (file.machine() != Machine::kX86_64 && file.machine() != Machine::kAarch64) return;
+  if (file.has_code()) sources_.push_back(std::make_unique<Source>(file, false));
+  for (const ElfFile* holder : {&file, debug}) {
+    if (holder != nullptr && (holder->section(".debug_frame") != nullptr ||
+                              holder->section(".zdebug_frame") != nullptr)) {
+      sources_.push_back(std::make_unique<Source>(*holder, true));
+    }
+  }
+}
+
+UnwindTable::UnwindTable(UnwindTable&&) noexcept = default;
+UnwindTable::~UnwindTable() = default;
+
+std::optional<UnwindRule> UnwindTable::rule_at(ElfAddress address) {
+  const RegisterNames& names =
+      file_.machine() == Machine::kAarch64 ? kAarch64Registers : kX86Registers;
+  if (auto rule = aarch64_signal_rule(file_, address)) return rule;
+  for (const auto& source : sources_) {
+    Dwarf_Frame* found = nullptr;
+    if (source->cfi() == nullptr ||
+        dwarf_cfi_addrframe(source->cfi(), address.value(), &found) != 0)
+      continue;
+    const CHandle<Dwarf_Frame, std::free> frame(found);
+    // .debug_frame keeps the entries of discarded functions, at address 0.
+    Dwarf_Addr start = 0;
+    dwarf_frame_info(found, &start, nullptr, nullptr);
+    if (file_.is_code(ElfAddress(start + 1))) return to_rule(found, names);
+  }
+  return rule_without_cfi(address);
+}
+
+std::optional<UnwindRule> UnwindTable::rule_without_cfi(ElfAddress address) const {
+  UnwindRule rule;
+  constexpr uint64_t kEntryCodeBytes = 96;  // The loader's _start and _dl_start_user
+  if (file_.is_code(file_.entry_point()) && address - file_.entry_point() < kEntryCodeBytes &&
+      file_.section(".interp") == nullptr && file_.section(".dynamic") != nullptr) {
+    rule.outermost = true;
+    return rule;
+  }
+  // lld and mold describe no PLT. Its stubs leave the stack as the call did.
+  for (const ElfSection& section : file_.sections()) {
+    if (!is_plt_section(section) || !section.range.contains(address)) continue;
+    if (file_.machine() == Machine::kAarch64) {
+      rule.cfa_register = kAarch64Registers.stack_pointer;
+      rule.return_in_register = true;
+    } else {
+      rule.cfa_register = kX86Registers.stack_pointer;
+      rule.cfa_offset = 8;
+      rule.add_slot(kX86Registers.return_address, -8);
+    }
+    return rule;
+  }
+  return std::nullopt;
+}
+
+}  // namespace inlinegrind

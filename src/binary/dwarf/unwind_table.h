@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "binary/elf/elf_file.h"
+
+namespace inlinegrind {
+
+/// DWARF's numbers for the registers that unwinding follows.
+struct RegisterNames {
+  uint8_t stack_pointer;
+  uint8_t frame_pointer;
+  uint8_t return_address;
+  uint8_t program_counter;
+  /// A bit for each register that a call preserves.
+  uint64_t preserved;
+};
+constexpr size_t kRegisterCount = 33;
+inline constexpr RegisterNames kX86Registers{7, 6, 16, 16, 0xf048};
+inline constexpr RegisterNames kAarch64Registers{31, 29, 30, 32, 0x3ff80000};
+
+struct CfiOperation {
+  uint8_t code;
+  uint64_t first;
+  uint64_t second;
+  bool operator==(const CfiOperation&) const = default;
+};
+using CfiExpression = std::vector<CfiOperation>;
+
+/// How to get the caller's registers at one address. Registers not listed keep their values.
+struct UnwindRule {
+  struct Slot {
+    uint8_t saved_register;
+    int32_t from_cfa;
+    bool operator==(const Slot&) const = default;
+  };
+  struct Computed {
+    uint8_t saved_register;
+    /// Starts with the CFA on its stack. Gives the value itself, or where it is stored.
+    CfiExpression expression;
+    bool gives_value;
+    bool operator==(const Computed&) const = default;
+  };
+
+  uint8_t cfa_register = 0;
+  /// The stack ends here.
+  bool outermost = false;
+  /// The "caller" was interrupted by a signal, at the very address recovered.
+  bool signal_frame = false;
+  /// aarch64: the link register still holds the return address.
+  bool return_in_register = false;
+  int64_t cfa_offset = 0;
+  /// Replaces register and offset if it is not empty.
+  CfiExpression cfa_expression;
+  std::vector<Computed> computed;
+  /// In place, because following a pointer for each frame is what unwinding would spend its time
+  /// on.
+  uint8_t slot_count = 0;
+  std::array<Slot, kRegisterCount> slots{};
+
+  void add_slot(uint8_t saved_register, int32_t from_cfa) {
+    slots.at(slot_count++) = {saved_register, from_cfa};
+  }
+  bool operator==(const UnwindRule&) const = default;
+};
+
+/// A binary's call-frame information, for x86-64 and aarch64. Not thread-safe.
+class UnwindTable {
+ public:
+  /// `debug` is the separate debug file, or null.
+  UnwindTable(const ElfFile& file, const ElfFile* debug);
+  UnwindTable(UnwindTable&& other) noexcept;
+  ~UnwindTable();
+
+  /// Holds for exactly this address: after DW_CFA_restore_state libdw misreports a rule's range.
+  std::optional<UnwindRule> rule_at(ElfAddress address);
+
+ private:
+  class Source;
+
+  std::optional<UnwindRule> rule_without_cfi(ElfAddress address) const;
+
+  const ElfFile& file_;
+  std::vector<std::unique_ptr<Source>> sources_;
+};
+
+}  // namespace inlinegrind

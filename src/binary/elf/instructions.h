@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "binary/elf/elf_file.h"
+
+// Machine code: whole for x86, and lengths and branches for aarch64.
+namespace inlinegrind {
+
+enum class Flow : uint8_t { kNext, kCall, kReturn, kJump, kConditionalJump };
+
+struct Instruction {
+  ElfAddress address;
+  uint8_t length = 0;
+  Flow flow = Flow::kNext;
+
+  ElfAddress end() const { return address + length; }
+};
+
+bool can_decode(Machine machine);
+
+/// Empty if the machine is not supported or the bytes are no instruction.
+std::optional<Instruction> decode_instruction(const ElfFile& file, ElfAddress address);
+
+/// The instructions that start in `range`, up to the first that cannot be decoded.
+std::vector<Instruction> decode_range(const ElfFile& file, ElfRange range);
+
+/// Whether some call instruction could end at `address`.
+bool follows_call(const ElfFile& file, ElfAddress address);
+
+struct Assembly {
+  /// AT&T syntax, as objdump prints it; empty except on x86.
+  std::string text;
+  /// Where a direct call or jump leads.
+  ElfAddress target;
+};
+Assembly disassemble(const ElfFile& file, ElfAddress address);
+
+/// Finds the instructions that hold some ascending addresses, decoding no byte twice.
+class InstructionSweep {
+ public:
+  explicit InstructionSweep(const ElfFile& file) : file_(file) {}
+
+  /// `boundary` is the start of some instruction at or before `address`.
+  std::optional<Instruction> containing(ElfAddress address, ElfAddress boundary);
+
+ private:
+  const ElfFile& file_;
+  ElfAddress reached_{0};
+};
+
+}  // namespace inlinegrind

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "binary/elf/elf_file.h"
+
+namespace inlinegrind {
+
+struct PltStub {
+  ElfRange range;
+  /// The function that the stub jumps to, or empty for an indirect function.
+  std::string_view name;
+  ElfAddress resolver;
+};
+
+inline bool is_plt_section(const ElfSection& section) {
+  return section.name.starts_with(".plt") || section.name == ".iplt";
+}
+
+/// Names x86-64 and aarch64 stubs by the slot that each jumps through, since linkers disagree on
+/// their order.
+std::vector<PltStub> find_plt_stubs(const ElfFile& file);
+
+}  // namespace inlinegrind

@@ -1,0 +1,164 @@
+#include "binary/elf/symbol_table.h"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/text.h"
+#include "binary/elf/elf_symbols.h"
+#include "binary/elf/plt_stubs.h"
+#include "model/names.h"
+
+namespace inlinegrind {
+namespace {
+
+bool names_code(const ElfSymbol& symbol) {
+  const unsigned type = ELF64_ST_TYPE(symbol.info);
+  const unsigned visibility = ELF64_ST_VISIBILITY(symbol.other);
+  if (symbol.name.empty()) return false;
+  if (type == STT_FUNC || type == STT_GNU_IFUNC) return true;
+  // Labels count, but not hidden ones (annobin's), assembler-local ones or Arm's mapping symbols.
+  return type == STT_NOTYPE && visibility != STV_HIDDEN && visibility != STV_INTERNAL &&
+         !symbol.name.starts_with('.') && !symbol.name.starts_with('$');
+}
+
+/// Lower for the alias that a programmer is likelier to know: hypot before __hypot and hypotf32x.
+auto alias_rank(const Symbol& symbol) {
+  const size_t underscores = is_mangled(symbol.name) ? 0 : symbol.name.find_first_not_of('_');
+  return std::tuple(!symbol.is_sized, underscores, symbol.is_compatibility, symbol.is_local,
+                    symbol.name.size(), symbol.name);
+}
+
+}  // namespace
+
+void SymbolTable::add_file(const ElfFile& file) {
+  for (const ElfSection& section : file.sections()) {
+    if (section.type == SHT_SYMTAB || section.type == SHT_DYNSYM) add_section(file, section);
+  }
+  for (const PltStub& stub : find_plt_stubs(file)) {
+    if (stub.name.empty()) {
+      indirect_stubs_.emplace_back(stub.range, stub.resolver);
+    } else {
+      add({stub.range, made_names_.emplace_back(std::string(stub.name) + "@plt")});
+    }
+  }
+}
+
+void SymbolTable::add_section(const ElfFile& file, const ElfSection& table) {
+  constexpr uint16_t kHiddenVersion = 0x8000;
+  const ElfSymbols entries(file, table);
+  ByteCursor versions =
+      file.cursor(table.type == SHT_DYNSYM ? file.section_bytes(".gnu.version") : "");
+  for (size_t index = 0; index < entries.size(); ++index) {
+    const ElfSymbol entry = entries[index];
+    const bool old_version = versions.size() >= 2 && (versions.u16() & kHiddenVersion) != 0;
+    if (entry.section >= file.sections().size() || !names_code(entry)) continue;
+    const ElfSection& section = file.sections()[entry.section];
+    // In a kernel module each section counts from zero, and only .text has a known place.
+    if (!section.is_code() || (file.is_relocatable() && section.name != ".text")) continue;
+    const ElfAddress begin(file.machine() == Machine::kArm ? entry.value & ~uint64_t{1}
+                                                           : entry.value);
+    if (!section.range.contains(begin)) continue;
+    // Where most symbols were stripped, the next one says nothing of where this one ends.
+    if (entry.size == 0 && table.type == SHT_DYNSYM) continue;
+
+    const size_t version = entry.name.find('@');
+    const std::string_view name = entry.name.substr(0, version);
+    if (name.ends_with("$plt") || name.ends_with("$pltgot")) continue;  // mold's names for stubs
+    add({.range = {begin, entry.size != 0 ? begin + entry.size : section.range.end},
+         .name = name,
+         .is_local = ELF64_ST_BIND(entry.info) == STB_LOCAL,
+         .is_weak = ELF64_ST_BIND(entry.info) == STB_WEAK,
+         .is_compatibility =
+             old_version || (version != std::string_view::npos && !contains(entry.name, "@@")),
+         .is_sized = entry.size != 0});
+  }
+}
+
+void SymbolTable::finish() {
+  const auto before = [](const Symbol& left, const Symbol& right) {
+    if (left.range.begin != right.range.begin) return left.range.begin < right.range.begin;
+    return alias_rank(left) < alias_rank(right);
+  };
+  const auto by_address = [](const Symbol& left, const Symbol& right) {
+    return left.range.begin < right.range.begin;
+  };
+  if (!std::is_sorted(symbols_.begin(), symbols_.end(), by_address))
+    std::stable_sort(symbols_.begin(), symbols_.end(), by_address);
+  for (auto first = symbols_.begin(); first != symbols_.end();) {
+    const auto last = std::find_if(
+        first, symbols_.end(), [&](const Symbol& symbol) { return by_address(*first, symbol); });
+    if (last - first > 1) std::stable_sort(first, last, before);
+    first = last;
+  }
+
+  size_t kept = 0;
+  ElfAddress covered_to(0);
+  for (Symbol symbol : symbols_) {
+    if (kept > 0 && symbols_[kept - 1].range.begin == symbol.range.begin) {
+      if (symbol.name == symbols_[kept - 1].name) continue;
+      symbol.range = symbols_[kept - 1].range;
+    } else if (!symbol.is_sized && symbol.range.begin < covered_to) {
+      continue;  // a label inside a function
+    }
+    if (symbol.is_sized) covered_to = std::max(covered_to, symbol.range.end);
+    symbols_[kept++] = symbol;
+  }
+  symbols_.resize(kept);
+
+  ElfAddress next_begin;
+  for (size_t index = symbols_.size(); index-- > 0;) {
+    Symbol& symbol = symbols_[index];
+    if (index + 1 < symbols_.size() && symbols_[index + 1].range.begin != symbol.range.begin) {
+      next_begin = symbols_[index + 1].range.begin;
+    }
+    if (!symbol.is_sized) symbol.range.end = std::min(symbol.range.end, next_begin);
+  }
+
+  std::vector<Symbol> stubs;
+  for (const auto& [range, resolver] : std::exchange(indirect_stubs_, {})) {
+    const std::span<const Symbol> target = at(resolver);
+    if (target.empty() || target.front().range.begin != resolver) continue;
+    stubs.push_back({range, made_names_.emplace_back(std::string(target.front().name) + "@plt")});
+  }
+  std::sort(stubs.begin(), stubs.end(), before);
+  const auto middle = symbols_.insert(symbols_.end(), stubs.begin(), stubs.end());
+  std::inplace_merge(symbols_.begin(), middle, symbols_.end(), before);
+}
+
+std::span<const Symbol> SymbolTable::at(ElfAddress address) const {
+  constexpr int kNestingChecked = 4;
+  auto end = std::partition_point(symbols_.begin(), symbols_.end(), [&](const Symbol& symbol) {
+    return symbol.range.begin <= address;
+  });
+  for (int tries = 0; tries < kNestingChecked && end != symbols_.begin(); ++tries) {
+    auto begin = end - 1;
+    while (begin != symbols_.begin() && (begin - 1)->range.begin == begin->range.begin) --begin;
+    if (begin->range.contains(address)) return {begin, end};
+    end = begin;
+  }
+  return {};
+}
+
+std::vector<std::string> folded_functions(std::span<const Symbol> aliases, bool linker_folds) {
+  std::vector<std::string> names;
+  if (aliases.size() < 2) return names;
+  for (const Symbol& alias : aliases) {
+    // Deliberate C aliases are weak, versioned or start with an underscore. Exported
+    // names that are none of these can only have been folded by a linker that does so.
+    const bool mangled = is_mangled(alias.name);
+    if (!alias.is_sized ||
+        (!mangled && (alias.is_weak || alias.is_compatibility || alias.name.starts_with('_') ||
+                      !(linker_folds || alias.is_local)))) {
+      continue;
+    }
+    std::string name = demangle(alias.name);
+    if (std::find(names.begin(), names.end(), name) == names.end())
+      names.push_back(std::move(name));
+  }
+  if (names.size() < 2) names.clear();
+  return names;
+}
+
+}  // namespace inlinegrind

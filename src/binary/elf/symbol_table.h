@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "binary/elf/elf_file.h"
+
+namespace inlinegrind {
+
+struct Symbol {
+  ElfRange range;
+  /// Without its version.
+  std::string_view name;
+  bool is_local = false;
+  bool is_weak = false;
+  /// Kept for old programs only: "name@VERSION" as opposed to "name@@VERSION".
+  bool is_compatibility = false;
+  bool is_sized = true;
+};
+
+/// The symbols of code, by address. The files and names that it was given must outlive it.
+class SymbolTable {
+ public:
+  /// Adds a file's symbols, and names for its PLT stubs.
+  void add_file(const ElfFile& file);
+  void reserve(size_t symbols) { symbols_.reserve(symbols); }
+  void add(const Symbol& symbol) { symbols_.push_back(symbol); }
+  /// Call once, after adding. A symbol without a size ends at the next, or where its range does.
+  void finish();
+
+  /// The innermost symbol over `address` with its aliases, the most recognizable first.
+  std::span<const Symbol> at(ElfAddress address) const;
+  /// Like at(), but quick where `previous`, an earlier result, still fits.
+  std::span<const Symbol> at(ElfAddress address, std::span<const Symbol> previous) const {
+    const Symbol* next = previous.data() + previous.size();
+    const bool fits = !previous.empty() && previous[0].range.contains(address) &&
+                      (next == symbols_.data() + symbols_.size() || address < next->range.begin);
+    return fits ? previous : at(address);
+  }
+  const std::vector<Symbol>& all() const { return symbols_; }
+
+ private:
+  void add_section(const ElfFile& file, const ElfSection& table);
+
+  std::vector<Symbol> symbols_;
+  std::deque<std::string> made_names_;
+  /// Stubs of indirect functions, which take the name of the symbol at their resolver.
+  std::vector<std::pair<ElfRange, ElfAddress>> indirect_stubs_;
+};
+
+/// The different functions that the linker or the compiler folded into the code of `aliases`, by
+/// their demangled names. Empty if the aliases are only names of one function.
+std::vector<std::string> folded_functions(std::span<const Symbol> aliases, bool linker_folds);
+
+}  // namespace inlinegrind

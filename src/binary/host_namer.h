@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+#include <utility>
+
+#include "binary/binary.h"
+#include "binary/source_frames.h"
+
+namespace inlinegrind {
+
+/// Settles the name of the function that holds the code, from its DWARF entry and its symbols.
+class HostNamer {
+ public:
+  HostNamer(Binary& binary, FunctionArena& arena)
+      : symbols_(binary.symbols()), linker_folds_(binary.linker_folds()), arena_(arena) {}
+
+  /// Leaves only frames that have names. Quickest for ascending addresses.
+  void apply(Resolution& one);
+
+ private:
+  struct Host {
+    const SourceFunction* function = nullptr;
+    bool folded = false;
+  };
+
+  Host name(std::span<const Symbol> aliases, const SourceFunction* described,
+            const std::string* file);
+  void qualify_lambda(SourceFrame& frame, const SourceFrame& caller);
+
+  const SymbolTable& symbols_;
+  std::span<const Symbol> last_aliases_;
+  bool linker_folds_;
+  FunctionArena& arena_;
+  absl::flat_hash_map<std::pair<const Symbol*, const SourceFunction*>, Host> hosts_;
+  absl::flat_hash_map<std::pair<const SourceFunction*, const std::string*>, const SourceFunction*>
+      lambdas_;
+};
+
+}  // namespace inlinegrind

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/diagnostics.h"
+#include "binary/elf/elf_file.h"
+#include "model/module.h"
+
+namespace inlinegrind {
+
+struct SearchPaths {
+  /// Stands for the root of the machine that recorded.
+  std::string symfs;
+  std::vector<std::string> debug_directories;
+  /// Where the inputs are. Binaries copied along with a recording are found there.
+  std::vector<std::string> input_directories;
+  std::string kallsyms;
+  std::string vmlinux;
+};
+
+/// Finds binaries and their debug files, and never one that differs from what was asked for.
+/// Thread-safe.
+class FileSearch {
+ public:
+  FileSearch(SearchPaths paths, Diagnostics& diagnostics);
+
+  const SearchPaths& paths() const { return paths_; }
+
+  /// May be a debug-only file, where that is all there is. Null, with a warning, if only a
+  /// different build is found.
+  std::unique_ptr<ElfFile> find_binary(const Module& module) const;
+  std::unique_ptr<ElfFile> find_debug_file(const ElfFile& binary, const Module& module) const;
+  /// The dwz file that `debug` refers to. Throws Error if it refers to one that is not found.
+  std::unique_ptr<ElfFile> find_shared_debug_file(const ElfFile& debug) const;
+  /// Where perf's cache or an unpacked archive would hold `name` for a build id.
+  std::vector<std::string> cache_entries(const std::string& build_id, std::string_view name) const;
+
+ private:
+  std::vector<std::string> binary_candidates(const Module& module) const;
+  std::vector<std::string> debug_candidates(const std::string& build_id) const;
+  std::string fetch(bool executable, const std::string& build_id) const;
+
+  SearchPaths paths_;
+  /// Directories that may hold a .build-id tree, or debug files by path.
+  std::vector<std::string> roots_;
+  Diagnostics& diagnostics_;
+};
+
+}  // namespace inlinegrind

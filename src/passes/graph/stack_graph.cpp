@@ -1,0 +1,261 @@
+#include "passes/graph/stack_graph.h"
+
+#include <algorithm>
+
+#include "passes/graph/cycle_breaking.h"
+#include "passes/graph/stack_nodes.h"
+#include "passes/stack_walk.h"
+
+namespace inlinegrind {
+namespace {
+
+using Position = CallGraph::Position;
+using StepId = Id<struct StepTag>;
+using CallId = Id<struct CallTag>;
+
+/// A call before cycles are broken.
+struct Call {
+  NodeId caller;
+  Position site;
+  NodeId callee;
+  /// Set where all the addresses of an inlined instance share one call, which then has a count.
+  FrameId instance;
+
+  auto key() const { return std::tie(caller, site, callee, instance); }
+  bool operator==(const Call&) const = default;
+};
+
+/// One frame of one location, with the call that last led to it.
+struct Step {
+  NodeId plain_node;
+  FunctionId function;
+  FrameId frame;
+  Position position;
+  bool is_inlined = false;
+
+  StepId last_site;
+  NodeId last_caller;
+  NodeId last_callee;
+  CallId last_call;
+  CallGraph::EntryId self_entry;
+};
+
+class StackGraphBuilder {
+ public:
+  StackGraphBuilder(const Profile& profile, const FunctionNames& names,
+                    const StackGraphOptions& options)
+      : profile_(profile),
+
+        options_(options),
+        width_(profile.events().size()),
+        graph_(width_),
+        nodes_(profile, names, graph_),
+        call_costs_(width_),
+        sums_(width_),
+        entries_(profile.find_event(kEntriesEvent)),
+        instructions_(entries_ ? profile.find_event(kInstructionsEvent) : EventId()) {}
+
+  void enter(LocationId location) {
+    levels_.push_back(path_.size());
+    sums_.resize(sums_.size() + width_);
+    const auto [first, count] = steps_of(location);
+    for (uint32_t index = 0; index < count; ++index) push(StepId(first + index));
+  }
+
+  void sample(SampleId sample) {
+    const CostRow costs = profile_.costs(sample);
+    const NodeId root = nodes_.of_thread(profile_.labels[profile_.samples()[sample].labels].thread);
+    if (path_.empty()) return graph_.add({root}, costs);
+    Step& leaf = steps_[path_.back().step];
+    if (leaf.self_entry && graph_.entries[leaf.self_entry].node == path_.back().node) {
+      graph_.costs.add(leaf.self_entry.index(), costs);
+    } else {
+      leaf.self_entry = CallGraph::EntryId(graph_.entries.size());
+      graph_.add({path_.back().node, leaf.position}, costs);
+    }
+    call_costs_.add(calls_.intern({root, {}, path_.front().node}).index(), costs);
+    std::transform(costs.begin(), costs.end(), sums_.end() - std::ssize(costs),
+                   sums_.end() - std::ssize(costs), std::plus<>());
+    if (!instructions_) return;
+    for (size_t index = levels_.back(); index < path_.size(); ++index) {
+      if (!path_[index].call) continue;
+      EntryEstimate& observed = observed_.grown_to(path_[index].call);
+      const Step& step = steps_[path_[index].step];
+      if (step.is_inlined) {
+        observed.add(step.position.address, costs[instructions_.index()]);
+      } else {
+        observed.executions += costs[entries_.index()];
+      }
+    }
+  }
+
+  void leave() {
+    const CostRow inclusive = CostRow(sums_).last(width_);
+    for (; path_.size() > levels_.back(); path_.pop_back()) {
+      const Visit& visit = path_.back();
+      if (visit.call && visit.charged) call_costs_.add(visit.call.index(), inclusive);
+      if (visit.call && instructions_ && steps_[visit.step].is_inlined)
+        observed_.grown_to(visit.call).add(steps_[visit.step].position.address, 0);
+      --on_stack_[visit.entered];
+    }
+    levels_.pop_back();
+    for (size_t column = 0; column < width_; ++column)
+      sums_[sums_.size() - 2 * width_ + column] += inclusive[column];
+    sums_.resize(sums_.size() - width_);
+  }
+
+  CallGraph finish(const ProfilePart& part) {
+    const absl::flat_hash_set<NodePair> broken =
+        options_.keep_cycles ? decltype(broken)() : cycle_closing_calls();
+    for (const CallId id : calls_.ids()) {
+      Call call = calls_[id];
+      if (call.instance) call.site.address = observed_.grown_to(id).lowest_address;
+      const auto add = [&](NodeId caller, NodeId callee) {
+        const Position target{.line = graph_.nodes[callee].line};
+        graph_.add({caller, call.site, CallGraph::Kind::kCall, callee, target},
+                   call_costs_[id.index()], {count_of_call(id)});
+      };
+      if (broken.contains({call.caller, call.callee})) {
+        add(call.caller, nodes_.called_again(call.callee, call.caller));
+        add(nodes_.calling_again(call.caller, call.callee), call.callee);
+      } else {
+        add(call.caller, call.callee);
+      }
+    }
+    if (options_.separate_callers == 0) {
+      for (const JumpId id : part.jumps) {
+        const Transfer& jump = profile_.jumps()[id];
+        graph_.add_jump(profile_, id, nodes_.of_function(profile_.innermost_function(jump.source)),
+                        nodes_.of_function(profile_.innermost_function(jump.target)));
+      }
+    }
+    return std::move(graph_);
+  }
+
+ private:
+  struct Visit {
+    StepId step;
+    NodeId node;
+    /// The node itself on first entry, else its stand-in.
+    NodeId entered;
+    CallId call;
+    bool charged;
+  };
+  struct StepRange {
+    uint32_t first = 0;
+    uint32_t count = 0;
+  };
+
+  void push(StepId id) {
+    Step& step = steps_[id];
+    const NodeId node =
+        options_.separate_callers == 0 ? step.plain_node : context_node(step.function);
+    Visit visit{id, node, node, {}, true};
+    if (!path_.empty()) {
+      const Visit& caller = path_.back();
+      if (on_stack_.grown_to(node) > 0 && !options_.keep_cycles) {
+        const bool same = step.last_caller == caller.node && step.last_callee != node &&
+                          options_.separate_callers == 0;
+        visit.entered = same ? step.last_callee : nodes_.called_again(node, caller.node);
+      }
+      if (step.last_site != caller.step || step.last_caller != caller.node ||
+          step.last_callee != visit.entered) {
+        Call call{caller.node, steps_[caller.step].position, visit.entered};
+        if (instructions_ && step.is_inlined) {
+          call.site.address = 0;
+          call.instance = steps_[caller.step].frame;
+        }
+        step.last_site = caller.step;
+        step.last_caller = caller.node;
+        step.last_callee = visit.entered;
+        step.last_call = calls_.intern(call);
+      }
+      visit.call = step.last_call;
+      visit.charged = options_.keep_cycles || on_stack_.grown_to(visit.entered) == 0;
+    }
+    ++on_stack_.grown_to(visit.entered);
+    path_.push_back(visit);
+  }
+
+  StepRange steps_of(LocationId location) {
+    StepRange& range = step_ranges_.grown_to(location);
+    if (range.count != 0) return range;
+    profile_.frames_of(location, chain_);
+    range = {static_cast<uint32_t>(steps_.size()), static_cast<uint32_t>(chain_.size())};
+    for (const FrameId frame : chain_) {
+      const FunctionId function = profile_.frames[frame].function;
+      steps_.push({nodes_.of_function(function), function, frame,
+                   CallGraph::position_of(profile_, location, frame), frame != chain_.front()});
+    }
+    return range;
+  }
+
+  NodeId context_node(FunctionId function) {
+    std::vector<FunctionId> context = {function};
+    for (auto caller = path_.rbegin();
+         caller != path_.rend() && context.size() <= options_.separate_callers; ++caller) {
+      context.push_back(steps_[caller->step].function);
+    }
+    return nodes_.in_context(context);
+  }
+
+  /// First entries can still form cycles across samples.
+  absl::flat_hash_set<NodePair> cycle_closing_calls() const {
+    absl::flat_hash_map<NodePair, Cost> weights;
+    const size_t column = profile_.default_event().index();
+    for (const CallId id : calls_.ids())
+      weights[{calls_[id].caller, calls_[id].callee}] += call_costs_[id.index()][column];
+    return lightest_cycle_closers(graph_, weights);
+  }
+
+  /// As observed in branch records, or else the number of samples.
+  Cost count_of_call(CallId call) {
+    if (instructions_) return observed_.grown_to(call).executions;
+    if (count_columns_.empty()) {
+      for (const EventId event : profile_.events().ids())
+        count_columns_.push_back(profile_.counts_samples(event) &&
+                                 !profile_.events()[event].baseline);
+    }
+    const CostRow costs = call_costs_[call.index()];
+    for (size_t column = 0; column < width_; ++column) {
+      if (count_columns_[column] && costs[column] > 0) return costs[column];
+    }
+    return 0;
+  }
+
+  const Profile& profile_;
+
+  StackGraphOptions options_;
+  size_t width_;
+  CallGraph graph_;
+
+  StackNodes nodes_;
+
+  IdVector<LocationId, StepRange> step_ranges_;
+  IdVector<StepId, Step> steps_;
+  Interner<CallId, Call> calls_;
+  CostTable call_costs_;
+  IdVector<CallId, EntryEstimate> observed_;
+  std::vector<bool> count_columns_;
+
+  // The stack being visited: its frames, where each location's begin, and each location's costs.
+  std::vector<Visit> path_;
+  std::vector<size_t> levels_;
+  std::vector<Cost> sums_;
+  IdVector<NodeId, uint32_t> on_stack_;
+  std::vector<FrameId> chain_;
+
+  EventId entries_;
+  EventId instructions_;
+};
+
+}  // namespace
+
+CallGraph graph_of_stacks(const Profile& profile, const ProfilePart& part,
+                          const FunctionNames& names, const StackGraphOptions& options) {
+  StackGraphBuilder builder(profile, names, options);
+  walk_stacks(profile, part.samples, builder);
+  return builder.finish(part);
+}
+
+}  // namespace inlinegrind

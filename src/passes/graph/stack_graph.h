@@ -1,0 +1,23 @@
+#pragma once
+
+#include "passes/graph/call_graph.h"
+#include "passes/graph/function_names.h"
+
+namespace inlinegrind {
+
+struct StackGraphOptions {
+  /// Write recursion as plain edges, and leave the cycles to the viewer.
+  bool keep_cycles = false;
+  /// Make a node of each function with this many of its callers.
+  size_t separate_callers = 0;
+};
+
+/// The call graph of sampled stacks, without cycles and with exact inclusive costs.
+///
+/// Viewers take a function's inclusive cost to be the sum of its incoming calls. So only the call
+/// by which a function first appears on a stack leads to it; a later one leads to the leaf
+/// "f'2 (from g)". docs/outputs.md has the whole encoding.
+CallGraph graph_of_stacks(const Profile& profile, const ProfilePart& part,
+                          const FunctionNames& names, const StackGraphOptions& options);
+
+}  // namespace inlinegrind

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <absl/container/inlined_vector.h>
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "binary/resolver.h"
+#include "model/profile.h"
+#include "passes/symbolize/frame_importer.h"
+#include "passes/symbolize/symbol_matcher.h"
+
+namespace inlinegrind {
+
+/// Finds what was inlined into the functions of a callgrind file, for one module. A location with
+/// an address is looked up. One with only a line gets what all its function's instructions on that
+/// line have in common.
+class HostExpansion {
+ public:
+  HostExpansion(const Profile& profile, Binary& binary, std::span<const LocationId> locations);
+
+  const std::vector<ElfAddress>& addresses_needed() const { return needed_; }
+
+  /// The file records no build id, so names and lines are compared. Empty if they fit.
+  std::string contradiction(const ResolveRequest& resolved) const;
+
+  struct Expanded {
+    LocationId location;
+    FrameId frame;
+    /// The line has code of several inlined functions, so the frames stop short.
+    bool ambiguous = false;
+  };
+  std::vector<Expanded> expand(const ResolveRequest& resolved, Profile& profile,
+                               FrameImporter& importer) const;
+
+ private:
+  using Candidates = absl::InlinedVector<const Resolution*, 4>;
+
+  Candidates candidates(const Location& location, const ResolveRequest& resolved) const;
+
+  const Profile& profile_;
+  std::vector<LocationId> locations_;
+  std::vector<ElfAddress> needed_;
+  /// For functions whose locations have no address.
+  absl::flat_hash_map<FunctionId, std::vector<ElfAddress>> instructions_;
+  mutable absl::flat_hash_map<std::pair<FunctionId, uint32_t>, std::vector<const Resolution*>>
+      by_line_;
+  size_t named_ = 0;
+  size_t misnamed_ = 0;
+};
+
+}  // namespace inlinegrind

@@ -1,0 +1,84 @@
+#include "passes/symbolize/repeated_hosts.h"
+
+#include <algorithm>
+
+#include "model/stack_builder.h"
+
+namespace inlinegrind {
+namespace {
+
+/// Neighbours on a stack that were printed with one address.
+struct SameAddressRun {
+  LocationId innermost;
+  size_t lines = 0;
+  /// How many the binary has at the address.
+  size_t frames = 0;
+
+  bool is_expanded() const { return frames > 1 && lines % frames == 0; }
+};
+
+class RunFinder {
+ public:
+  RunFinder(const Profile& profile, const IdVector<LocationId, PrintedAs>& printed)
+      : profile_(profile), printed_(printed) {}
+
+  bool repeats_caller(const StackNode& node) const {
+    if (!node.caller || printed_[node.location].lines == 0) return false;
+    const LocationId caller = profile_.stacks[node.caller].location;
+    return printed_[caller].address == printed_[node.location].address &&
+           profile_.locations[caller].module == profile_.locations[node.location].module;
+  }
+
+  /// Moves `stack` past the run at its leaf.
+  SameAddressRun take_run(StackId& stack) const {
+    SameAddressRun run{profile_.stacks[stack].location};
+    run.frames = profile_.depth_of(profile_.locations[run.innermost].frame);
+    for (bool more = true; more; stack = profile_.stacks[stack].caller) {
+      run.lines += printed_[profile_.stacks[stack].location].lines;
+      more = repeats_caller(profile_.stacks[stack]);
+    }
+    return run;
+  }
+
+ private:
+  const Profile& profile_;
+  const IdVector<LocationId, PrintedAs>& printed_;
+};
+
+}  // namespace
+
+void merge_repeated_hosts(Profile& profile, const IdVector<LocationId, PrintedAs>& printed) {
+  const RunFinder finder(profile, printed);
+  if (std::none_of(profile.stacks.begin(), profile.stacks.end(),
+                   [&](const StackNode& node) { return finder.repeats_caller(node); }))
+    return;
+
+  // In text without inlines, real recursion fits now and then by chance. So each module votes.
+  IdVector<ModuleId, int64_t> votes(profile.modules().size());
+  for (const Sample& sample : profile.samples()) {
+    for (StackId stack = sample.stack; stack;) {
+      const SameAddressRun run = finder.take_run(stack);
+      if (run.frames > 1 && run.lines > 0)
+        votes[profile.locations[run.innermost].module] += run.is_expanded() ? 1 : -8;
+    }
+  }
+  StackBuilder stacks(profile);
+  std::vector<LocationId> kept;
+  profile.rewrite_samples([&](const Sample& sample, CostRow) {
+    kept.clear();
+    for (StackId stack = sample.stack; stack;) {
+      StackId at = stack;
+      const SameAddressRun run = finder.take_run(stack);
+      const bool merges =
+          run.lines > 0 && run.is_expanded() && votes[profile.locations[run.innermost].module] > 0;
+      for (size_t lines = 0; at != stack; at = profile.stacks[at].caller) {
+        const LocationId location = profile.stacks[at].location;
+        if (!merges || lines % run.frames == 0) kept.push_back(location);
+        lines += printed[location].lines;
+      }
+    }
+    return std::optional(Sample{stacks.intern(kept), sample.labels});
+  });
+}
+
+}  // namespace inlinegrind

@@ -1,0 +1,138 @@
+#include "passes/tables/flat_export.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace inlinegrind {
+
+FlatExport::FlatExport(const Profile& profile)
+    : profile_(profile), location_ids_(profile.locations.size()) {
+  tables_.metadata = profile.metadata;
+  tables_.metadata.default_event = profile.events()[profile.default_event()].name;
+  for (const Event& event : profile.events()) {
+    if (!event.baseline)
+      tables_.sample_types.push_back({event.name, event.unit.empty() ? "count" : event.unit});
+  }
+  IdVector<StackId, bool> seen(profile.stacks.size());
+  for (const Sample& sample : profile.samples()) {
+    for (StackId stack = sample.stack; stack && !seen[stack];
+         stack = profile.stacks[stack].caller) {
+      seen[stack] = true;
+      add_location(profile.stacks[stack].location);
+    }
+  }
+  order_mappings();
+}
+
+void FlatExport::add_location(LocationId id) {
+  if (location_ids_[id] != 0) return;
+  const Location& location = profile_.locations[id];
+  const Module& module = profile_.modules()[location.module];
+  const uint64_t offset =
+      location.offset.known() ? location.offset.value() : location.shown_address();
+  const Placement& placement = module.placement;
+  const bool placed = module.keeps_placement && offset - placement.offset.value() < placement.size;
+  const uint64_t address = placed ? placement.start.value() + (offset - placement.offset.value())
+                                  : location.shown_address();
+
+  const auto [entry, is_new] = distinct_locations_.try_emplace(
+      {location.module, address, location.frame}, tables_.locations.size() + 1);
+  location_ids_[id] = entry->second;
+  if (!is_new) return;
+  FlatLocation& flat =
+      tables_.locations.emplace_back(FlatLocation{.id = entry->second, .address = address});
+  for (FrameId at = location.frame; at; at = profile_.frames[at].inlined_into) {
+    const Frame& frame = profile_.frames[at];
+    if (!profile_.functions[frame.function].unresolved)
+      flat.lines.push_back({add_function(frame.function, frame.file), frame.line});
+  }
+  if (location.module == kUnknownModule) return;
+
+  // One mapping for each distance between addresses and offsets, which is one for each segment.
+  const auto [known, inserted] =
+      mapping_ids_.try_emplace({location.module, address - offset}, tables_.mappings.size() + 1);
+  flat.mapping_id = known->second;
+  if (inserted) {
+    tables_.mappings.push_back(
+        {known->second, address, address, offset, module.path, module.build_id});
+    if (placed) {
+      tables_.mappings.back() = {known->second,
+                                 placement.start.value(),
+                                 placement.start.value() + placement.size,
+                                 placement.offset.value(),
+                                 module.path,
+                                 module.build_id};
+    }
+  }
+  FlatMapping& mapping = tables_.mappings[known->second - 1];
+  const uint64_t page = address - std::min(address % kPageSize, offset);
+  if (!placed && page < mapping.start) {
+    mapping.file_offset -= mapping.start - page;
+    mapping.start = page;
+  }
+  mapping.limit = std::max(mapping.limit, placed ? 0 : std::max(address + 1, page + kPageSize));
+  // These keep pprof from naming the addresses again, in its own way.
+  mapping.has_functions = mapping.has_inline_frames = mapping.has_functions || !flat.lines.empty();
+  mapping.has_filenames = mapping.has_line_numbers =
+      mapping.has_filenames || profile_.frames[location.frame].line != 0;
+}
+
+// A pprof line has no file of its own, so a function has an entry for each file that its lines are
+// in.
+uint64_t FlatExport::add_function(FunctionId id, StringId file) {
+  const auto [entry, inserted] =
+      function_ids_.try_emplace({id, file}, tables_.functions.size() + 1);
+  if (inserted) {
+    tables_.functions.push_back({entry->second, profile_.name_of(id), profile_.linkage_name_of(id),
+                                 profile_.strings[file], profile_.functions[id].line});
+  }
+  return entry->second;
+}
+
+/// pprof takes the first mapping for the main program.
+void FlatExport::order_mappings() {
+  std::stable_partition(
+      tables_.mappings.begin(), tables_.mappings.end(), [](const FlatMapping& mapping) {
+        return module_kind(mapping.filename) == ModuleKind::kUser &&
+               !contains(base_name(mapping.filename), ".so") && !mapping.filename.starts_with('[');
+      });
+}
+
+void FlatExport::for_each_sample(const std::function<void(const FlatSample&)>& visit) const {
+  std::vector<std::pair<EventId, EventId>> columns;
+  for (const EventId event : profile_.events().ids()) {
+    if (!profile_.events()[event].baseline)
+      columns.emplace_back(event, profile_.baseline_of(event));
+  }
+  FlatSample flat;
+  for (const SampleId id : profile_.samples().ids()) {
+    flat.values.clear();
+    for (const auto& [event, baseline] : columns) {
+      flat.values.push_back(profile_.cost(id, event));
+      if (baseline) add_checked(flat.values.back(), -profile_.cost(id, baseline));
+    }
+    if (std::all_of(flat.values.begin(), flat.values.end(),
+                    [](int64_t value) { return value == 0; }))
+      continue;
+
+    const Sample& sample = profile_.samples()[id];
+    flat.location_ids.clear();
+    for (StackId stack = sample.stack; stack; stack = profile_.stacks[stack].caller) {
+      flat.location_ids.push_back(location_ids_[profile_.stacks[stack].location]);
+    }
+    const Labels& labels = profile_.labels[sample.labels];
+    flat.labels.clear();
+    if (labels.thread && labels.thread != kEmptyString)
+      flat.labels.push_back({kThreadLabel, profile_.strings[labels.thread]});
+    if (labels.pid) flat.labels.push_back({.key = kPidLabel, .number = *labels.pid});
+    if (labels.tid) flat.labels.push_back({.key = kTidLabel, .number = *labels.tid});
+    for (const Label& label : labels.others) {
+      flat.labels.push_back({profile_.strings[label.name], profile_.strings[label.text],
+                             label.number, profile_.strings[label.unit]});
+    }
+    visit(flat);
+  }
+}
+
+}  // namespace inlinegrind
