@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "support/workspace.h"
+
 namespace test {
 
 struct CorpusFile {
@@ -21,5 +23,9 @@ struct CorpusFile {
 
 // The rows of FOLDER/expected.tsv, grouped by file. Skips the test without the corpus.
 std::vector<CorpusFile> corpus_files(std::string_view folder);
+
+// Converts a perf recording or its text, and checks each event's samples and periods. One that has
+// no samples must be refused.
+Result check_recorded_totals(Workspace& workspace, const CorpusFile& file);
 
 }  // namespace test

@@ -25,7 +25,7 @@
 namespace stepper {
 namespace {
 
-Transfer TransferOf(ZydisInstructionCategory category) {
+Transfer transfer_of(ZydisInstructionCategory category) {
   switch (category) {
     case ZYDIS_CATEGORY_CALL:
       return Transfer::kCall;
@@ -40,31 +40,31 @@ Transfer TransferOf(ZydisInstructionCategory category) {
   }
 }
 
-Instruction Decode(const Tracee& tracee, uint64_t address) {
+Instruction decode(const Tracee& tracee, uint64_t address) {
   std::array<uint8_t, ZYDIS_MAX_INSTRUCTION_LENGTH> bytes{};
-  const size_t size = tracee.Read(address, bytes);
+  const size_t size = tracee.read(address, bytes);
   ZydisDecoder decoder;
   ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
   ZydisDecodedInstruction decoded;
   if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, nullptr, bytes.data(), size, &decoded))) {
     throw std::runtime_error("cannot decode an instruction");
   }
-  return {address, decoded.length, TransferOf(decoded.meta.category)};
+  return {address, decoded.length, transfer_of(decoded.meta.category)};
 }
 
-void Trace(const std::string& prefix, char** command) {
+void trace(const std::string& prefix, char** command) {
   Tracee tracee(command);
   TraceRecorder recorder(prefix, tracee);
   std::unordered_map<uint64_t, Instruction> instructions;
   for (uint64_t address = tracee.entry();;) {
     auto [known, is_new] = instructions.try_emplace(address);
-    if (is_new) known->second = Decode(tracee, address);
-    const std::optional<uint64_t> next = tracee.Step();
+    if (is_new) known->second = decode(tracee, address);
+    const std::optional<uint64_t> next = tracee.step();
     if (!next) break;
-    recorder.Executed(known->second, *next);
+    recorder.executed(known->second, *next);
     address = *next;
   }
-  recorder.Finish();
+  recorder.finish();
 }
 
 }  // namespace
@@ -76,7 +76,7 @@ int main(int argc, char** argv) {
     return 2;
   }
   try {
-    stepper::Trace(argv[1], argv + 2);
+    stepper::trace(argv[1], argv + 2);
   } catch (const std::exception& error) {
     std::cerr << "branch-stepper: " << error.what() << '\n';
     return 1;

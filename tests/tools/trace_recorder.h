@@ -27,10 +27,10 @@ class TraceRecorder {
   TraceRecorder(const std::string& prefix, const Tracee& tracee);
 
   /// Notes that `instruction` ran and that execution went on at `next`.
-  void Executed(const Instruction& instruction, uint64_t next);
+  void executed(const Instruction& instruction, uint64_t next);
 
   /// Writes the last, shorter sample and the exact counts.
-  void Finish();
+  void finish();
 
  private:
   struct Branch {
@@ -38,9 +38,9 @@ class TraceRecorder {
     uint64_t to;
   };
 
-  [[nodiscard]] bool InProgram(uint64_t address) const;
-  void CountInstruction(uint64_t address);
-  void WriteSample();
+  [[nodiscard]] bool in_program(uint64_t address) const;
+  void count_instruction(uint64_t address);
+  void write_sample();
 
   std::string prefix_;
   std::ofstream hybrid_;

@@ -29,20 +29,20 @@ class Tracee {
   ~Tracee();
 
   /// Executes one instruction. Gives the address of the next, or nothing once the process is gone.
-  std::optional<uint64_t> Step();
+  std::optional<uint64_t> step();
 
   /// Fills as much of `bytes` as is mapped and gives that length.
-  [[nodiscard]] size_t Read(uint64_t address, std::span<uint8_t> bytes) const;
+  [[nodiscard]] size_t read(uint64_t address, std::span<uint8_t> bytes) const;
 
-  [[nodiscard]] std::vector<CodeMapping> CodeMappings() const;
+  [[nodiscard]] std::vector<CodeMapping> code_mappings() const;
   [[nodiscard]] uint64_t entry() const { return entry_; }
   /// What the loader added to the program's ELF addresses.
-  [[nodiscard]] uint64_t LoadBias() const;
+  [[nodiscard]] uint64_t load_bias() const;
 
  private:
-  bool WaitForTrap();
-  void RunToEntry();
-  [[nodiscard]] std::string ProcFile(const char* name) const;
+  bool wait_for_trap();
+  void run_to_entry();
+  [[nodiscard]] std::string proc_file(const char* name) const;
 
   pid_t pid_ = -1;
   bool running_ = false;

@@ -5,18 +5,7 @@ namespace test::script_corpus {
 TEST_CASE("perf script corpus: every file gives its samples and periods") {
   Workspace workspace;
   for (const CorpusFile& file : corpus_files("perf-script")) {
-    const Result result = workspace.inlinegrind("-f xml " + quote(file.path));
-    INFO(file.path.filename().string(), "\n", result.err);
-    const bool empty = file.events[0].samples == "0";
-    CHECK(result.status == (empty ? 1 : 0));
-    if (result.status != 0) {
-      continue;
-    }
-    const XmlProfile profile = parse_xml(result.out);
-    for (const CorpusFile::Event& event : file.events) {
-      CHECK(profile.total(event.name) == to_number(event.period));
-      CHECK(profile.total(event.name + "_samples") == to_number(event.samples));
-    }
+    check_recorded_totals(workspace, file);
   }
 }
 
