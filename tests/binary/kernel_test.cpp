@@ -40,6 +40,31 @@ TEST_CASE("kernel: --kallsyms names frames even if it comes from another boot") 
   }
 }
 
+TEST_CASE(
+    "kernel: a function interrupted at its first instruction is not named after its padding") {
+  for (const std::string padding : {"__pfx_", "__cfi_"}) {
+    Workspace workspace;
+    workspace.write("image.s", fmt::format(R"(
+      .macro function name
+      .globl \name; .type \name, @function; \name: .skip 16, 0x90; .size \name, 16
+      .endm
+      function _text; function on_interrupt; function {}interrupted; function interrupted
+      .section .note.GNU-stack)",
+                                           padding));
+    workspace.must(fmt::format(
+        "gcc -nostdlib -static -e _text -Wl,-Ttext={:#x} image.s -o image && nm -n image >kallsyms",
+        kLinkedAt));
+    const auto symbols = symbols_of(workspace, "image");
+    PerfDataBuilder builder = start_recording(build_id_of(workspace, "image"));
+    add_sample(builder, {symbols.at("on_interrupt").start + kShift,
+                         symbols.at("interrupted").start + kShift});
+    workspace.write("perf.data", builder.file());
+    for (const std::string option : {"--kallsyms kallsyms", "--vmlinux image"}) {
+      CHECK(to_folded(workspace, option).text() == "demo;interrupted;on_interrupt 1\n");
+    }
+  }
+}
+
 TEST_CASE("kernel: a zeroed kallsyms or this machine's own does not name another kernel's frames") {
   Workspace workspace;
   PerfDataBuilder builder = start_recording(kForeignBuildId, kLinkedAt);
@@ -132,7 +157,8 @@ TEST_CASE("kernel: frames recorded here get the names that perf gives them") {
   const Folded perfs = to_folded(workspace, "--no-binaries perf.txt");
   for (const std::string function : {"vfs_read", "vfs_write"}) {
     CHECK(ours.inclusive(function) > 0);
-    CHECK(ours.inclusive(function) == perfs.inclusive(function));
+    // perf looks a caller up after its call, which for a rare sample is in another function.
+    CHECK(ours.share(function) == doctest::Approx(perfs.share(function)).epsilon(0.02));
   }
 }
 

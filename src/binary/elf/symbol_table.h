@@ -52,6 +52,12 @@ class SymbolTable {
   std::vector<std::pair<ElfRange, ElfAddress>> indirect_stubs_;
 };
 
+/// The kernel names the padding before each function. No call lies there, so a frame that seems to
+/// return from it was interrupted at the function's first instruction.
+inline bool is_kernel_padding(std::string_view symbol) {
+  return symbol.starts_with("__pfx_") || symbol.starts_with("__cfi_");
+}
+
 /// The different functions that the linker or the compiler folded into the code of `aliases`, by
 /// their demangled names. Empty if the aliases are only names of one function.
 std::vector<std::string> folded_functions(std::span<const Symbol> aliases, bool linker_folds);

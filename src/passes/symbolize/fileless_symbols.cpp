@@ -61,8 +61,11 @@ std::vector<FrameId> name_fileless_code(Profile& profile, BinaryStore& binaries,
   } else if (const Kallsyms* kallsyms =
                  is_kernel(kind) ? binaries.kallsyms(recorded.kernel) : nullptr) {
     for (size_t index = 0; index < locations.size(); ++index) {
-      const std::string_view name = kallsyms->name_at(
-          address_meant(profile.locations[locations[index]]), kind == ModuleKind::kKernelModule);
+      const Location& location = profile.locations[locations[index]];
+      const bool in_module = kind == ModuleKind::kKernelModule;
+      std::string_view name = kallsyms->name_at(address_meant(location), in_module);
+      if (is_kernel_padding(name))
+        name = kallsyms->name_at(RuntimeAddress(location.offset.value()), in_module);
       if (!name.empty()) frames[index] = profile.named_frame(owner, demangle(name));
     }
   }

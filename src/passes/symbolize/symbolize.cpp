@@ -34,10 +34,13 @@ struct ModuleWork {
   std::optional<HostExpansion> expansion;
 };
 
-bool is_signal_trampoline(Binary& binary, ElfAddress address) {
+/// Whether a caller's address is where code resumes, with no call before it.
+bool resumes_without_call(Binary& binary, ElfAddress address) {
   const std::span<const Symbol> aliases = binary.symbols().at(address);
-  return !aliases.empty() && aliases[0].range.begin == address &&
-         (aliases[0].name == "__restore_rt" || aliases[0].name.ends_with("_sigreturn"));
+  if (aliases.empty() || aliases[0].range.begin != address) return false;
+  const std::span<const Symbol> before = binary.symbols().at(address - 1);
+  return aliases[0].name == "__restore_rt" || aliases[0].name.ends_with("_sigreturn") ||
+         (!before.empty() && is_kernel_padding(before[0].name));
 }
 
 std::string_view last_identifier(std::string_view comparable) {
@@ -108,7 +111,7 @@ class Symbolizer {
       if (!address.known()) return;
       work.lookups.push_back(
           {id, address,
-           profile_.locations[id].is_return && !is_signal_trampoline(binary, address)});
+           profile_.locations[id].is_return && !resumes_without_call(binary, address)});
     };
     for (const LocationId id : work.raw) {
       const Location& location = profile_.locations[id];
