@@ -41,7 +41,11 @@ class JitdumpParser {
     JitCode code{.start = RuntimeAddress(record.u64()), .size = record.u64(), .time = time};
     const uint64_t serial = record.u64();
     code.name = record.c_string();
-    if (lines_for_ == code.start) code.lines = std::move(lines_);
+    if (lines_for_ == code.start) {
+      code.lines = std::move(lines_);
+      code.lost_lines = lines_damaged_;
+    }
+    lines_for_ = {};
     lines_.clear();
     by_serial_[serial] = code_.size();
     code_.push_back(std::move(code));
@@ -62,6 +66,7 @@ class JitdumpParser {
   /// These come before the code that they describe.
   void lines(ByteCursor record) {
     lines_for_ = RuntimeAddress(record.u64());
+    lines_damaged_ = false;
     lines_.clear();
     for (uint64_t left = record.u64(); left > 0 && record.size() > 16; --left) {
       JitLine line{.offset = RuntimeAddress(record.u64()) - lines_for_, .line = record.u32()};
@@ -69,7 +74,8 @@ class JitdumpParser {
       line.file = record.c_string();
       if (line.file == "\xff" && !lines_.empty()) line.file = lines_.back().file;
       // Some releases of V8 write freed memory here, and then no entry can be trusted.
-      if (printable(line.file) != line.file) return lines_.clear();
+      lines_damaged_ = printable(line.file) != line.file;
+      if (lines_damaged_) return lines_.clear();
       lines_.push_back(line);
     }
   }
@@ -78,6 +84,7 @@ class JitdumpParser {
   absl::flat_hash_map<uint64_t, size_t> by_serial_;
   RuntimeAddress lines_for_;
   std::vector<JitLine> lines_;
+  bool lines_damaged_ = false;
 };
 
 }  // namespace

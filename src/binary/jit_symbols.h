@@ -24,6 +24,8 @@ struct JitCode {
   uint64_t time = 0;
   std::string_view name;
   std::vector<JitLine> lines;
+  /// It had lines, but they were damaged.
+  bool lost_lines = false;
 };
 
 /// Both return views into their argument, in the order of the file, and stop at any damage.

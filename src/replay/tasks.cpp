@@ -64,15 +64,21 @@ void Tasks::load_jitdump(Process& process, const std::string& path) {
   std::vector<JitCode> all = parse_jitdump(jitdump_bytes_.emplace_back(binaries_.jit_file(path)));
   RangeMap<RuntimeAddress, const JitCode*> earlier;
   size_t ambiguous = 0;
+  size_t without_lines = 0;
   for (JitCode& parsed : all) {
     JitCode& code = named_code_.emplace_back(std::move(parsed));
     if (!monotonic_ || code.time == 0) {
       code.time = 0;
       ambiguous += earlier.assign(code.start, code.start + code.size, &code) ? 1 : 0;
     }
+    without_lines += code.lost_lines ? 1 : 0;
     process.coming.push_back(&code);
   }
   std::reverse(process.coming.begin(), process.coming.end());
+  if (without_lines > 0) {
+    diagnostics_.note("{}: the source lines of {} are damaged, and left out", path,
+                      count_of(without_lines, "function"));
+  }
   if (ambiguous > 0) {
     diagnostics_.note(
         "{}: {} took the place of earlier code and name its samples too; perf record -k mono tells "

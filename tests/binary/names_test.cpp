@@ -24,6 +24,12 @@ TEST_CASE("names: are fully qualified and clones count as their source function"
     if (compiler == "g++") {
       CHECK(folded.self(fmt::format("main;main::{{lambda:{}}}::operator()",
                                     line_of(test_program("names.cpp"), "// the lambda"))) > 0);
+      for (const Callgrind::Function& function : graph.functions) {
+        if (contains(function.name, "{lambda")) {
+          CHECK(function.file == workspace.path("names.cpp"));
+        }
+      }
+
       const std::string symbols = workspace.must("nm names");
       REQUIRE(contains(symbols, "split_upi.cold"));
       REQUIRE(contains(symbols, "clonedii."));
