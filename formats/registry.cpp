@@ -35,7 +35,7 @@ const Format& recognize(Input& input) {
   // Comments and side-band records can fill megabytes before the first sample.
   for (const size_t size : {size_t{64} << 10, size_t{1} << 20, kMaxLineBytes + 2}) {
     const std::string_view head = input.peek(size);
-    if (head.empty()) throw Error("no samples: the input is empty");
+    if (head.empty()) throw NoSamples("the input is empty");
     for (const Format& format : kFormats) {
       if (format.recognizes != nullptr && format.recognizes(head)) return format;
     }
@@ -49,7 +49,7 @@ const Format& recognize(Input& input) {
     throw Error("unknown format: this is a program, not a profile; --record profiles one");
   if (head.starts_with('#') && !contains(head, "\n ") && !contains(head, "\n\t") &&
       contains(head, "# ===")) {
-    throw Error("no samples: there are only comments");
+    throw NoSamples("there are only comments");
   }
   throw Error(
       "unknown format: no samples of perf.data, perf script text, callgrind, pprof, inlinegrind's "
@@ -78,24 +78,22 @@ const Format& output_format_for(std::string_view path) {
   return *output_format("callgrind");
 }
 
-void read_input(const std::string& path, const ReadContext& context,
+void read_input(const std::string& path, const std::string& name, const ReadContext& context,
                 std::atomic<uint64_t>* progress) {
   try {
-    std::error_code ignored;
     // `perf record --threads` writes a directory.
-    Input input(std::filesystem::is_directory(path, ignored) &&
-                        std::filesystem::exists(path + "/data", ignored)
-                    ? path + "/data"
-                    : path,
-                progress);
+    std::error_code ignored;
+    const bool is_directory = std::filesystem::exists(path + "/data", ignored);
+    Input input(is_directory ? path + "/data" : path, progress, name);
     recognize(input).read(input, context);
     if (const std::string damage = input.damage(); !damage.empty()) {
       context.diagnostics.warn(
           "{}: the compressed file is cut short or damaged ({}); what came before is used",
           input.name(), damage);
     }
-  } catch (const Error& error) {
-    throw Error("{}: {}", path == "-" ? "standard input" : path, error.what());
+  } catch (Error& error) {
+    error.add_place(name);
+    throw;
   }
 }
 

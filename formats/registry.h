@@ -28,8 +28,8 @@ const Format* output_format(std::string_view name);
 /// By the file name's ending, and otherwise callgrind.
 const Format& output_format_for(std::string_view path);
 
-/// Recognizes the input by its content and reads it. Errors name the input.
-void read_input(const std::string& path, const ReadContext& context,
+/// Recognizes the input by its content and reads it. Messages call it `name`.
+void read_input(const std::string& path, const std::string& name, const ReadContext& context,
                 std::atomic<uint64_t>* progress);
 
 }  // namespace inlinegrind

@@ -48,7 +48,7 @@ class CallgrindReader {
     if (cut_short_ || pending_ != Pending::kNothing || header_.lacks_totals()) {
       context_.diagnostics.warn("{}: the file is cut short; what it holds is used", name_);
     }
-    if (!has_costs_) throw Error("no samples: the profile holds no costs");
+    if (!has_costs_) throw NoSamples("the profile holds no costs");
   }
 
  private:

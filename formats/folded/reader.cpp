@@ -50,6 +50,8 @@ void read_folded(Input& input, const ReadContext& context) {
   StackBuilder stacks(profile);
   absl::flat_hash_map<std::string_view, LocationId> by_name;
   std::vector<LocationId> frames;
+  bool all_have_two_counts = true;
+  bool has_lines = false;
 
   for_each_line(input, [&](std::string_view line, uint64_t number, bool) {
     if (is_skipped(line)) return;
@@ -57,6 +59,8 @@ void read_folded(Input& input, const ReadContext& context) {
     if (!parsed)
       return warnings.add(
           number, fmt::format("{} does not end in a whole number, and is skipped", excerpt(line)));
+    has_lines = true;
+    all_have_two_counts = all_have_two_counts && parse_folded_line(parsed->stack);
     frames.clear();
     for (std::string_view rest = parsed->stack; !rest.empty();) {
       const std::string_view name = take_until(rest, ';');
@@ -73,6 +77,12 @@ void read_folded(Input& input, const ReadContext& context) {
     profile.add_cost(profile.add_sample({stacks.intern(frames), labels}), event, parsed->weight);
   });
   warnings.finish();
+  // A name may end in a blank and a number, but not every last name of a file.
+  if (has_lines && all_have_two_counts) {
+    throw Error(
+        "every line has two counts, as in a comparison; keep the second with sed -E 's/ [0-9]+( "
+        "[0-9]+)$/\\1/'");
+  }
 }
 
 }  // namespace inlinegrind

@@ -30,8 +30,7 @@ std::string_view counted_string(ByteCursor& in) { return in.take(in.u32()).c_str
 Recording::Recording(Input& input, Diagnostics& diagnostics)
     : name(input.name()), finished(input.modified()) {
   const std::string head(input.peek(kPipeHeaderBytes));
-  if (head.size() < kPipeHeaderBytes)
-    throw Error("no samples: the file is cut short inside its header");
+  if (head.size() < kPipeHeaderBytes) throw NoSamples("the file is cut short inside its header");
   swapped = ByteCursor(std::string_view(head).substr(8)).u64() > 0xffff;
   is_pipe = ByteCursor(std::string_view(head).substr(8), swapped).u64() == kPipeHeaderBytes;
   if (is_pipe) {
@@ -45,8 +44,7 @@ Recording::Recording(Input& input, Diagnostics& diagnostics)
 
 void Recording::read_file_header(Input& input, Diagnostics& diagnostics) {
   const std::string bytes = input.read_at(0, kFileHeaderBytes);
-  if (bytes.size() < kFileHeaderBytes)
-    throw Error("no samples: the file is cut short inside its header");
+  if (bytes.size() < kFileHeaderBytes) throw NoSamples("the file is cut short inside its header");
   ByteCursor header(bytes, swapped);
   header.skip(8);  // magic
   const uint64_t header_size = header.u64();

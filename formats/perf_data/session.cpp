@@ -231,7 +231,7 @@ void Session::finish() {
   if (throttles_ > 0)
     diagnostics.note("{}: the kernel throttled sampling {}", recording_.name,
                      count_of(throttles_, "time"));
-  if (samples_ == 0) throw Error("no samples: the recording holds none");
+  if (samples_ == 0) throw NoSamples("the recording holds none");
   sample_stacks_.report();
   branch_counter_.finish(diagnostics, recording_.name);
   if (profile_.metadata.command.empty()) profile_.metadata.command = recording_.command;

@@ -59,7 +59,8 @@ LineKind classify_line(std::string_view line, HeaderLine& header) {
     return trim_left(header.rest).starts_with("PERF_RECORD_") ? LineKind::kSideBand
                                                               : LineKind::kHeader;
   }
-  if (text.starts_with('#')) return LineKind::kComment;
+  if (text.starts_with('#') || text.starts_with("//") || text.starts_with("; "))
+    return LineKind::kComment;
   if (text.size() == line.size() && parse_number(text)) return LineKind::kRepeat;
 
   return classify_loose_line(line, frame);

@@ -32,6 +32,7 @@ class PrintedStacks {
   /// `text` must be a frame line, or a source line.
   LineId intern_frame(std::string_view text);
   LineId intern_source(std::string_view text);
+  uint64_t address_of(LineId id) const { return lines_[id].address; }
   bool is_bare(LineId id) const { return lines_[id].bare; }
   bool has_module(LineId id) const { return lines_[id].has_module; }
 

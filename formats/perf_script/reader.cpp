@@ -55,8 +55,9 @@ class BlockRelay {
   void rethrow() const {
     try {
       if (failure_) std::rethrow_exception(failure_);
-    } catch (const Error& error) {
-      throw Error("line {}: {}", failed_line_, error.what());
+    } catch (Error& error) {
+      error.add_place(fmt::format("line {}", failed_line_));
+      throw;
     }
   }
 

@@ -231,7 +231,7 @@ void SampleAssembler::finish() {
     drop_sample("the file is cut short before a sample's branch line; the sample is dropped");
   end_sample();
   warnings_.finish();
-  if (samples_ == 0) throw Error("no samples: the text holds none");
+  if (samples_ == 0) throw NoSamples("the text holds none");
   ledger_.finish(name_);
 }
 

@@ -1,5 +1,6 @@
 #include "formats/perf_script/sample_ledger.h"
 
+#include "base/wording.h"
 #include "formats/perf_script/side_band.h"
 
 namespace inlinegrind {
@@ -14,7 +15,13 @@ SampleLedger::SampleLedger(const ReadContext& context)
       branch_counter_(profile_, context.binaries, locator_) {}
 
 void SampleLedger::apply_side_band(const HeaderLine& line) {
-  if (const auto pid = apply_side_band_line(line, tasks_)) last_mapped_pid_ = pid;
+  const std::optional<MappedCode> mapped = apply_side_band_line(line, tasks_);
+  if (!mapped) return;
+  const Placement& placement = mapped->placement;
+  has_several_processes_ =
+      has_several_processes_ || last_mapped_pid_.value_or(mapped->pid) != mapped->pid;
+  last_mapped_pid_ = mapped->pid;
+  last_mappers_.assign(placement.start, placement.start + placement.size, mapped->pid);
 }
 
 bool SampleLedger::begin(const HeaderLine& header) {
@@ -36,15 +43,26 @@ bool SampleLedger::begin(const HeaderLine& header) {
          context_.selection.accepts({header.comm, header.pid, header.tid, header.cpu, header.time});
 }
 
-const AddressSpace& SampleLedger::address_space() {
-  std::optional<int32_t> pid = labels_.pid;
-  if (!pid && last_mapped_pid_ && labels_.tid) pid = tasks_.process_of(*labels_.tid);
-  return tasks_.space_of(pid.value_or(last_mapped_pid_.value_or(-1)), 0);
+int32_t SampleLedger::process_of(std::span<const PrintedFrame> frames,
+                                 std::span<const PrintedBranch> branches) {
+  if (labels_.pid || !last_mapped_pid_) return labels_.pid.value_or(-1);
+  if (const auto pid = labels_.tid ? tasks_.process_of(*labels_.tid) : std::nullopt) return *pid;
+  if (!has_several_processes_) return *last_mapped_pid_;
+
+  ++guessed_process_;
+  for (const PrintedBranch& branch : branches) {
+    if (const int32_t* pid = last_mappers_.find(RuntimeAddress(branch.to))) return *pid;
+  }
+  for (const PrintedFrame& frame : frames) {
+    if (const int32_t* pid = last_mappers_.find(RuntimeAddress(printed_.address_of(frame.frame))))
+      return *pid;
+  }
+  return *last_mapped_pid_;
 }
 
 void SampleLedger::add(std::span<const PrintedFrame> frames,
                        std::span<const PrintedBranch> branches, Cost repeats) {
-  const AddressSpace& space = address_space();
+  const AddressSpace& space = tasks_.space_of(process_of(frames, branches), 0);
   branches_.clear();
   for (const PrintedBranch& branch : branches) {
     branches_.push_back({printed_.locate_address(space, branch.from, false),
@@ -66,6 +84,12 @@ void SampleLedger::add(std::span<const PrintedFrame> frames,
 }
 
 void SampleLedger::finish(const std::string& input) {
+  if (guessed_process_ > 0) {
+    context_.diagnostics.note(
+        "{}: {} had no process id, and went to the process that had last mapped code at their "
+        "addresses; perf script -F +pid prints it",
+        input, count_of(guessed_process_, "sample"));
+  }
   if (printed_.saw_truncation()) {
     context_.diagnostics.note(
         "{}: some stacks outgrew the bytes that perf copied; record with a larger --call-graph "

@@ -33,7 +33,7 @@ class SampleLedger {
   void finish(const std::string& input);
 
  private:
-  const AddressSpace& address_space();
+  int32_t process_of(std::span<const PrintedFrame> frames, std::span<const PrintedBranch> branches);
 
   const ReadContext& context_;
   Profile& profile_;
@@ -42,8 +42,12 @@ class SampleLedger {
   PrintedStacks printed_;
   StackBuilder stacks_;
   BranchCounter branch_counter_;
-  /// The process of samples that name none.
+
+  // For samples that name no process.
   std::optional<int32_t> last_mapped_pid_;
+  RangeMap<RuntimeAddress, int32_t> last_mappers_;
+  bool has_several_processes_ = false;
+  uint64_t guessed_process_ = 0;
 
   // The sample begun. Labels and event mostly stay as they are.
   Labels labels_;

@@ -13,7 +13,7 @@ int32_t take_id(std::string_view& text, char separator) {
 
 /// "400/412: [0x1000(0x2000) @ 0x1000 08:01 77 0]: r-xp /opt/demo", with "<build id>" or nothing
 /// for the last three numbers.
-std::optional<int32_t> apply_mmap(std::string_view text, Tasks& tasks) {
+std::optional<MappedCode> apply_mmap(std::string_view text, Tasks& tasks) {
   MapEvent event{.pid = take_id(text, '/')};
   take_until(text, '[');
   const auto start = parse_hex(take_until(text, '('));
@@ -41,14 +41,14 @@ std::optional<int32_t> apply_mmap(std::string_view text, Tasks& tasks) {
     tasks.map_kernel(std::move(module));
     return std::nullopt;
   }
-  const int32_t pid = event.pid;
+  const MappedCode mapped{event.pid, module.placement};
   tasks.map(std::move(event));
-  return pid;
+  return mapped;
 }
 
 }  // namespace
 
-std::optional<int32_t> apply_side_band_line(const HeaderLine& header, Tasks& tasks) {
+std::optional<MappedCode> apply_side_band_line(const HeaderLine& header, Tasks& tasks) {
   std::string_view text = trim(header.rest);
   if (consume_prefix(text, "PERF_RECORD_MMAP2") || consume_prefix(text, "PERF_RECORD_MMAP"))
     return apply_mmap(text, tasks);

@@ -5,8 +5,13 @@
 
 namespace inlinegrind {
 
-/// Applies a "PERF_RECORD_..." line of --show-mmap-events or --show-task-events. Returns the
-/// process if the line mapped user code. Lines of other kinds are ignored.
-std::optional<int32_t> apply_side_band_line(const HeaderLine& header, Tasks& tasks);
+struct MappedCode {
+  int32_t pid;
+  Placement placement;
+};
+
+/// Applies a "PERF_RECORD_..." line of --show-mmap-events or --show-task-events, and returns what
+/// it mapped into a process. Lines of other kinds are ignored.
+std::optional<MappedCode> apply_side_band_line(const HeaderLine& header, Tasks& tasks);
 
 }  // namespace inlinegrind

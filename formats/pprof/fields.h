@@ -37,8 +37,8 @@ enum class Mapping : uint32_t {
   kHasLineNumbers,
   kHasInlineFrames,
 };
-enum class Location : uint32_t { kId = 1, kMappingId, kAddress, kLine };
-enum class Line : uint32_t { kFunctionId = 1, kLine };
+enum class Location : uint32_t { kId = 1, kMappingId, kAddress, kLine, kIsFolded };
+enum class Line : uint32_t { kFunctionId = 1, kLine, kColumn };
 enum class Function : uint32_t { kId = 1, kName, kSystemName, kFilename, kStartLine };
 
 }  // namespace inlinegrind::proto

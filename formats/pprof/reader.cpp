@@ -85,8 +85,9 @@ class ProfileDecoder {
         if (tag <= proto::Profile::kStringTable) offset = field.bytes().data() - bytes_.data();
         visit(tag, field);
       });
-    } catch (const Error& error) {
-      throw Error("offset {}: {}", offset, error.what());
+    } catch (Error& error) {
+      error.add_place(fmt::format("offset {}", offset));
+      throw;
     }
   }
 
@@ -148,11 +149,13 @@ class ProfileDecoder {
       if (tag == proto::Location::kId) location.id = field.number();
       if (tag == proto::Location::kMappingId) location.mapping_id = field.number();
       if (tag == proto::Location::kAddress) location.address = field.number();
+      if (tag == proto::Location::kIsFolded) location.is_folded = field.number() != 0;
       if (tag != proto::Location::kLine) return;
       FlatLine& line = location.lines.emplace_back();
       for_each_field<proto::Line>(field.bytes(), [&](proto::Line part, const Field& value) {
         if (part == proto::Line::kFunctionId) line.function_id = value.number();
         if (part == proto::Line::kLine) line.line = value.signed_number();
+        if (part == proto::Line::kColumn) line.column = value.signed_number();
       });
     });
     return location;

@@ -77,10 +77,12 @@ class ProfileEncoder {
     add(message, proto::Location::kId, location.id);
     add(message, proto::Location::kMappingId, location.mapping_id);
     add(message, proto::Location::kAddress, location.address);
+    add(message, proto::Location::kIsFolded, location.is_folded);
     for (const FlatLine& line : location.lines) {
       protozero::pbf_builder<proto::Line> child(message, proto::Location::kLine);
       add(child, proto::Line::kFunctionId, line.function_id);
       add(child, proto::Line::kLine, line.line);
+      add(child, proto::Line::kColumn, line.column);
     }
   }
 

@@ -100,9 +100,11 @@ class XmlReader {
     } else if (kind == "location") {
       FlatLocation& location = tables_.locations.emplace_back(
           FlatLocation{number("id"), number("mapping_id"), number("address")});
+      location.is_folded = node.attribute("is_folded").as_bool();
       for (const pugi::xml_node line : node.children("line")) {
-        location.lines.push_back(
-            {number_of<uint64_t>(line, "function_id"), number_of<int64_t>(line, "line")});
+        location.lines.push_back({number_of<uint64_t>(line, "function_id"),
+                                  number_of<int64_t>(line, "line"),
+                                  number_of<int64_t>(line, "column")});
       }
     } else if (kind != "sample") {
       throw Error("<{}> has no place in a profile", kind);
@@ -136,8 +138,9 @@ void read_xml(Input& input, const ReadContext& context) {
   XmlReader reader;
   try {
     reader.read(document.document_element(), context);
-  } catch (const Error& error) {
-    throw Error("line {}: {}", line_at(reader.offset()), error.what());
+  } catch (Error& error) {
+    error.add_place(fmt::format("line {}", line_at(reader.offset())));
+    throw;
   }
 }
 

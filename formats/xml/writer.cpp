@@ -105,10 +105,12 @@ void write_tables(const FlatTables& tables, RecordPrinter& printer) {
     set_number(node, "id", location.id);
     set_number(node, "mapping_id", location.mapping_id);
     set_address(node, "address", location.address);
+    set_number(node, "is_folded", location.is_folded);
     for (const FlatLine& line : location.lines) {
       pugi::xml_node child = node.append_child("line");
       set_number(child, "function_id", line.function_id);
       child.append_attribute("line") = line.line;
+      set_number(child, "column", line.column);
     }
   }
 }

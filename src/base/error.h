@@ -17,6 +17,16 @@ class Error : public std::runtime_error {
   template <class... Args>
   explicit Error(fmt::format_string<Args...> format, Args&&... args)
       : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+
+  void add_place(std::string_view place) {
+    std::runtime_error::operator=(std::runtime_error(fmt::format("{}: {}", place, what())));
+  }
+};
+
+/// The input is in a known format, but holds nothing to convert.
+class NoSamples : public Error {
+ public:
+  explicit NoSamples(std::string_view why) : Error("no samples: {}", why) {}
 };
 
 inline std::string errno_text() { return std::generic_category().message(errno); }

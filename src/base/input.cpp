@@ -91,8 +91,9 @@ class Input::Lookahead final : public ByteSource {
   size_t taken_ = 0;
 };
 
-Input::Input(const std::string& path, std::atomic<uint64_t>* progress)
+Input::Input(const std::string& path, std::atomic<uint64_t>* progress, std::string name)
     : path_(path),
+      name_(std::move(name)),
       progress_(progress),
       file_(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                         : ::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {

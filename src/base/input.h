@@ -16,14 +16,15 @@ namespace inlinegrind {
 class Input {
  public:
   /// "-" is standard input. The bytes taken from the file are added to `progress`, if given.
-  explicit Input(const std::string& path, std::atomic<uint64_t>* progress = nullptr);
+  explicit Input(const std::string& path, std::atomic<uint64_t>* progress = nullptr,
+                 std::string name = {});
   Input(Input&& other) noexcept;
   Input& operator=(Input&& other) noexcept;
   ~Input();
 
   const std::string& path() const { return path_; }
-  /// What messages call this input.
-  std::string name() const { return path_ == "-" ? "standard input" : path_; }
+  /// What messages call this input; by default its path.
+  const std::string& name() const { return name_.empty() ? path_ : name_; }
   std::atomic<uint64_t>* progress() const { return progress_; }
   /// Nanoseconds since the epoch, or 0 for a pipe.
   int64_t modified() const { return modified_; }
@@ -52,6 +53,7 @@ class Input {
   class Lookahead;
 
   std::string path_;
+  std::string name_;
   std::atomic<uint64_t>* progress_;
   FileDescriptor file_;
   std::unique_ptr<Lookahead> stream_;

@@ -41,8 +41,9 @@ void for_each_line(Input& input, Visit visit) {
         visit(line, number, ends_in_newline || !block.empty());
       }
     }
-  } catch (const Error& error) {
-    throw Error("line {}: {}", number, error.what());
+  } catch (Error& error) {
+    error.add_place(fmt::format("line {}", number));
+    throw;
   }
 }
 

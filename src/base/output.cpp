@@ -56,8 +56,9 @@ Output::Output(const std::string& path) : name_(path) {
     try {
       staging_ =
           std::make_unique<TemporaryFile>(target.has_parent_path() ? target.parent_path() : ".");
-    } catch (const Error& error) {
-      throw Error("{}: {}", name_, error.what());
+    } catch (Error& error) {
+      error.add_place(name_);
+      throw;
     }
     file_ = staging_->take_descriptor();
     ::fchmod(file_.get(), exists ? status.st_mode & 0777 : new_file_mode());

@@ -8,7 +8,6 @@
 #include <filesystem>
 
 #include "base/escaping.h"
-#include "base/text.h"
 #include "base/wording.h"
 #include "cli/recorder.h"
 #include "passes/compare.h"
@@ -61,8 +60,8 @@ void Conversion::run() {
 
   try {
     read(recording_ ? std::vector{recording_->path()} : settings_.inputs);
-  } catch (const Error& error) {
-    if (!recording_ || !contains(error.what(), "no samples:")) throw;
+  } catch (const NoSamples&) {
+    if (!recording_) throw;
     throw Error(
         "no samples: {} ended before perf took one; let it run longer, or try --perf-arg=-F10000",
         settings_.command.front());
@@ -99,17 +98,23 @@ void Conversion::read(const std::vector<std::string>& inputs) {
   const ReadContext context{profile_, binaries_, diagnostics_, settings_.selection};
   const auto read_side = [&](const std::vector<std::string>& paths, bool baseline) {
     profile_.reading_baseline = baseline;
-    for (const std::string& path : paths) read_input(path, context, progress_->bytes_read());
+    for (const std::string& path : paths)
+      read_input(path, name_of(path), context, progress_->bytes_read());
     for (const EventId event : profile_.events().ids()) {
       if (profile_.events()[event].baseline == baseline && profile_.has_costs(event)) return;
     }
-    throw Error("{}: no samples{}", fmt::join(paths, ", "),
+    throw Error("{}: no samples{}", paths.size() == 1 ? name_of(paths[0]) : "the inputs",
                 settings_.selection.empty() ? "" : " match the selection");
   };
   read_side(inputs, false);
   if (!settings_.base.empty()) read_side({settings_.base}, true);
   drop_unsampled_events(profile_);
   if (!settings_.event.empty()) keep_only_event(profile_, settings_.event);
+}
+
+std::string Conversion::name_of(const std::string& input) const {
+  if (recording_ && input == recording_->path()) return "the recording";
+  return input == "-" ? "standard input" : input;
 }
 
 void Conversion::resolve() {

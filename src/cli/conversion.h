@@ -20,6 +20,7 @@ class Conversion {
  private:
   void record();
   void read(const std::vector<std::string>& inputs);
+  std::string name_of(const std::string& input) const;
   void resolve();
   void transform();
   void write(bool those_that_need_stacks);

@@ -56,8 +56,10 @@ struct Frame {
   StringId file = kEmptyString;
   uint32_t line = 0;
   FrameId inlined_into;
+  /// Only what a pprof or XML input says.
+  uint32_t column = 0;
 
-  auto key() const { return std::tie(function, file, line, inlined_into); }
+  auto key() const { return std::tie(function, file, line, inlined_into, column); }
   bool operator==(const Frame&) const = default;
 };
 
@@ -88,6 +90,8 @@ struct Location {
   /// The address lies after a call, and it is the call that is meant.
   bool is_return = false;
   Naming naming = Naming::kNone;
+  /// Several functions share this code.
+  bool is_folded = false;
 
   /// What to show: the ELF address if the binary was at hand, else what the input had, else 0.
   uint64_t shown_address() const {
@@ -96,7 +100,7 @@ struct Location {
   }
 
   auto key() const {
-    return std::tie(module, frame, offset, address, symbol_offset, is_return, naming);
+    return std::tie(module, frame, offset, address, symbol_offset, is_return, naming, is_folded);
   }
   bool operator==(const Location&) const = default;
 };

@@ -32,7 +32,7 @@ struct JumpCounts {
   Cost executed = 0;
 };
 
-/// What describes a profile as a whole. Where inputs are merged, the first to say something wins.
+/// What describes a profile as a whole.
 struct Metadata {
   std::string command;
   std::string pid;
@@ -42,7 +42,7 @@ struct Metadata {
   std::vector<std::string> formulas;
   std::string default_event;
 
-  // pprof's fields, carried through unchanged.
+  // pprof's fields, which are only carried through.
   Event period_type;
   int64_t period = 0;
   int64_t time_nanos = 0;

@@ -59,11 +59,14 @@ std::vector<std::string> describe_totals(const Profile& profile) {
         (profile.counts_samples(id) && profile.events().size() > 1 && event.name != "samples"))
       continue;
     const EventId count = profile.find_event(event.name + std::string(kSampleCountSuffix));
-    std::string line = fmt::format(
-        "{}: {}{}{} in all", event.name,
-        count ? count_of(static_cast<uint64_t>(profile.total(count)), "sample") + ", " : "",
-        with_commas(profile.total(id)),
-        event.unit.empty() || event.unit == "count" ? "" : " " + event.unit);
+    const bool is_count = event.unit.empty() || event.unit == "count";
+    std::vector<std::string> figures;
+    if (count) figures.push_back(count_of(static_cast<uint64_t>(profile.total(count)), "sample"));
+    if (!count || !is_count || profile.total(count) != profile.total(id)) {
+      figures.push_back(fmt::format("{}{} in all", with_commas(profile.total(id)),
+                                    is_count ? "" : " " + event.unit));
+    }
+    std::string line = fmt::format("{}: {}", event.name, fmt::join(figures, ", "));
     if (const EventId baseline = profile.baseline_of(id))
       line += fmt::format(", against {} in the base", with_commas(profile.total(baseline)));
     lines.push_back(std::move(line));

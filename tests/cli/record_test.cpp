@@ -69,6 +69,20 @@ TEST_CASE("record: Ctrl-C ends the command and converts what was recorded") {
   CHECK(parse_folded(workspace.read("out.folded")).share(kChain) > 0.5);
 }
 
+TEST_CASE("record: messages do not name the temporary file, and an empty recording gets a remedy") {
+  need_perf();
+  Workspace workspace;
+  compile(workspace, "gcc -O0 -g -pthread", "scenarios.c", "scenarios");
+  const Result cut_off = workspace.inlinegrind(
+      "--record --perf-arg=--call-graph=dwarf,1024 -f folded -- ./scenarios deep");
+  CHECK_CONTAINS(cut_off.err, "note: the recording: ");
+
+  const Result empty = workspace.inlinegrind(
+      "--record --perf-arg=-ecpu-clock --perf-arg=-c9000000000 -f folded -- true");
+  CHECK(empty.status == 1);
+  CHECK_CONTAINS(empty.err, "let it run longer");
+}
+
 TEST_CASE("record: a perf that is missing or not permitted gets its remedy") {
   Workspace workspace;
   const std::string command = "inlinegrind --record -- /bin/true";

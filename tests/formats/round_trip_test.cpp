@@ -1,9 +1,12 @@
+#include <algorithm>
 #include <random>
 
 #include "support/chain_program.h"
+#include "support/listing.h"
 #include "support/pprof.h"
 #include "support/prelude.h"
 #include "support/script_text.h"
+#include "support/symbolizer.h"
 #include "support/viewers.h"
 
 namespace test::round_trip {
@@ -100,6 +103,44 @@ TEST_CASE("round trip: XML and pprof keep lines, addresses, modules and labels")
     INFO(name);
     CHECK(describe(to_xml(workspace, name)) == expected);
     CHECK(workspace.convert("-f folded " + name) == "chain;" + kChain + " 1\n");
+  }
+}
+
+TEST_CASE("round trip: a function with lines in two files stays one, and namesakes stay two") {
+  Workspace workspace;
+  workspace.write("body.inc", "total += value * value;\n");
+  workspace.write("a.c",
+                  "static int twin(int value) { return value + 1; }\n"
+                  "int spread(int value) {\n  int total = twin(value);\n#include \"body.inc\"\n  "
+                  "return total;\n}\n");
+  workspace.write(
+      "b.c",
+      "static int twin(int value) { return value + 2; }\nint main(void) { return twin(1); }\n");
+  workspace.must("gcc -O0 -g a.c b.c -o demo");
+  AddressCounts periods;
+  for (const std::string symbol : {"spread", "twin"}) {
+    for (const Instruction& instruction : disassemble(workspace, "demo", symbol)) {
+      periods[instruction.address] = 1;
+    }
+  }
+  for (const std::string& address :
+       lines(workspace.must("nm demo | grep ' twin$' | cut -d' ' -f1"))) {
+    periods[from_hex(address)] = 1;
+  }
+  sample_addresses(workspace, "demo", periods);
+  workspace.convert("-o out.xml -o out.pprof");
+
+  for (const std::string input : {"perf.data", "out.xml", "out.pprof"}) {
+    INFO(input);
+    const Callgrind graph = to_callgrind(workspace, input);
+    const Callgrind::Function& spread = graph.function("spread");
+    CHECK(spread.file == workspace.path("a.c"));
+    CHECK(spread.self[0] == disassemble(workspace, "demo", "spread").size());
+    CHECK(std::ranges::any_of(spread.costs, [](const Callgrind::SelfCost& cost) {
+      return cost.at.file.ends_with("body.inc");
+    }));
+    CHECK(graph.has("twin [a.c]"));
+    CHECK(graph.has("twin [b.c]"));
   }
 }
 

@@ -198,6 +198,7 @@ class Symbolizer {
         if (location.frame)
           printed_as_[lookup.location] = {printed_address, profile_.depth_of(location.frame)};
         location.frame = importer.import(resolution.frames);
+        location.is_folded = resolution.folded;
         location.naming = Naming::kFinal;
         if (resolution.folded || resolution.approximate)
           doubts_[lookup.location] = resolution.folded ? Doubt::kFolded : Doubt::kProbes;

@@ -22,6 +22,7 @@ FlatExport::FlatExport(const Profile& profile)
       add_location(profile.stacks[stack].location);
     }
   }
+  order_functions();
   order_mappings();
 }
 
@@ -37,15 +38,15 @@ void FlatExport::add_location(LocationId id) {
                                   : location.shown_address();
 
   const auto [entry, is_new] = distinct_locations_.try_emplace(
-      {location.module, address, location.frame}, tables_.locations.size() + 1);
+      {location.module, address, location.frame, location.is_folded}, tables_.locations.size() + 1);
   location_ids_[id] = entry->second;
   if (!is_new) return;
-  FlatLocation& flat =
-      tables_.locations.emplace_back(FlatLocation{.id = entry->second, .address = address});
+  FlatLocation& flat = tables_.locations.emplace_back(
+      FlatLocation{.id = entry->second, .address = address, .is_folded = location.is_folded});
   for (FrameId at = location.frame; at; at = profile_.frames[at].inlined_into) {
     const Frame& frame = profile_.frames[at];
     if (!profile_.functions[frame.function].unresolved)
-      flat.lines.push_back({add_function(frame.function, frame.file), frame.line});
+      flat.lines.push_back({add_function(frame.function, frame.file), frame.line, frame.column});
   }
   if (location.module == kUnknownModule) return;
 
@@ -78,16 +79,28 @@ void FlatExport::add_location(LocationId id) {
       mapping.has_filenames || profile_.frames[location.frame].line != 0;
 }
 
-// A pprof line has no file of its own, so a function has an entry for each file that its lines are
-// in.
 uint64_t FlatExport::add_function(FunctionId id, StringId file) {
-  const auto [entry, inserted] =
-      function_ids_.try_emplace({id, file}, tables_.functions.size() + 1);
-  if (inserted) {
-    tables_.functions.push_back({entry->second, profile_.name_of(id), profile_.linkage_name_of(id),
-                                 profile_.strings[file], profile_.functions[id].line});
+  if (const auto known = function_ids_.find({id, file}); known != function_ids_.end())
+    return known->second;
+  const Function& function = profile_.functions[id];
+  const uint64_t next = tables_.functions.size() + 1;
+  const bool is_elsewhere = function.line != 0 && file != function.file;
+  function_ids_[{id, file}] = next;
+  tables_.functions.push_back({next, profile_.name_of(id), profile_.linkage_name_of(id),
+                               profile_.strings[file], is_elsewhere ? 0 : function.line});
+  if (is_elsewhere) {
+    const uint64_t home = add_function(id, function.file);
+    homes_[next] = home;
   }
-  return entry->second;
+  return next;
+}
+
+void FlatExport::order_functions() {
+  std::ranges::sort(tables_.functions, {}, [&](const FlatFunction& function) {
+    const auto home = homes_.find(function.id);
+    return home != homes_.end() ? std::pair(home->second, function.id)
+                                : std::pair(function.id, uint64_t{0});
+  });
 }
 
 /// pprof takes the first mapping for the main program.

@@ -10,15 +10,29 @@ uint32_t to_line(int64_t line) {
   return static_cast<uint32_t>(std::clamp<int64_t>(line, 0, std::numeric_limits<uint32_t>::max()));
 }
 
-void merge_metadata(Metadata& into, const FlatTables& tables, bool is_first) {
+/// As pprof merges: the earliest time, the sum of the durations and the longest period.
+void merge_metadata(Profile& profile, const FlatTables& tables) {
+  Metadata& into = profile.metadata;
   const Metadata& from = tables.metadata;
+  if (profile.events().empty()) {
+    into = from;
+    // Where a profile names no default, pprof shows its last sample type.
+    if (into.default_event.empty()) into.default_event = tables.sample_types.back().name;
+    return;
+  }
   for (const std::string& comment : from.comments) into.add_comment(comment);
-  if (!is_first) return;
-  const std::vector<std::string> comments = std::move(into.comments);
-  into = from;
-  into.comments = comments;
-  // Where a profile names no default, pprof shows its last sample type.
-  if (into.default_event.empty()) into.default_event = tables.sample_types.back().name;
+  if (profile.reading_baseline) return;
+  if (from.time_nanos != 0 && (into.time_nanos == 0 || from.time_nanos < into.time_nanos))
+    into.time_nanos = from.time_nanos;
+  add_checked(into.duration_nanos, from.duration_nanos);
+  if (into.period_type.name.empty()) into.period_type = from.period_type;
+  if (into.period_type.name == from.period_type.name)
+    into.period = std::max(into.period, from.period);
+}
+
+bool continues(const FlatFunction& function, const FlatFunction& home) {
+  return function.start_line == 0 && home.start_line != 0 && function.name == home.name &&
+         function.system_name == home.system_name;
 }
 
 template <class Map>
@@ -38,8 +52,8 @@ void define(Map& map, uint64_t id, Value value, std::string_view what) {
 
 FlatImport::FlatImport(const FlatTables& tables, Profile& profile, const Selection& selection)
     : profile_(profile), selection_(selection), stacks_(profile) {
-  if (tables.sample_types.empty()) throw Error("no samples: the profile has no sample type");
-  merge_metadata(profile.metadata, tables, profile.events().empty());
+  if (tables.sample_types.empty()) throw NoSamples("the profile has no sample type");
+  merge_metadata(profile, tables);
   for (Event type : tables.sample_types) {
     const auto is_repeated = [&] {
       return std::find(events_.begin(), events_.end(),
@@ -60,8 +74,11 @@ FlatImport::FlatImport(const FlatTables& tables, Profile& profile, const Selecti
                                                       .keeps_placement = true});
     define(mappings_, mapping.id, std::pair(module, placement), "mapping");
   }
-  for (const FlatFunction& function : tables.functions)
-    define(functions_, function.id, &function, "function");
+  const FlatFunction* home = nullptr;
+  for (const FlatFunction& function : tables.functions) {
+    if (home == nullptr || !continues(function, *home)) home = &function;
+    define(functions_, function.id, KnownFunction{home, function.filename}, "function");
+  }
   for (const FlatLocation& location : tables.locations)
     define(locations_, location.id, KnownLocation{&location}, "location");
 }
@@ -108,7 +125,7 @@ LocationId FlatImport::location_of(uint64_t id, bool is_caller) {
 }
 
 Location FlatImport::convert(const FlatLocation& flat, bool is_caller) {
-  Location location;
+  Location location{.is_folded = flat.is_folded};
   if (flat.address != 0) location.offset = FileOffset(flat.address);
   if (flat.mapping_id != 0) {
     const auto& [module, placement] = entry_of(mappings_, flat.mapping_id, "mapping");
@@ -125,14 +142,18 @@ Location FlatImport::convert(const FlatLocation& flat, bool is_caller) {
     throw Error("a location has more than {} lines", kMaxInlineDepth);
   for (auto line = flat.lines.rbegin(); line != flat.lines.rend(); ++line) {
     if (line->function_id == 0) continue;
-    const FlatFunction& function = *entry_of(functions_, line->function_id, "function");
+    const KnownFunction& known = entry_of(functions_, line->function_id, "function");
+    const FlatFunction& function = *known.home;
     const std::string_view name = function.name.empty() ? function.system_name : function.name;
     if (name.empty()) continue;
-    const StringId file = profile_.strings.intern(function.filename);
-    const Function converted{location.module, profile_.strings.intern(name), file,
+
+    const Function converted{location.module, profile_.strings.intern(name),
+                             profile_.strings.intern(function.filename),
                              to_line(function.start_line)};
-    location.frame = profile_.frames.intern({profile_.add_function(converted, function.system_name),
-                                             file, to_line(line->line), location.frame});
+    location.frame =
+        profile_.frames.intern({profile_.add_function(converted, function.system_name),
+                                profile_.strings.intern(known.file), to_line(line->line),
+                                location.frame, to_line(line->column)});
   }
   location.naming = location.frame ? Naming::kFinal : Naming::kNone;
   // A caller's address is the return address or one less. One byte back is in the call either way.

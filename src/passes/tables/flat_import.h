@@ -24,7 +24,12 @@ class FlatImport {
   StackBuilder stacks_;
   std::vector<EventId> events_;
   absl::flat_hash_map<uint64_t, std::pair<ModuleId, Placement>> mappings_;
-  absl::flat_hash_map<uint64_t, const FlatFunction*> functions_;
+  struct KnownFunction {
+    const FlatFunction* home = nullptr;
+    /// Where this entry's lines are.
+    std::string_view file;
+  };
+  absl::flat_hash_map<uint64_t, KnownFunction> functions_;
   struct KnownLocation {
     const FlatLocation* flat = nullptr;
     LocationId as_leaf;

@@ -23,6 +23,8 @@ struct FlatMapping {
   bool has_inline_frames = false;
 };
 
+/// A line has no file of its own. So a function with lines in other files has an entry for each,
+/// without a start line, right after its own.
 struct FlatFunction {
   uint64_t id = 0;
   std::string_view name;
@@ -34,6 +36,7 @@ struct FlatFunction {
 struct FlatLine {
   uint64_t function_id = 0;
   int64_t line = 0;
+  int64_t column = 0;
 };
 
 struct FlatLocation {
@@ -42,6 +45,7 @@ struct FlatLocation {
   uint64_t address = 0;
   /// Innermost first.
   std::vector<FlatLine> lines;
+  bool is_folded = false;
 };
 
 struct FlatLabel {

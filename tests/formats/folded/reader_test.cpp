@@ -28,6 +28,16 @@ TEST_CASE("folded reader: a bad line is an error or a loss that gives its number
   }
 }
 
+TEST_CASE("folded reader: the two columns of a comparison are refused, with a remedy that works") {
+  Workspace workspace;
+  workspace.write("diff.folded", "main;f 10 3\nmain;stub 12 0 4\n");
+  const Result result = workspace.inlinegrind("-f folded diff.folded");
+  CHECK(result.status == 1);
+  REQUIRE(contains(result.err, "sed "));
+  workspace.must(trim(result.err.substr(result.err.find("sed "))) + " diff.folded >after.folded");
+  CHECK(to_folded(workspace, "after.folded").text() == "main;f 3\nmain;stub_12 4\n");
+}
+
 TEST_CASE("folded reader: weights whose sum does not fit never wrap silently") {
   Workspace workspace;
   const std::string line = "main;f 9000000000000000000\n";

@@ -57,6 +57,16 @@ TEST_CASE_FIXTURE(Trace, "branch text: comments and MMAP events may stand betwee
       replace_all(replace_all(mmap, "MMAP2", "MMAP"), " 00:00 0 0]: r-xp", "]: x") + sample, 1);
 }
 
+TEST_CASE_FIXTURE(Trace, "branch text: comments in the styles of LLVM's traces are no loss") {
+  CHECK_LACKS(check_samples("; first\n" + mmap + sample + "// second\n" + sample, 2), "warning");
+}
+
+TEST_CASE_FIXTURE(Trace, "branch text: a sample without an id goes to the process that maps it") {
+  const std::string other =
+      "PERF_RECORD_MMAP2 8/8: [0x901000(0x1000) @ 0x1000 00:00 0 0]: r-xp /absent\n";
+  CHECK_CONTAINS(check_samples(mmap + sample + other + sample, 2), "1 sample had no process id");
+}
+
 TEST_CASE_FIXTURE(Trace, "branch text: a comment inside a sample drops that sample only") {
   const std::string broken = leaf_frame + "# in the way\n" + callers + branches;
   CHECK_CONTAINS(check_samples(mmap + sample + broken + sample, 2), "trace.txt: line 7");
@@ -73,6 +83,9 @@ TEST_CASE_FIXTURE(Trace, "branch text: a repeat count multiplies and a process i
 }
 
 TEST_CASE_FIXTURE(Trace, "branch text: every spelling of an entry") {
+  // A branch that was not taken ends no range.
+  check_samples(mmap + leaf_frame + callers + " 0x401001/0x401002/PN/-/-/0 " + branches, 1);
+  check_samples(mmap + leaf_frame + callers + replace_all(branches, "0x", "aabb1122:0x"), 1);
   for (const std::string tail :
        {"", "/M/-/-/12/", "/-/-/-/0//-", "/P/X/A/3/CALL/NON_SPEC_CORRECT_PATH"}) {
     check_samples(mmap + replace_all(sample, "/P/-/-/0", tail), 1);

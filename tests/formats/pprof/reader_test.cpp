@@ -1,6 +1,7 @@
 #include "support/chain_program.h"
 #include "support/pprof.h"
 #include "support/prelude.h"
+#include "support/viewers.h"
 
 namespace test::pprof_reader {
 
@@ -43,6 +44,47 @@ TEST_CASE("pprof reader: unpacked numbers, sparse ids, inline lines and unknown 
     CHECK(to_folded(workspace, "--mark-inlines " + name).text() == "host;inlined_[i] 7\n");
   }
   CHECK(to_callgrind(workspace, "plain").calls("host", "inlined").at(0).at.line == 34);
+}
+
+// One sample in `host` at line 12, column 34, in code that is folded.
+Message folded_sample() {
+  Message profile = profile_with("host", "unused");
+  profile.message(kSample, Message().number(1, 1).number(2, 7));
+  profile.message(kLocation, Message()
+                                 .number(1, 1)
+                                 .message(4, Message().number(1, 1).number(2, 12).number(3, 34))
+                                 .number(5, 1));
+  return profile.message(kFunction, Message().number(1, 1).number(2, 3));
+}
+
+TEST_CASE("pprof reader: columns and the mark of folded code survive XML and pprof") {
+  Workspace workspace;
+  workspace.write("in.pprof", folded_sample().str());
+  workspace.must(
+      "inlinegrind in.pprof -f xml | inlinegrind - -o out.pprof && inlinegrind out.pprof -o "
+      "out.xml");
+  check_matches_schema(workspace, "out.xml");
+  CHECK(trim(workspace.must("xmllint --xpath 'string(//line/@column)' out.xml")) == "34");
+  CHECK_CONTAINS(go_pprof(workspace, "-raw out.pprof"), "[F] host :12");
+}
+
+TEST_CASE("pprof reader: a merge has the time, duration and period that pprof's own has") {
+  constexpr std::uint64_t kSecond = 1'000'000'000;
+  Workspace workspace;
+  for (const std::uint64_t number : {1, 2}) {
+    Message profile = folded_sample().message(11, Message().number(1, 1).number(2, 2));
+    profile.number(9, number * 1000 * kSecond).number(10, number * kSecond).number(12, number * 5);
+    workspace.write(fmt::format("{}.pprof", number), profile.str());
+  }
+  const auto heading = [&](const std::string& inputs) {
+    const std::string raw = go_pprof(workspace, "-raw " + inputs);
+    return raw.substr(0, raw.find("Samples:"));
+  };
+  for (const std::string inputs : {"1.pprof 2.pprof", "2.pprof 1.pprof"}) {
+    workspace.convert(inputs + " -o merged.pprof");
+    CHECK(heading("merged.pprof") == heading(inputs));
+  }
+  CHECK_CONTAINS(heading("merged.pprof"), "Duration: 3s");
 }
 
 TEST_CASE("pprof reader: locations with only addresses are resolved from the binary") {
