@@ -88,6 +88,15 @@ TEST_CASE("builds: dwz with a relative or absolute path to the shared file") {
   }
 }
 
+TEST_CASE("builds: dwz with DWARF 5's supplementary file") {
+  need_tools({"dwz"});
+  Workspace workspace;
+  record_chain(workspace);
+  workspace.must("cp chain twin && dwz -5 -m common.debug chain twin");
+  REQUIRE(contains(workspace.must("readelf -SW chain"), ".debug_sup"));
+  check_chain(workspace);
+}
+
 TEST_CASE("builds: MiniDebugInfo names the functions of a stripped program") {
   need_tools({"xz"});
   Workspace workspace;

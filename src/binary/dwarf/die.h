@@ -30,8 +30,16 @@ inline std::optional<uint64_t> number_attribute(Dwarf_Die& die, unsigned name) {
 inline std::optional<Dwarf_Die> reference_attribute(Dwarf_Die& die, unsigned name) {
   Dwarf_Attribute attribute;
   Dwarf_Die target;
-  if (dwarf_formref_die(dwarf_attr(&die, name, &attribute), &target) == nullptr)
-    return std::nullopt;
+  if (dwarf_attr(&die, name, &attribute) == nullptr) return std::nullopt;
+  // libdw would follow a reference to DWARF 5's supplementary file within the main file. GNU's
+  // form means the same, but is as wide as the unit's offsets.
+  if (attribute.form == DW_FORM_ref_sup4 || attribute.form == DW_FORM_ref_sup8) {
+    uint8_t offset_size = 0;
+    dwarf_diecu(&die, &target, nullptr, &offset_size);
+    if (offset_size != (attribute.form == DW_FORM_ref_sup4 ? 4 : 8)) return std::nullopt;
+    attribute.form = DW_FORM_GNU_ref_alt;
+  }
+  if (dwarf_formref_die(&attribute, &target) == nullptr) return std::nullopt;
   return target;
 }
 
