@@ -77,12 +77,11 @@ class PseudoProbes::Decoder {
       address_ = ElfAddress(bytes.u64());
       placed_ = address_ != ElfAddress(0);
     }
-    const uint64_t discriminator = (flags & kHasDiscriminator) != 0 ? bytes.uleb() : 0;
+    if ((flags & kHasDiscriminator) != 0) bytes.uleb();  // which copy of the block this is
     if ((flags & kKindMask) > static_cast<uint8_t>(ProbeKind::kDirectCall))
       throw Error("a probe is of an unknown kind");
     if (placed_ && (flags & kSentinel) == 0) {
-      result_.probes_.push_back(
-          {address_, site, index, discriminator, static_cast<ProbeKind>(flags & kKindMask)});
+      result_.probes_.push_back({address_, site, index, static_cast<ProbeKind>(flags & kKindMask)});
     }
   }
 

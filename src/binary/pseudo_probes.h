@@ -30,7 +30,6 @@ struct Probe {
   ElfAddress address;
   ProbeSiteId site;
   uint64_t index = 0;
-  uint64_t discriminator = 0;
   ProbeKind kind = ProbeKind::kBlock;
 };
 

@@ -57,9 +57,12 @@ Probes profgen_probes(Workspace& workspace, const std::string& version) {
       workspace.must("llvm-profgen-" + version +
                      " --binary=probes --perfscript=/dev/null --output=/dev/null"
                      " --show-disassembly-only --show-pseudo-probe"),
-      profgen_address, [&](const Strings& fields) -> std::string {
+      profgen_address, [&](Strings fields) -> std::string {
         if (fields.empty() || fields[0] != "[Probe]:") {
           return "";
+        }
+        if (fields[5] == "Discriminator:") {
+          fields.erase(fields.begin() + 5, fields.begin() + 7);
         }
         const std::string context =
             fields.size() > 9 ? " in " + join({fields.begin() + 9, fields.end()}, " ") : "";
@@ -103,7 +106,8 @@ void sample_call(Workspace& workspace, const std::string& binary, const std::str
 
 TEST_CASE("probes: the listing equals llvm-profgen's in both encodings") {
   for (const std::string version : {"14", "19"}) {
-    for (const std::string flags : {"", " -no-pie -ffunction-sections"}) {
+    for (const std::string flags :
+         {"", " -no-pie -ffunction-sections", " -mllvm -enable-fs-discriminator"}) {
       INFO("clang ", version, flags);
       Workspace workspace;
       build(workspace, fmt::format("clang++-{}{}", version, flags));

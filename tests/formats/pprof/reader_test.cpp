@@ -19,13 +19,18 @@ Message profile_with(const std::string& third, const std::string& fourth) {
 }
 
 // gperftools' words: a header, the records, a trailer, and then the text of /proc/self/maps.
-std::string gperftools_profile(const std::vector<std::uint64_t>& records, const std::string& maps) {
-  Bytes out;
-  out.u64(0).u64(3).u64(0).u64(10000).u64(0);
-  for (const std::uint64_t word : records) {
-    out.u64(word);
-  }
-  return out.u64(0).u64(1).u64(0).raw(maps).str();
+std::string gperftools_profile(const std::vector<std::uint64_t>& records, const std::string& maps,
+                               bool is_64_bit = true, bool big_endian = false) {
+  Bytes out(big_endian);
+  const auto add = [&](const std::vector<std::uint64_t>& words) {
+    for (const std::uint64_t word : words) {
+      is_64_bit ? out.u64(word) : out.u32(word);
+    }
+  };
+  add({0, 3, 0, 10000, 0});
+  add(records);
+  add({0, 1, 0});
+  return out.raw(maps).str();
 }
 
 TEST_CASE("pprof reader: unpacked numbers, sparse ids, inline lines and unknown fields") {
@@ -125,11 +130,16 @@ TEST_CASE("gperftools: a real CPU profile is resolved from the binaries") {
 TEST_CASE("gperftools: counts and periods come from the records and the header") {
   Workspace workspace;
   const ChainAddresses addresses = build_chain(workspace);
-  workspace.write("cpu.prof", gperftools_profile({5, 2, addresses.hot, addresses.after_call},
-                                                 "00401000-00402000 r-xp 00001000 00:00 0    " +
-                                                     workspace.path("chain") + "\n"));
-  CHECK(to_folded(workspace, "cpu.prof").self(kChain) == 50'000'000);
-  CHECK(to_folded(workspace, "--weight samples cpu.prof").self(kChain) == 5);
+  const std::string maps =
+      "00401000-00402000 r-xp 00001000 00:00 0    " + workspace.path("chain") + "\n";
+  for (const bool is_64_bit : {true, false}) {
+    for (const bool big_endian : {false, true}) {
+      workspace.write("cpu.prof", gperftools_profile({5, 2, addresses.hot, addresses.after_call},
+                                                     maps, is_64_bit, big_endian));
+      CHECK(to_folded(workspace, "cpu.prof").self(kChain) == 50'000'000);
+      CHECK(to_folded(workspace, "--weight samples cpu.prof").self(kChain) == 5);
+    }
+  }
 }
 
 TEST_CASE("pprof reader: bad input is an error or a reported loss") {
