@@ -5,6 +5,7 @@
 #include "base/byte_source.h"
 #include "base/text.h"
 #include "binary/elf/elf_symbols.h"
+#include "binary/elf/relocations.h"
 #include "binary/search/file_identity.h"
 #include "model/names.h"
 
@@ -86,8 +87,7 @@ const SymbolTable& Binary::symbols() {
 DwarfInfo* Binary::unloaded_dwarf() {
   const auto open = [&]() -> std::unique_ptr<DwarfInfo> {
     const ElfFile& holder = debug_file() != nullptr ? *debug_file() : *file_;
-    // A kernel module's DWARF is meaningless until it is relocated.
-    if (!holder.has_dwarf() || holder.is_relocatable()) return nullptr;
+    if (!holder.has_dwarf() || (holder.is_relocatable() && !can_relocate(holder))) return nullptr;
     try {
       shared_debug_file_ = search_.find_shared_debug_file(holder);
     } catch (const Error& error) {

@@ -117,6 +117,34 @@ TEST_CASE("kernel: module frames are named and belong to their module") {
   CHECK_CONTAINS(to_callgrind(workspace, "--kallsyms kallsyms").function("fs_read").object, "demo");
 }
 
+TEST_CASE("kernel: a module gives its inlines, and its other sections lend no names") {
+  // Each code section of a module starts at 0, and only relocations tell their entries apart.
+  const std::string source = R"(
+    volatile int sink;
+    __attribute__((section(".init.text"))) void setup(void) { for (int i = 0; i < 99; ++i) sink *= 7; }
+    static inline void scramble(void) { sink ^= 0x5a5a0000; }
+    void handle(void) {
+      scramble();
+    })";
+  need_x86_64();
+  need_tools({"aarch64-linux-gnu-gcc", "xz"});
+  for (const std::string compiler :
+       {"gcc -g", "gcc -gdwarf-4 -gz", "clang -g", "aarch64-linux-gnu-gcc -g"}) {
+    INFO(compiler);
+    Workspace workspace;
+    workspace.write("demo.c", source);
+    workspace.must(compiler + " -O2 -fno-pic -c demo.c -o demo.ko && xz -k demo.ko");
+    for (const std::string file : {"demo.ko", "demo.ko.xz"}) {
+      PerfDataBuilder builder = start_recording(kForeignBuildId);
+      builder.map({.start = kModuleAt, .size = 0x2000, .path = workspace.path(file)});
+      add_sample(builder, {kModuleAt});
+      workspace.write("perf.data", builder.file());
+      CHECK(to_folded(workspace, "--srcline").text() ==
+            "demo;handle:demo.c:6;scramble:demo.c:4 1\n");
+    }
+  }
+}
+
 TEST_CASE("kernel: BPF programs are named while they are loaded") {
   Workspace workspace;
   PerfDataBuilder builder = start_recording(kForeignBuildId);

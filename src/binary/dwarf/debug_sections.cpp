@@ -10,6 +10,7 @@
 
 #include "base/c_handle.h"
 #include "base/text.h"
+#include "binary/elf/relocations.h"
 
 namespace inlinegrind {
 namespace {
@@ -20,6 +21,22 @@ constexpr uint32_t kCompressedWithZstd = 2;
 std::string_view debug_name(const ElfSection& section) {
   std::string_view name = section.name;
   return consume_prefix(name, ".debug_") || consume_prefix(name, ".zdebug_") ? name : "";
+}
+
+template <class Change>
+void change_header(const ElfFile& file, const ElfSection& section, Change change) {
+  Elf_Scn* scn = elf_getscn(file.handle(), section.index);
+  GElf_Shdr header;
+  gelf_getshdr(scn, &header);
+  change(header);
+  gelf_update_shdr(scn, &header);
+}
+
+/// What libelf now holds for the section.
+std::string_view content_of(const ElfFile& file, const ElfSection& section) {
+  const Elf_Data* data = elf_getdata(elf_getscn(file.handle(), section.index), nullptr);
+  if (data == nullptr || data->d_buf == nullptr) return {};
+  return {static_cast<const char*>(data->d_buf), data->d_size};
 }
 
 }  // namespace
@@ -97,44 +114,44 @@ const DebugSections::Inflated* DebugSections::inflate(Packed& packed) const {
   return packed.inflated.get(make).get();
 }
 
+void DebugSections::substitute(const ElfSection& section, void* bytes, size_t size) {
+  change_header(*file_, section,
+                [](GElf_Shdr& header) { header.sh_flags &= ~uint64_t{SHF_COMPRESSED}; });
+  Elf_Scn* scn = elf_getscn(file_->handle(), section.index);
+  // libdw reads the first view up to 0.188, and the second since.
+  for (Elf_Data* data : {elf_getdata(scn, nullptr), elf_rawdata(scn, nullptr)}) {
+    if (data == nullptr) throw Error("{} is damaged", section.name);
+    data->d_buf = bytes;
+    data->d_size = size;
+  }
+}
+
 const ElfFile& DebugSections::prepared() {
   if (!file_) throw Error("the file has gone");
-  const auto change_header = [&](const ElfSection& section, auto change) {
-    Elf_Scn* scn = elf_getscn(file_->handle(), section.index);
-    GElf_Shdr header;
-    gelf_getshdr(scn, &header);
-    change(header, scn);
-    gelf_update_shdr(scn, &header);
-  };
-  for (const ElfSection& section : file_->sections()) {
-    if (!debug_name(section).empty() && !is_needed(debug_name(section))) {
-      change_header(section, [](GElf_Shdr& header, Elf_Scn*) { header.sh_type = SHT_NOBITS; });
-    }
-  }
   // Smallest first: another thread is likely to be at work on the largest.
   for (auto packed = packed_.rbegin(); packed != packed_.rend(); ++packed) {
     const Inflated* inflated = inflate(*packed);
-    change_header(packed->section, [&](GElf_Shdr& header, Elf_Scn* scn) {
-      header.sh_flags &= ~uint64_t{SHF_COMPRESSED};
-      gelf_update_shdr(scn, &header);
-      // libdw reads the first view up to 0.188, and the second since.
-      for (Elf_Data* data : {elf_getdata(scn, nullptr), elf_rawdata(scn, nullptr)}) {
-        if (inflated == nullptr || data == nullptr)
-          throw Error("{} cannot be inflated", packed->section.name);
-        data->d_buf = inflated->data;
-        data->d_size = inflated->size;
-      }
-    });
+    if (inflated == nullptr) throw Error("{} cannot be inflated", packed->section.name);
+    substitute(packed->section, inflated->data, inflated->size);
+  }
+  for (const ElfSection& section : file_->sections()) {
+    const std::string_view name = debug_name(section);
+    if (name.empty()) continue;
+    if (!is_needed(name)) {
+      change_header(*file_, section, [](GElf_Shdr& header) { header.sh_type = SHT_NOBITS; });
+    } else if (file_->is_relocatable() && can_relocate(*file_)) {
+      std::string& copy =
+          relocated_.emplace_back(relocated(*file_, section, content_of(*file_, section)));
+      substitute(section, copy.data(), copy.size());
+    }
   }
   return *file_;
 }
 
 std::string_view DebugSections::bytes(std::string_view name) const {
   for (const ElfSection& section : file_->sections()) {
-    if (debug_name(section) != name) continue;
-    const Elf_Data* data = elf_getdata(elf_getscn(file_->handle(), section.index), nullptr);
-    if (data != nullptr && data->d_buf != nullptr)
-      return {static_cast<const char*>(data->d_buf), data->d_size};
+    const std::string_view content = debug_name(section) == name ? content_of(*file_, section) : "";
+    if (!content.empty()) return content;
   }
   return {};
 }

@@ -26,8 +26,8 @@ class DebugSections {
   /// Offers each section's inflating to the pool.
   void inflate_ahead(WorkerPool& pool);
 
-  /// The file as libdw should see it: the needed sections inflated, and the others hidden.
-  /// Throws Error if one cannot be inflated. Not thread-safe.
+  /// The file as libdw should see it: the needed sections inflated and relocated, and the others
+  /// hidden. Throws Error if one is damaged. Not thread-safe.
   const ElfFile& prepared();
 
   /// The bytes of ".debug_NAME", once libdw has opened prepared().
@@ -43,10 +43,12 @@ class DebugSections {
 
   bool is_needed(std::string_view name) const;
   const Inflated* inflate(Packed& packed) const;
+  void substitute(const ElfSection& section, void* bytes, size_t size);
 
   Purpose purpose_;
   std::unique_ptr<ElfFile> file_;
   std::deque<Packed> packed_;
+  std::deque<std::string> relocated_;
 };
 
 }  // namespace inlinegrind

@@ -109,11 +109,15 @@ void ElfFile::read_sections() {
         .range = {begin, begin + header.sh_size},
         .offset = FileOffset(header.sh_offset),
         .link = header.sh_link,
+        .info = header.sh_info,
         .entry_size = header.sh_entsize,
         .bytes =
             header.sh_type == SHT_NOBITS ? "" : slice(image_, header.sh_offset, header.sh_size),
     });
-    if (sections_.back().is_code()) code_ranges_.push_back(sections_.back().range);
+    // In a kernel module each section counts from zero, and only .text has a known place.
+    const ElfSection& added = sections_.back();
+    if (added.is_code() && (!is_relocatable_ || added.name == ".text"))
+      code_ranges_.push_back(added.range);
   }
 }
 

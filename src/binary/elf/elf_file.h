@@ -25,6 +25,7 @@ struct ElfSection {
   ElfRange range;
   FileOffset offset;
   uint32_t link = 0;
+  uint32_t info = 0;
   uint64_t entry_size = 0;
   /// As stored, so perhaps compressed. Empty if the file has only the header.
   std::string_view bytes;

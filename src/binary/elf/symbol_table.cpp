@@ -55,7 +55,6 @@ void SymbolTable::add_section(const ElfFile& file, const ElfSection& table) {
     const bool old_version = versions.size() >= 2 && (versions.u16() & kHiddenVersion) != 0;
     if (entry.section >= file.sections().size() || !names_code(entry)) continue;
     const ElfSection& section = file.sections()[entry.section];
-    // In a kernel module each section counts from zero, and only .text has a known place.
     if (!section.is_code() || (file.is_relocatable() && section.name != ".text")) continue;
     const ElfAddress begin(file.machine() == Machine::kArm ? entry.value & ~uint64_t{1}
                                                            : entry.value);
