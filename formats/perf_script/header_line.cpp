@@ -10,7 +10,6 @@ namespace inlinegrind {
 namespace {
 
 constexpr size_t kPeriodColumns = 10;
-constexpr size_t kAddressColumns = 16;
 
 struct Word {
   std::string_view text;

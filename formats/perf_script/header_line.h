@@ -6,6 +6,9 @@
 
 namespace inlinegrind {
 
+/// perf pads an address to this width.
+inline constexpr size_t kAddressColumns = 16;
+
 /// "comm pid/tid [cpu] time: period event: rest". Any field may be missing.
 struct HeaderLine {
   std::optional<std::string_view> comm;

@@ -17,7 +17,6 @@ bool is_remark(std::string_view text) {
 
 /// For a line that is neither a header nor indented as a call chain is.
 LineKind classify_loose_line(std::string_view line, const std::optional<FrameLine>& frame) {
-  constexpr size_t kAddressColumns = 16;
   const std::string_view text = trim(line);
   const std::string_view first_word = text.substr(0, text.find_first_of(" \t"));
   if (!frame) return parse_source_line(line) ? LineKind::kSource : LineKind::kOther;
