@@ -62,9 +62,10 @@ struct WriteContext {
     const EventId event = profile.default_event();
     if (!options.weigh_samples) return event;
     const EventId count = profile.sample_count_of(event);
-    if (!count)
+    if (!count) {
       throw Error("--weight samples cannot be answered: {} has no sample count",
                   profile.events()[event].name);
+    }
     return count;
   }
 };

@@ -40,9 +40,10 @@ struct PlaceCollector {
 IdVector<FunctionId, Cost> own_costs(const Profile& profile, EventId event) {
   IdVector<FunctionId, Cost> costs(profile.functions.size());
   for (const SampleId sample : profile.samples().ids()) {
-    if (const StackId stack = profile.samples()[sample].stack)
+    if (const StackId stack = profile.samples()[sample].stack) {
       costs[profile.innermost_function(profile.stacks[stack].location)] +=
           profile.cost(sample, event);
+    }
   }
   return costs;
 }
@@ -51,9 +52,10 @@ std::vector<ListedFunction> list_functions(const Profile& profile, EventId event
                                            const std::vector<FunctionId>& functions) {
   PlaceCollector collector{profile, event};
   walk_stacks(profile, all_samples(profile), collector);
-  for (const ArcId arc : profile.arcs().ids())
+  for (const ArcId arc : profile.arcs().ids()) {
     add_checked(collector.places[profile.arcs()[arc].source].in_callees,
                 profile.inclusive_costs(arc)[event.index()]);
+  }
   for (const JumpId jump : profile.jumps().ids()) {
     JumpCounts& counts = collector.places[profile.jumps()[jump].source].jumps;
     add_checked(counts.taken, profile.jump_counts(jump).taken);

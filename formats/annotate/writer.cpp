@@ -39,9 +39,10 @@ class Annotator {
       if (std::exchange(wrote_any_, true)) output_.write("\n");
       write_function(function);
     }
-    if (!wrote_any_)
+    if (!wrote_any_) {
       throw Error("{}", context_.options.functions ? "--function matches no function of the profile"
                                                    : "no function has a cost to list");
+    }
   }
 
  private:
@@ -147,9 +148,10 @@ class Annotator {
                    frame.function->linkage_name == profile_.linkage_name_of(listed.function);
           });
       if (!belongs) continue;
-      if (!frames.empty() && frames.back().file != nullptr)
+      if (!frames.empty() && frames.back().file != nullptr) {
         write_source(mapped_source(*frames.back().file, context_.options.source_map),
                      frames.back().line);
+      }
       for (const std::string& probe :
            probes_.at(host.module, host.binary->probes(), host.symbol->range, one.address))
         output_.print("{:31}{}\n", "", printable(probe));

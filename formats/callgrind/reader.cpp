@@ -142,9 +142,10 @@ class CallgrindReader {
       return;
     has_costs_ = true;
     header_.add_to_totals(row_);
-    if (selected_)
+    if (selected_) {
       profile_.add_costs(profile_.add_sample({profile_.stacks.intern({{}, location}), labels_id_}),
                          row_);
+    }
   }
 
   void add_transfer(Pending kind, LocationId source) {

@@ -56,20 +56,22 @@ void read_folded(Input& input, const ReadContext& context) {
   for_each_line(input, [&](std::string_view line, uint64_t number, bool) {
     if (is_skipped(line)) return;
     const std::optional<FoldedLine> parsed = parse_folded_line(line);
-    if (!parsed)
+    if (!parsed) {
       return warnings.add(
           number, fmt::format("{} does not end in a whole number, and is skipped", excerpt(line)));
+    }
     has_lines = true;
     all_have_two_counts = all_have_two_counts && parse_folded_line(parsed->stack);
     frames.clear();
     for (std::string_view rest = parsed->stack; !rest.empty();) {
       const std::string_view name = take_until(rest, ';');
       auto known = by_name.find(name);
-      if (known == by_name.end())
+      if (known == by_name.end()) {
         known = by_name
                     .emplace(profile.strings[profile.strings.intern(name)],
                              profile.named_location(name.empty() ? "[unknown]" : name))
                     .first;
+      }
       frames.push_back(known->second);
       check_stack_depth(frames.size());
     }

@@ -145,11 +145,12 @@ class PerfDataReader {
           "{}: {} came too far out of time order, and some samples may have met the wrong mappings",
           recording_.name, count_of(order_.late(), "record"));
     }
-    if (has_aux_data_)
+    if (has_aux_data_) {
       diagnostics.note(
           "{}: its AUX data (a hardware trace) is skipped; perf inject --itrace makes samples of "
           "it",
           recording_.name);
+    }
   }
 
   const ReadContext& context_;

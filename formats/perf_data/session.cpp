@@ -228,9 +228,10 @@ void Session::finish() {
         recording_.name, count_of(static_cast<uint64_t>(share), "sample"),
         percent(share, share + static_cast<Cost>(samples_)));
   }
-  if (throttles_ > 0)
+  if (throttles_ > 0) {
     diagnostics.note("{}: the kernel throttled sampling {}", recording_.name,
                      count_of(throttles_, "time"));
+  }
   if (samples_ == 0) throw NoSamples("the recording holds none");
   sample_stacks_.report();
   branch_counter_.finish(diagnostics, recording_.name);

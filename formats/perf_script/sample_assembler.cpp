@@ -12,9 +12,10 @@ void SampleAssembler::consume(const Tokenizer& block, IdVector<TextId, LineId>& 
                               bool unfinished) {
   const auto line_of = [&](TextId text, bool is_source) {
     LineId& line = known.grown_to(text);
-    if (!line)
+    if (!line) {
       line = is_source ? ledger_.lines().intern_source(block.text(text))
                        : ledger_.lines().intern_frame(block.text(text));
+    }
     return line;
   };
   for (const Token& token : block.tokens) {
@@ -162,9 +163,10 @@ void SampleAssembler::add_branches(std::string_view entries) {
 }
 
 void SampleAssembler::on_blank() {
-  if (possible_header_)
+  if (possible_header_) {
     warnings_.add(line_ - 1,
                   fmt::format("{} is not understood, and is skipped", excerpt(*possible_header_)));
+  }
   possible_header_.reset();
   if (state_ == State::kInSample && !headerless_) {
     state_ = State::kAfterBlank;

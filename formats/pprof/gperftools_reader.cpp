@@ -91,9 +91,10 @@ void read_gperftools(Input& input, const ReadContext& context) {
 
   Tasks tasks(profile, context.binaries, context.diagnostics);
   read_maps(in.rest(), input.modified(), tasks);
-  if (profile.events().empty())
+  if (profile.events().empty()) {
     profile.metadata = {
         .default_event = "cpu", .period_type = {"cpu", "nanoseconds"}, .period = period};
+  }
   const EventId counts = profile.add_event({"samples", "count"});
   const EventId time = profile.add_event({"cpu", "nanoseconds"});
   Locator locator(profile);

@@ -132,9 +132,10 @@ void read_xml(Input& input, const ReadContext& context) {
   pugi::xml_document document;
   const pugi::xml_parse_result result =
       document.load_buffer(text.data(), text.size(), pugi::parse_default, pugi::encoding_utf8);
-  if (!result)
+  if (!result) {
     throw Error("line {}: the XML is damaged or cut short: {}", line_at(result.offset),
                 result.description());
+  }
   XmlReader reader;
   try {
     reader.read(document.document_element(), context);

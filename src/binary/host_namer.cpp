@@ -28,9 +28,10 @@ void HostNamer::apply(Resolution& one) {
   const SourceFunction* described = one.frames.empty() ? nullptr : one.frames.front().function;
   if (!one.boundary.known() && !aliases.empty()) one.boundary = aliases.front().range.begin;
   const auto [entry, inserted] = hosts_.try_emplace({aliases.data(), described});
-  if (inserted)
+  if (inserted) {
     entry->second =
         name(aliases, described, one.frames.empty() ? nullptr : one.frames.front().file);
+  }
   if (entry->second.function == nullptr) {
     one.frames.clear();
     return;

@@ -28,9 +28,10 @@ std::unique_ptr<Kallsyms> Kallsyms::find(const KernelImage& kernel, const FileSe
     if (given.empty() && (!anchor || (kernel.build_id.empty() && list->shift_ != 0))) continue;
     return list;
   }
-  if (!given.empty())
+  if (!given.empty()) {
     diagnostics.warn("{} lists no kernel addresses; as an unprivileged user one reads only zeros",
                      given);
+  }
   return nullptr;
 }
 

@@ -168,9 +168,10 @@ void print_diagnostics(const Diagnostics& diagnostics) {
        {std::pair("warning", diagnostics.warnings()), std::pair("note", diagnostics.notes())}) {
     for (size_t index = 0; index < std::min(messages.size(), kMostShown); ++index)
       say(fmt::format("{}: {}", kind, messages[index]));
-    if (messages.size() > kMostShown)
+    if (messages.size() > kMostShown) {
       say(fmt::format("and {}",
                       count_of(messages.size() - kMostShown, fmt::format("more {}", kind))));
+    }
   }
 }
 

@@ -38,10 +38,11 @@ bool passes_option(const std::vector<std::string>& arguments,
 int record_command(const std::vector<std::string>& command,
                    const std::vector<std::string>& perf_arguments, const std::string& path,
                    bool keep_stdout_clean) {
-  if (!can_run("perf"))
+  if (!can_run("perf")) {
     throw Error(
         "perf is not installed; install linux-perf (Debian), linux-tools-generic (Ubuntu) or perf "
         "(Fedora)");
+  }
   if (!can_run(command.front()))
     throw Error("{}: no such program, or it is not executable", command.front());
 

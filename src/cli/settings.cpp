@@ -18,9 +18,10 @@ namespace {
 
 size_t count_value(const Arguments& arguments, std::string_view option, size_t least, size_t most) {
   const auto number = parse_number<size_t>(arguments.value(option));
-  if (!number || *number < least || *number > most)
+  if (!number || *number < least || *number > most) {
     reject_value(option, fmt::format("a number from {} to {}", least, most),
                  arguments.value(option));
+  }
   return *number;
 }
 

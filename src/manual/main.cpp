@@ -30,9 +30,10 @@ std::string manual_page() {
   page += ".SH OPTIONS\n";
   for (const OptionGroup& group : option_groups()) {
     page += fmt::format(".SS {}\n", group.title);
-    for (const Option& option : group.options)
+    for (const Option& option : group.options) {
       page +=
           fmt::format(".TP\n.B {}\n{}\n", roff(synopsis_of(option)), roff(description_of(option)));
+    }
   }
   page += ".SH ENVIRONMENT\n";
   for (const auto& [name, meaning] : environment_variables())

@@ -33,9 +33,10 @@ Usage usage_of(const Profile& profile, bool baseline) {
     }
   }
   for (const ArcId arc : profile.arcs().ids()) {
-    if (has_cost(profile.inclusive_costs(arc)))
+    if (has_cost(profile.inclusive_costs(arc))) {
       usage.locations[profile.arcs()[arc].source] = usage.locations[profile.arcs()[arc].target] =
           true;
+    }
   }
   return usage;
 }

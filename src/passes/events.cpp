@@ -33,9 +33,10 @@ void keep_only_event(Profile& profile, std::string_view name) {
     if (event.name.starts_with(std::string(name) + ":")) fitting.push_back(event.name);
   }
   if (profile.find_event(name)) fitting = {std::string(name)};
-  if (fitting.size() != 1)
+  if (fitting.size() != 1) {
     throw Error("--event-filter: there is no event {}; the input has {}", name,
                 fmt::join(all, ", "));
+  }
 
   const EventId chosen = profile.find_event(fitting[0]);
   std::vector<EventId> kept;

@@ -100,9 +100,10 @@ void filter_stacks(Profile& profile, const StackFilter& filter, Diagnostics& dia
     diagnostics.note("the filters keep {} of {}", percent(profile.total(event), before),
                      profile.events()[event].name);
   }
-  if (!profile.jumps().empty())
+  if (!profile.jumps().empty()) {
     diagnostics.note(
         "jumps are left out, because they belong to no stack that a filter could judge");
+  }
   profile.clear_jumps();
 }
 

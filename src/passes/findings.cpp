@@ -33,9 +33,10 @@ class Findings {
 
   void report() {
     weigh_stacks();
-    if (any_truncated_)
+    if (any_truncated_) {
       diagnostics_.warn("{} of the cost is in stacks that were cut off, under {}",
                         share(truncated_), kTruncatedName);
+    }
     report_unresolved();
     report_missing_binaries();
     report_hosts();

@@ -130,9 +130,10 @@ std::unique_ptr<ElfFile> FileSearch::find_binary(const Module& module) const {
     const std::string difference =
         difference_from_recorded(*file, module, path == module.path && paths_.symfs.empty());
     if (difference.empty()) return file;
-    if (complaint.empty())
+    if (complaint.empty()) {
       complaint =
           fmt::format("{} does not match the recording and is not used: {}", path, difference);
+    }
     return nullptr;
   };
   for (const std::string& candidate : binary_candidates(module)) {

@@ -51,10 +51,11 @@ void InlineInstances::share_nodes() {
   for (const InstanceId id : instances_.ids()) {
     const FunctionId function = instances_[id].function;
     const Function& declared = profile_.functions[function];
-    if (instances_[id].caller)
+    if (instances_[id].caller) {
       by_function[{profile_.name_of(function), profile_.strings[declared.file], declared.line,
                    function}]
           .push_back(id);
+    }
     for (const InstanceId callee : callees_[id]) {
       own_edges.push_back({id.index(), callee.index()});
       shared_edges.push_back({function.index(), instances_[callee].function.index()});

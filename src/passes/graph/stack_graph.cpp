@@ -212,9 +212,10 @@ class StackGraphBuilder {
   Cost count_of_call(CallId call) {
     if (instructions_) return observed_.grown_to(call).executions;
     if (count_columns_.empty()) {
-      for (const EventId event : profile_.events().ids())
+      for (const EventId event : profile_.events().ids()) {
         count_columns_.push_back(profile_.counts_samples(event) &&
                                  !profile_.events()[event].baseline);
+      }
     }
     const CostRow costs = call_costs_[call.index()];
     for (size_t column = 0; column < width_; ++column) {
