@@ -69,6 +69,13 @@ if(INLINEGRIND_FUZZERS)
   target_compile_options(inlinegrind-options INTERFACE -fsanitize=fuzzer-no-link)
 endif()
 
+# The program as one translation unit, which reads each library header once. That shortens
+# clang-tidy and the sanitizers' builds, but file-local names must differ across the tree.
+add_executable(inlinegrind-one-unit EXCLUDE_FROM_ALL src/cli/main.cpp)
+set_target_properties(inlinegrind-one-unit PROPERTIES
+  UNITY_BUILD ON OUTPUT_NAME inlinegrind RUNTIME_OUTPUT_DIRECTORY one-unit)
+target_link_libraries(inlinegrind-one-unit PRIVATE inlinegrind-options)
+
 # A layer is the sources under a directory. It links only the layers before it.
 function(add_layer name directory)
   cmake_parse_arguments(PARSE_ARGV 2 layer "" "" "USES;HIDES")
@@ -76,6 +83,10 @@ function(add_layer name directory)
   list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
   add_library(inlinegrind-${name} STATIC ${sources})
   target_link_libraries(inlinegrind-${name} PUBLIC ${layer_USES} PRIVATE ${layer_HIDES})
+
+  list(FILTER layer_USES EXCLUDE REGEX "^inlinegrind-")
+  target_sources(inlinegrind-one-unit PRIVATE ${sources})
+  target_link_libraries(inlinegrind-one-unit PRIVATE ${layer_USES} ${layer_HIDES})
 endfunction()
 
 add_layer(base src/base

@@ -5,7 +5,7 @@ include(doctest)
 
 # The tests spend their time in other processes, so compile time matters more than run time.
 function(use_test_settings target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
   target_compile_options(${target} PRIVATE -O0 -g0 -Wall -Wextra -Wno-missing-field-initializers
                                            $<$<BOOL:${INLINEGRIND_WERROR}>:-Werror>)
   target_compile_definitions(${target} PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)

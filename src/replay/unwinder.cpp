@@ -8,7 +8,7 @@ namespace {
 
 constexpr size_t kPrefetchedBytes = 2048;
 
-enum class Step : uint8_t { kDone, kOutsideCopy, kImpossible };
+enum class StepResult : uint8_t { kDone, kOutsideCopy, kImpossible };
 
 /// Replaces a frame's registers by its caller's.
 class FrameStepper {
@@ -16,19 +16,19 @@ class FrameStepper {
   FrameStepper(const RegisterNames& names, Registers& registers, StackCopy stack)
       : names_(names), registers_(registers), stack_(stack) {}
 
-  Step by_rule(const UnwindRule& rule) {
+  StepResult by_rule(const UnwindRule& rule) {
     uint64_t cfa = 0;
     if (rule.cfa_expression.empty()) {
-      if (!registers_.has(rule.cfa_register)) return Step::kImpossible;
+      if (!registers_.has(rule.cfa_register)) return StepResult::kImpossible;
       cfa = registers_[rule.cfa_register] + static_cast<uint64_t>(rule.cfa_offset);
     } else if (const auto value = evaluate(rule.cfa_expression, 0, registers_, stack_)) {
       cfa = *value;
     } else {
-      return Step::kOutsideCopy;
+      return StepResult::kOutsideCopy;
     }
     if (!rule.signal_frame && registers_.has(names_.stack_pointer) &&
         cfa < registers_[names_.stack_pointer]) {
-      return Step::kImpossible;
+      return StepResult::kImpossible;
     }
     if (!rule.return_in_register) registers_.forget(names_.return_address);
     if (rule.computed.empty()) {
@@ -45,19 +45,19 @@ class FrameStepper {
         registers_.forget(slot.saved_register);
       }
     }
-    return registers_.has(names_.return_address) ? Step::kDone : Step::kOutsideCopy;
+    return registers_.has(names_.return_address) ? StepResult::kDone : StepResult::kOutsideCopy;
   }
 
-  Step by_frame_pointer() {
+  StepResult by_frame_pointer() {
     constexpr uint64_t kLargestFrame = 1 << 20;
     const uint64_t frame = registers_[names_.frame_pointer];
     const uint64_t floor =
         registers_.has(names_.stack_pointer) ? registers_[names_.stack_pointer] : floor_;
     if (!registers_.has(names_.frame_pointer) || frame % 8 != 0 || frame - floor > kLargestFrame)
-      return Step::kImpossible;
+      return StepResult::kImpossible;
     const auto callers_frame = stack_.word_at(frame);
     const auto return_address = stack_.word_at(frame + 8);
-    if (!callers_frame || !return_address) return Step::kOutsideCopy;
+    if (!callers_frame || !return_address) return StepResult::kOutsideCopy;
     registers_.set(names_.frame_pointer, *callers_frame);
     registers_.set(names_.return_address, *return_address);
     floor_ = frame + 16;
@@ -65,7 +65,7 @@ class FrameStepper {
     // it.
     registers_.set(names_.stack_pointer, floor_);
     if (&names_ == &kAarch64Registers) registers_.forget(names_.stack_pointer);
-    return Step::kDone;
+    return StepResult::kDone;
   }
 
  private:
@@ -119,11 +119,13 @@ Unwound Unwinder::unwind(const AddressSpace& space, Machine machine, Registers r
     if (rule != nullptr && rule->return_in_register && is_return && !rule->signal_frame)
       return ending(StackEnd::kNoRule);
 
-    Step step = rule != nullptr ? stepper.by_rule(*rule) : Step::kImpossible;
-    by_guess = step == Step::kImpossible;
+    StepResult step = rule != nullptr ? stepper.by_rule(*rule) : StepResult::kImpossible;
+    by_guess = step == StepResult::kImpossible;
     if (by_guess) step = stepper.by_frame_pointer();
-    if (step != Step::kDone)
-      return ending(step == Step::kOutsideCopy ? StackEnd::kCopyExhausted : StackEnd::kNoRule);
+    if (step != StepResult::kDone) {
+      return ending(step == StepResult::kOutsideCopy ? StackEnd::kCopyExhausted
+                                                     : StackEnd::kNoRule);
+    }
 
     is_return = by_guess || !rule->signal_frame;
     const uint64_t next = registers[is_return ? names.return_address : names.program_counter];

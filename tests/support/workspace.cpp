@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view kPrologue = R"(set -o pipefail
 unset DEBUGINFOD_URLS XDG_CACHE_HOME XDG_CONFIG_HOME PERF_BUILDID_DIR
 export RUSTUP_HOME="${RUSTUP_HOME:-$HOME/.rustup}" LC_ALL=C.UTF-8
-export ASAN_OPTIONS=exitcode=99 TSAN_OPTIONS=exitcode=99
+export ASAN_OPTIONS=exitcode=99:handle_sigill=1 TSAN_OPTIONS=exitcode=99
 export UBSAN_OPTIONS=exitcode=99:halt_on_error=1:print_stacktrace=1
 )";
 
