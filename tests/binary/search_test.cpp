@@ -98,6 +98,9 @@ TEST_CASE("search: perf's build-id cache and an unpacked archive outlive the bin
 TEST_CASE("search: debuginfod supplies the debug file and the executable") {
   need_tools({"debuginfod", "debuginfod-find", "unshare", "ip"});
   Workspace workspace;
+  if (workspace.run("unshare --map-root-user --net true").status != 0) {
+    skip("user namespaces are not permitted, as in a chroot");
+  }
   build_stripped(workspace);
   // The server listens on every interface, so it gets a network that has only loopback.
   workspace.write("serve.sh", fmt::format(R"sh(set -e
