@@ -2,11 +2,15 @@
 
 namespace test::manual_install {
 
-// Installs what was built beside these tests.
-void install(Workspace& workspace) {
-  const std::filesystem::path build = test_build_dir().parent_path();
+// What was built beside these tests.
+std::filesystem::path need_whole_build() {
+  std::filesystem::path build = test_build_dir().parent_path();
   need_file(build / "inlinegrind-manual");
-  workspace.must(fmt::format("cmake --install {} --prefix prefix", quote(build)));
+  return build;
+}
+
+void install(Workspace& workspace) {
+  workspace.must(fmt::format("cmake --install {} --prefix prefix", quote(need_whole_build())));
 }
 
 std::string options_in(Workspace& workspace, const std::string& command,
@@ -62,6 +66,20 @@ TEST_CASE("samples: the stored XML of version 1 opens whole") {
   CHECK(workspace.must("awk '{ sum += $NF } END { print sum }' out.folded") == count);
   CHECK_CONTAINS(workspace.read("out.folded"),
                  "main;drawMandelbrot;std::abs<double>;std::__complex_abs;hypot");
+}
+
+TEST_CASE("install: the Debian package depends on each library that the program links") {
+  need_tools({"dpkg-shlibdeps", "readelf"});
+  Workspace workspace;
+  workspace.must(fmt::format("cpack --config {} -B \"$PWD\" && dpkg-deb --extract *.deb root",
+                             quote(need_whole_build() / "CPackConfig.cmake")));
+  const std::string linked = workspace.must(R"sh(
+    readelf -d root/usr/bin/inlinegrind | grep -oP 'NEEDED.*\[\K[^]]+' |
+      xargs -I{} dpkg-query --search "*/$(dpkg-architecture -qDEB_HOST_MULTIARCH)/{}" |
+      cut -d: -f1 | sort -u)sh");
+  CHECK(linked.find("libdw1") != std::string::npos);
+  CHECK(workspace.must("dpkg-deb --field *.deb Depends | grep -oP '(^|, )\\K[^ ,]+' | sort -u") ==
+        linked);
 }
 
 }  // namespace test::manual_install
