@@ -18,15 +18,11 @@ void SampleAssembler::consume(const Tokenizer& block, IdVector<TextId, LineId>& 
     }
     return line;
   };
-  for (const Token& token : block.tokens) {
+  for (std::span<const Token> rest = block.tokens; !rest.empty(); rest = rest.subspan(1)) {
+    // The block's last line may be cut off, and so takes the long way.
+    rest = rest.subspan(add_known_frames(rest.first(rest.size() - 1), known));
+    const Token& token = rest.front();
     ++line_;
-    // Nearly every line is one more known frame of an ordinary sample.
-    if (token.kind == LineKind::kChainFrame && state_ == State::kInSample && has_modules_ &&
-        !frames_.empty() && !headerless_ && !frame_is_from_header_ &&
-        frames_.size() < kMaxStackDepth && &token != &block.tokens.back()) [[likely]] {
-      frames_.push_back({line_of(TextId(token.index), false)});
-      continue;
-    }
     if (unfinished && &token == &block.tokens.back() && is_cut_off(block, token)) {
       if (state_ != State::kInSample || frame_is_from_header_ || token.kind == LineKind::kHeader)
         end_sample();
@@ -77,6 +73,27 @@ void SampleAssembler::consume(const Tokenizer& block, IdVector<TextId, LineId>& 
         break;
     }
   }
+}
+
+/// Nearly every line is one more known frame of an ordinary sample. Returns how many tokens were.
+size_t SampleAssembler::add_known_frames(std::span<const Token> tokens,
+                                         const IdVector<TextId, LineId>& known) {
+  if (state_ != State::kInSample || !has_modules_ || frames_.empty() || headerless_ ||
+      frame_is_from_header_) {
+    return 0;
+  }
+  const size_t depth = frames_.size();
+  const size_t most = std::min(tokens.size(), kMaxStackDepth - depth);
+  size_t count = 0;
+  while (count < most && tokens[count].kind == LineKind::kChainFrame &&
+         tokens[count].index < known.size() && known[TextId(tokens[count].index)]) {
+    ++count;
+  }
+  frames_.resize(depth + count);
+  for (size_t index = 0; index < count; ++index)
+    frames_[depth + index].frame = known[TextId(tokens[index].index)];
+  line_ += count;
+  return count;
 }
 
 /// A last line without a newline is whole if it has all that the lines before it had.

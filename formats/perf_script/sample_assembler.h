@@ -37,6 +37,7 @@ class SampleAssembler {
   void on_blank();
   void on_interruption(std::string_view line, bool is_comment);
   void on_other(std::string_view line);
+  size_t add_known_frames(std::span<const Token> tokens, const IdVector<TextId, LineId>& known);
   bool is_cut_off(const Tokenizer& block, Token token) const;
   void begin_headerless();
   void add_branches(std::string_view entries);
