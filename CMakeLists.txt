@@ -13,11 +13,9 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
-if(NOT DEFINED CMAKE_UNITY_BUILD_BATCH_SIZE)
-  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
-endif()
 
 find_package(absl REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
@@ -50,43 +48,51 @@ find_dependency_by_files(zydis Zydis/Zydis.h Zydis)
 # glibc has iconv built in, but a prefix such as conda's brings a header that needs its library.
 find_library(iconv_LIBRARY iconv)
 
+# Aggregates are initialized with only the fields that differ from their defaults. GCC 12's
+# -Wrestrict fires inside its own std::string. Clang's -Wconversion covers signs, and GCC's does not.
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> $<$<BOOL:${INLINEGRIND_WERROR}>:-Werror>)
+
 add_library(inlinegrind-options INTERFACE)
 target_include_directories(inlinegrind-options INTERFACE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
 target_compile_definitions(inlinegrind-options INTERFACE INLINEGRIND_VERSION="${PROJECT_VERSION}")
-# Aggregates are initialized with only the fields that differ from their defaults. GCC 12's
-# -Wrestrict fires inside its own std::string.
-target_compile_options(inlinegrind-options INTERFACE
-  -Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers
-  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
-  $<$<BOOL:${INLINEGRIND_WERROR}>:-Werror>)
 if(INLINEGRIND_SANITIZE)
   target_compile_options(inlinegrind-options INTERFACE
     -fsanitize=${INLINEGRIND_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  target_compile_definitions(inlinegrind-options INTERFACE INLINEGRIND_SANITIZED _GLIBCXX_ASSERTIONS)
+  # Without NDEBUG_SANITIZER, Abseil's tables take a layout that its installed libraries do not have.
+  target_compile_definitions(inlinegrind-options INTERFACE
+    INLINEGRIND_SANITIZED NDEBUG_SANITIZER _GLIBCXX_ASSERTIONS)
   target_link_options(inlinegrind-options INTERFACE -fsanitize=${INLINEGRIND_SANITIZE})
 endif()
 if(INLINEGRIND_FUZZERS)
   target_compile_options(inlinegrind-options INTERFACE -fsanitize=fuzzer-no-link)
 endif()
 
-# The program as one translation unit, which reads each library header once. That shortens
-# clang-tidy and the sanitizers' builds, but file-local names must differ across the tree.
-add_executable(inlinegrind-one-unit EXCLUDE_FROM_ALL src/cli/main.cpp)
-set_target_properties(inlinegrind-one-unit PROPERTIES
-  UNITY_BUILD ON OUTPUT_NAME inlinegrind RUNTIME_OUTPUT_DIRECTORY one-unit)
-target_link_libraries(inlinegrind-one-unit PRIVATE inlinegrind-options)
+# Reading these takes longer than compiling most files, so they are precompiled.
+set(standard_headers
+  <algorithm> <array> <deque> <filesystem> <functional> <map> <memory> <mutex> <numeric> <optional>
+  <set> <span> <string> <thread> <vector> <fmt/format.h> <fmt/ranges.h>)
+set(abseil_headers
+  <absl/container/btree_map.h> <absl/container/flat_hash_map.h> <absl/container/flat_hash_set.h>
+  <absl/container/inlined_vector.h> <absl/container/node_hash_map.h>)
 
 # A layer is the sources under a directory. It links only the layers before it.
 function(add_layer name directory)
   cmake_parse_arguments(PARSE_ARGV 2 layer "" "" "USES;HIDES")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${directory}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
+  if(NOT sources)
+    add_library(inlinegrind-${name} INTERFACE)
+    target_link_libraries(inlinegrind-${name} INTERFACE ${layer_USES})
+    return()
+  endif()
   add_library(inlinegrind-${name} STATIC ${sources})
   target_link_libraries(inlinegrind-${name} PUBLIC ${layer_USES} PRIVATE ${layer_HIDES})
-
-  list(FILTER layer_USES EXCLUDE REGEX "^inlinegrind-")
-  target_sources(inlinegrind-one-unit PRIVATE ${sources})
-  target_link_libraries(inlinegrind-one-unit PRIVATE ${layer_USES} ${layer_HIDES})
+  if(name STREQUAL base)
+    target_precompile_headers(inlinegrind-base PRIVATE ${standard_headers} ${abseil_headers})
+  else()
+    target_precompile_headers(inlinegrind-${name} REUSE_FROM inlinegrind-base)
+  endif()
 endfunction()
 
 add_layer(base src/base
@@ -98,10 +104,16 @@ add_layer(binary src/binary
   HIDES dep::elfutils dep::debuginfod dep::deflate dep::zstd dep::zydis dep::md ${CMAKE_DL_LIBS})
 add_layer(replay src/replay USES inlinegrind-binary)
 add_layer(passes src/passes USES inlinegrind-binary HIDES dep::re2)
+add_layer(views src/views USES inlinegrind-passes)
 add_layer(formats formats
-  USES inlinegrind-replay inlinegrind-passes
+  USES inlinegrind-replay inlinegrind-views
   HIDES pugixml::pugixml dep::protozero dep::deflate dep::zstd)
 add_layer(cli src/cli USES inlinegrind-formats HIDES Boost::program_options)
+
+# The driver then checks the model's invariants after every pass.
+if(INLINEGRIND_TESTS OR INLINEGRIND_SANITIZE)
+  target_compile_definitions(inlinegrind-cli PUBLIC INLINEGRIND_CHECKED)
+endif()
 
 add_executable(inlinegrind src/cli/main.cpp)
 target_link_libraries(inlinegrind PRIVATE inlinegrind-cli)

@@ -3,6 +3,7 @@ function(add_fuzzer name source)
   add_executable(fuzz-${name} ${source})
   set_target_properties(fuzz-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   target_link_libraries(fuzz-${name} PRIVATE inlinegrind-formats)
+  target_precompile_headers(fuzz-${name} REUSE_FROM inlinegrind-base)
   target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
 endfunction()
 
