@@ -48,10 +48,14 @@ find_dependency_by_files(zydis Zydis/Zydis.h Zydis)
 # glibc has iconv built in, but a prefix such as conda's brings a header that needs its library.
 find_library(iconv_LIBRARY iconv)
 
-# Aggregates are initialized with only the fields that differ from their defaults. GCC 12's
-# -Wrestrict fires inside its own std::string. Clang's -Wconversion covers signs, and GCC's does not.
-add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
-  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> $<$<BOOL:${INLINEGRIND_WERROR}>:-Werror>)
+# Aggregates are initialized with only the fields that differ from their defaults. Clang's
+# -Wconversion covers signs, and GCC's does not.
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
+  -Wno-missing-field-initializers $<$<BOOL:${INLINEGRIND_WERROR}>:-Werror>)
+# GCC 12 reports impossible copies inside its own std::string, as in "literal" + std::string().
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict -Wno-stringop-overflow)
+endif()
 
 add_library(inlinegrind-options INTERFACE)
 target_include_directories(inlinegrind-options INTERFACE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
