@@ -1,3 +1,9 @@
+// A binary may say how it was compiled in several places, which differ in how much code they speak
+// for: a function, a unit, a range of addresses or the whole object. The compiler and the
+// optimization level are each taken from the most particular place that has them. A place without
+// addresses may mix the notes of many units, and so counts only where its entries agree, or nearly
+// all of many do.
+
 #include "binary/build_notes.h"
 
 #include <array>
@@ -12,13 +18,21 @@ namespace {
 
 constexpr uint32_t kOpenNote = 0x100;
 constexpr uint32_t kFunctionNote = 0x101;
+// How the names of two notes start: a number called GOW, and a string with the code for "tool".
+constexpr std::string_view kGowNote{"GA*GOW\0", 7};
+constexpr std::string_view kToolNote = "GA$\5";
 
 /// Decodes annobin's GOW word. -Os, -Ofast and -Og have bits that outrank the level.
 std::string level_in_gow(uint64_t word) {
-  if ((word >> 11 & 1) != 0) return "-Os";
-  if ((word >> 12 & 1) != 0) return "-Ofast";
-  if ((word >> 13 & 1) != 0) return "-Og";
-  return fmt::format("-O{}", word >> 9 & 3);
+  constexpr unsigned kLevelShift = 9;
+  constexpr uint64_t kLevelMask = 3;
+  constexpr uint64_t kForSize = 1 << 11;
+  constexpr uint64_t kFast = 1 << 12;
+  constexpr uint64_t kForDebugging = 1 << 13;
+  if ((word & kForSize) != 0) return "-Os";
+  if ((word & kFast) != 0) return "-Ofast";
+  if ((word & kForDebugging) != 0) return "-Og";
+  return fmt::format("-O{}", word >> kLevelShift & kLevelMask);
 }
 
 /// Reads "GNU C17 12.2.0 -g -O2" or "clang version 14.0.6 /usr/bin/clang -O2 x.c".
@@ -61,19 +75,19 @@ void BuildNotes::read_attributes(ByteCursor notes, bool is_64_bit) {
     ElfNote note = take_note(notes);
     if (note.type != kOpenNote && note.type != kFunctionNote) continue;
     ElfRange& range = current.at(note.type - kOpenNote);
-    if (note.description.size() >= 8) {
-      const bool wide = is_64_bit && note.description.size() >= 16;
+    if (note.description.size() >= 2 * sizeof(uint32_t)) {
+      const bool wide = is_64_bit && note.description.size() >= 2 * sizeof(uint64_t);
       range = {ElfAddress(note.description.word(wide)), ElfAddress(note.description.word(wide))};
     }
     RangeNote fact{range, note.type == kFunctionNote};
     std::string_view name = note.name;
-    if (consume_prefix(name, {"GA*GOW\0", 7})) {
+    if (consume_prefix(name, kGowNote)) {
       uint64_t word = 0;
-      for (size_t byte = 0; byte < std::min<size_t>(name.size(), 8); ++byte) {
+      for (size_t byte = 0; byte < std::min<size_t>(name.size(), sizeof(word)); ++byte) {
         word |= uint64_t{static_cast<uint8_t>(name[byte])} << (8 * byte);
       }
       fact.optimization = level_in_gow(word);
-    } else if (consume_prefix(name, "GA$\5") && !name.starts_with("annobin") &&
+    } else if (consume_prefix(name, kToolNote) && !name.starts_with("annobin") &&
                !name.starts_with("plugin")) {
       // Other tool notes name the compiler that built the plugin.
       consume_prefix(name, "running ");
@@ -107,10 +121,11 @@ void BuildNotes::read_strings(std::string_view strings) {
 
   // Some builds name every file, and then the usual level is known even where the file is not.
   constexpr size_t kManyFiles = 20;
+  constexpr size_t kNearlyAllPercent = 95;
   std::map<std::string, size_t> files_at;
   for (const NamedLevel& named : named_) ++files_at[named.optimization];
   for (const auto& [level, files] : files_at) {
-    if (levels.empty() && files >= kManyFiles && files * 100 >= named_.size() * 95) {
+    if (levels.empty() && files >= kManyFiles && files * 100 >= named_.size() * kNearlyAllPercent) {
       from_strings_ = {agreed(compilers), level,
                        ".annobin.notes, nearly all of the object's files"};
     }

@@ -35,7 +35,7 @@ struct BuildSections {
 class BuildNotes {
  public:
   BuildNotes() = default;
-  /// Throws Error if the notes are damaged.
+  /// Throws Error if the notes are damaged. The sections' bytes must outlive this.
   explicit BuildNotes(const BuildSections& sections);
 
   /// Takes each fact from the most particular source that has it. `producer` is DW_AT_producer of

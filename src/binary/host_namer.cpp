@@ -1,3 +1,10 @@
+// The outermost function of an address has two sources of names. DWARF's is preferred, because the
+// function's inlined copies have only that one, and they must add up with it. The symbol wins where
+// DWARF has no name, or a bare one and the symbol says more. Where the symbols at an address are
+// those of different functions, their code was folded into one, DWARF's choice among them is
+// arbitrary, and the name lists them. The outcome depends only on the symbols and the entry, and so
+// is worked out once for each such pair.
+
 #include "binary/host_namer.h"
 
 #include <algorithm>

@@ -9,6 +9,7 @@
 namespace inlinegrind {
 
 /// Settles the name of the function that holds the code, from its DWARF entry and its symbols.
+/// The functions that it makes go into `arena`, and point to paths that the binary owns.
 class HostNamer {
  public:
   HostNamer(Binary& binary, FunctionArena& arena)

@@ -1,3 +1,8 @@
+// A kernel's symbol list has the addresses of one boot. KASLR moves the whole image by one
+// distance, so a list from another boot of the same build serves once it is shifted by the
+// difference at the anchor, a symbol whose address the recording holds. Modules are placed one by
+// one, and no shift brings their addresses back.
+
 #include "binary/kallsyms.h"
 
 #include <algorithm>

@@ -1,3 +1,10 @@
+// .pseudo_probe holds a tree for each function: a node is a function at one call site, with its
+// probes and then the nodes inlined into it. A probe's address is given as the distance from the
+// probe before, or from a symbol's start. Probes whose symbol is missing or not unique are dropped
+// rather than misplaced. A call probe sits on its very instruction, so its path is exact. A block
+// probe only marks where a block starts, and optimized blocks share addresses, so other
+// instructions get just the part of the path on which the nearest probes agree.
+
 #include "binary/pseudo_probes.h"
 
 #include <md5.h>
@@ -28,7 +35,7 @@ class PseudoProbes::Decoder {
       : result_(result) {
     while (!descriptions.empty()) {
       const uint64_t guid = descriptions.u64();
-      descriptions.skip(8);  // hash of the control flow
+      descriptions.skip(sizeof(uint64_t));  // hash of the control flow
       names_[guid] = descriptions.bytes(descriptions.uleb());
     }
     for (const Symbol& symbol : symbols.all()) {

@@ -38,7 +38,7 @@ class PseudoProbes {
  public:
   PseudoProbes() = default;
   /// Decodes .pseudo_probe and .pseudo_probe_desc. Since LLVM 16 addresses are relative to symbols.
-  /// Throws Error if they are damaged.
+  /// Throws Error if they are damaged. The bytes of `descriptions` must outlive this.
   PseudoProbes(ByteCursor probes, ByteCursor descriptions, const SymbolTable& symbols);
 
   bool empty() const { return probes_.empty(); }

@@ -1,3 +1,9 @@
+// Addresses are resolved in two rounds. First they are grouped by DWARF unit, and the units of all
+// binaries are shared among the threads, those with the most addresses first. Then, binary by
+// binary, probes fill in what DWARF did not describe, and the symbols settle the outermost name. In
+// each round an address belongs to one task, which alone writes its resolution, so there are no
+// locks and the result does not depend on the number of threads.
+
 #include "binary/resolver.h"
 
 #include <algorithm>

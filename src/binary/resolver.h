@@ -32,7 +32,8 @@ struct ResolveRequest {
   mutable size_t last_found_ = 0;
 };
 
-/// Turns addresses into frames, from DWARF, pseudo probes and symbols. Must outlive its results.
+/// Turns addresses into frames, from DWARF, pseudo probes and symbols. The frames point both into
+/// this and into their binaries, so both must outlive them.
 class Resolver {
  public:
   Resolver(WorkerPool& pool, InlineSource source) : pool_(pool), source_(source) {}

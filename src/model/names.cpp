@@ -1,3 +1,9 @@
+// Names come from many tools and languages, often only as text, so they are taken apart by their
+// brackets rather than by a grammar: parameters are the parentheses that end a name, and a return
+// type ends at the last blank outside all brackets. The brackets in an operator's symbol are
+// skipped. A name that does not have the expected shape, or whose brackets do not balance, is left
+// whole: a long name does less harm than a damaged one.
+
 #include "model/names.h"
 
 // libiberty declares basename() in a way that conflicts with glibc's, unless told that it exists.
@@ -13,6 +19,7 @@ namespace inlinegrind {
 namespace {
 
 constexpr size_t kNoPosition = std::string_view::npos;
+constexpr std::string_view kOperator = "operator";
 
 void append_demangled(const char* text, size_t length, void* result) {
   static_cast<std::string*>(result)->append(text, length);
@@ -20,21 +27,20 @@ void append_demangled(const char* text, size_t length, void* result) {
 
 /// Whether the keyword `operator` starts at `at`.
 bool starts_operator(std::string_view name, size_t at) {
-  constexpr std::string_view kKeyword = "operator";
-  const size_t end = at + kKeyword.size();
-  return name[at] == 'o' && name.substr(at).starts_with(kKeyword) &&
+  const size_t end = at + kOperator.size();
+  return name[at] == 'o' && name.substr(at).starts_with(kOperator) &&
          (at == 0 || !is_word_char(name[at - 1])) &&
          (end == name.size() || !is_word_char(name[end]));
 }
 
 /// The length of the keyword at `at` with its symbol, whose brackets are not brackets.
 size_t operator_length(std::string_view name, size_t at) {
-  const std::string_view rest = name.substr(at + 8);
+  const std::string_view rest = name.substr(at + kOperator.size());
   for (const std::string_view symbol :
        {"()", "<=>", "<<=", ">>=", "->*", "<<", ">>", "<=", ">=", "->", "<", ">"}) {
-    if (rest.starts_with(symbol)) return 8 + symbol.size();
+    if (rest.starts_with(symbol)) return kOperator.size() + symbol.size();
   }
-  return 8;
+  return kOperator.size();
 }
 
 /// Where the bracket that ends `name` opens.
@@ -147,7 +153,7 @@ std::string_view without_signature(std::string_view name) {
   rest = rest.substr(0, open);
   // Not parameters: "operator()", "(below main)" and a remark such as "main (app.js:7)".
   if (rest.ends_with(' ') || rest.ends_with(':') ||
-      (rest.size() >= 8 && starts_operator(rest, rest.size() - 8))) {
+      (rest.size() >= kOperator.size() && starts_operator(rest, rest.size() - kOperator.size()))) {
     return name;
   }
   return without_return_type(rest);

@@ -1,3 +1,10 @@
+// libdw takes whatever libelf holds for a section, and inflates it if its header says so. So the
+// file is opened a second time and edited in memory before libdw sees it: a needed section's data
+// is pointed at bytes that were inflated or relocated here, and its header no longer says that it
+// is compressed; any other debug section is marked as having no bytes. Each section is inflated
+// once, by the thread that comes to it first. The file on disk and the first handle stay as they
+// are.
+
 #include "binary/dwarf/debug_sections.h"
 
 #include <gelf.h>
@@ -94,7 +101,7 @@ const DebugSections::Inflated* DebugSections::inflate(Packed& packed) const {
     ByteCursor stored = file_->cursor(packed.section.bytes);
     if (stored.size() < (wide ? sizeof(Elf64_Chdr) : sizeof(Elf32_Chdr))) return nullptr;
     const uint32_t method = stored.u32();
-    if (wide) stored.skip(4);
+    if (wide) stored.skip(sizeof(Elf64_Chdr::ch_reserved));
     auto result = std::make_unique<Inflated>(stored.word(wide));
     stored.word(wide);  // alignment
     if (result->data == MAP_FAILED) return nullptr;

@@ -23,7 +23,7 @@ class DebugSections {
   DebugSections& operator=(const DebugSections&) = delete;
   ~DebugSections();
 
-  /// Offers each section's inflating to the pool.
+  /// Offers each section's inflating to the pool. This must outlive that work.
   void inflate_ahead(WorkerPool& pool);
 
   /// The file as libdw should see it: the needed sections inflated and relocated, and the others

@@ -1,3 +1,8 @@
+// The index from addresses to units is built from the units' root entries alone, so its cost does
+// not grow with what the units hold. Ranges may overlap. They are sorted by their starts, and each
+// keeps the greatest end so far: a search walks back from the last range that starts at or before
+// the address, and can stop once that reach falls short of it, since no earlier range ends later.
+
 #include "binary/dwarf/dwarf_info.h"
 
 #include <elfutils/libdwfl.h>
@@ -20,8 +25,10 @@ UnitResolver::Source open_source(const ElfFile& prepared, const DebugSections& s
 }
 
 bool libdw_reads_dwp() {
+  constexpr unsigned kFirstMinorVersion = 191;
   std::string_view version = dwfl_version(nullptr);
-  return take_until(version, '.') != "0" || parse_number(take_until(version, '.')) >= 191U;
+  return take_until(version, '.') != "0" ||
+         parse_number(take_until(version, '.')) >= kFirstMinorVersion;
 }
 
 }  // namespace

@@ -24,7 +24,8 @@ class DwarfInfo {
   /// The offset of a unit's root entry.
   using UnitOffset = uint64_t;
 
-  /// `shared` is the dwz file that `file` refers to, or null. Both must outlive this.
+  /// `shared` is the dwz file that `file` refers to, or null. Both must outlive this, and this
+  /// must outlive the work that it offers to `pool`.
   DwarfInfo(const ElfFile& file, const ElfFile* shared, WorkerPool& pool, Diagnostics& diagnostics);
   DwarfInfo(const DwarfInfo&) = delete;
   DwarfInfo& operator=(const DwarfInfo&) = delete;

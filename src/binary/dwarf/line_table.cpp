@@ -1,3 +1,9 @@
+// A line program is a state machine that emits rows, in sequences of ascending addresses; a row
+// holds until the next row's address. The wanted addresses ascend too, so each sequence is merged
+// with them as it is decoded, and no row is kept. The linker leaves the sequences of discarded code
+// in place, at about address 0, where they can run over live code. So a sequence counts only if it
+// starts in code, and the first that covers an address keeps it.
+
 #include "binary/dwarf/line_table.h"
 
 #include <dwarf.h>
@@ -8,6 +14,14 @@
 
 namespace inlinegrind {
 namespace {
+
+/// In place of a length: the unit is in the 64-bit format, and its length follows.
+constexpr uint32_t kLongUnitMark = 0xffffffff;
+constexpr uint16_t kOldestVersion = 2;
+constexpr uint16_t kNewestVersion = 5;
+constexpr uint8_t kExtendedOpcode = 0;
+constexpr unsigned kLastSpecialOpcode = 255;
+constexpr uint64_t kHighestKnownAddress = ~uint64_t{1};
 
 struct FormValue {
   std::string_view text;
@@ -76,7 +90,7 @@ class RowMatcher {
   bool live_ = false;
 };
 
-constexpr LineRow kInitialRow{ElfAddress(0), 1, 1};
+constexpr LineRow kInitialRow{.address = ElfAddress(0), .file = 1, .line = 1};
 
 void run_extended_opcode(ByteCursor instruction, LineRow& row, RowMatcher& matcher) {
   const uint8_t opcode = instruction.u8();
@@ -86,7 +100,8 @@ void run_extended_opcode(ByteCursor instruction, LineRow& row, RowMatcher& match
     row = kInitialRow;
   } else if (opcode == DW_LNE_set_address) {
     // A tombstone of all ones must stay a known address, so that its sequence counts as begun.
-    row.address = ElfAddress(std::min(instruction.word(instruction.size() >= 8), ~uint64_t{1}));
+    row.address = ElfAddress(
+        std::min(instruction.word(instruction.size() >= sizeof(uint64_t)), kHighestKnownAddress));
   }
 }
 
@@ -98,11 +113,12 @@ LineTable::LineTable(const LineSections& sections, uint64_t offset,
   ByteCursor section(sections.line, sections.swapped);
   section.skip(offset);
   uint64_t length = section.u32();
-  is_64_bit_ = length == 0xffffffff;
+  is_64_bit_ = length == kLongUnitMark;
   if (is_64_bit_) length = section.u64();
   program_ = section.take(length);
   const uint16_t version = program_.u16();
-  if (version < 2 || version > 5) throw Error("a line table has the unknown version {}", version);
+  if (version < kOldestVersion || version > kNewestVersion)
+    throw Error("a line table has the unknown version {}", version);
   if (version >= 5) program_.skip(2);  // sizes of addresses and segment selectors
 
   ByteCursor header = program_.take(program_.word(is_64_bit_));
@@ -185,7 +201,7 @@ std::vector<LineRow> LineTable::rows_at(std::span<const ElfAddress> addresses,
       continue;
     }
     switch (opcode) {
-      case 0:
+      case kExtendedOpcode:
         run_extended_opcode(program.take(program.uleb()), row, matcher);
         break;
       case DW_LNS_copy:
@@ -201,7 +217,7 @@ std::vector<LineRow> LineTable::rows_at(std::span<const ElfAddress> addresses,
         row.file = program.uleb();
         break;
       case DW_LNS_const_add_pc:
-        advance((255U - opcode_base_) / line_range_);
+        advance((kLastSpecialOpcode - opcode_base_) / line_range_);
         break;
       case DW_LNS_fixed_advance_pc:
         row.address = row.address + program.u16();

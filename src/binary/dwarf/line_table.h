@@ -30,10 +30,11 @@ struct LineRow {
 /// lends the lines of discarded code to live code, and keeps every row.
 class LineTable {
  public:
-  /// Reads only the header. Throws Error if that is damaged.
+  /// Reads only the header. Throws Error if that is damaged. The sections' bytes and the directory
+  /// must outlive the table.
   LineTable(const LineSections& sections, uint64_t offset, std::string_view compilation_directory);
 
-  /// The normalized path of a file number, or null.
+  /// The normalized path of a file number, or null. It lives as long as the table.
   const std::string* file(uint64_t number);
 
   /// The row in force at each of the ascending `addresses`, from the sequences that start at an

@@ -1,3 +1,9 @@
+// A function without a mangled name is qualified by the namespaces, types and functions around its
+// declaration, which is where its chain of abstract origins and specifications ends. An entry has
+// no link to its parent, but entries are stored in tree order: the way down from the unit's root
+// always leads through the last child that does not start after the entry, which a binary search
+// finds. A closure's type has no name, and is called by its line.
+
 #include "binary/dwarf/scope_names.h"
 
 #include <fmt/format.h>
@@ -91,7 +97,6 @@ std::vector<Dwarf_Die> ScopeNames::scopes_around(Dwarf_Die entry) {
   Dwarf_Die scope;
   if (dwarf_diecu(&entry, &scope, nullptr, nullptr) == nullptr) return scopes;
   while (scopes.size() < kMaxInlineDepth) {
-    // Entries are stored in tree order, so the way leads through the last child not past `entry`.
     const std::vector<Dwarf_Die>& inside = children(scope);
     const auto past =
         std::partition_point(inside.begin(), inside.end(),

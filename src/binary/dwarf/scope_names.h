@@ -24,7 +24,7 @@ struct FunctionEntries {
 };
 
 /// Qualifies the names of functions that have no mangled one, such as GCC's static functions and
-/// lambdas. libdw has no link to an entry's parent, so this finds and remembers the way down.
+/// lambdas. It remembers entries, and so serves one libdw handle while that is open.
 class ScopeNames {
  public:
   std::string qualified_name(const FunctionEntries& function) { return qualify(function, 0); }

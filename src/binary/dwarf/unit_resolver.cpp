@@ -1,3 +1,10 @@
+// The entries of inlined calls nest as the calls do, and each lists its address ranges. So one walk
+// of a unit serves all its wanted addresses: an entry takes those of its parent's addresses that
+// lie in its ranges, and is entered only if it took any. An address gains one frame at each level,
+// and only from the first entry that claims it there, so overlapping siblings cannot invent a call.
+// An inlined entry gives the line of its call to the frame outside it; only the innermost frame's
+// line comes from the line program.
+
 #include "binary/dwarf/unit_resolver.h"
 
 #include <algorithm>

@@ -14,7 +14,8 @@
 
 namespace inlinegrind {
 
-/// One thread's libdw handle on a debug file, with the names it has made.
+/// One thread's libdw handle on a debug file. It owns the functions and paths that its resolutions
+/// point to.
 class UnitResolver {
  public:
   struct Source {
@@ -54,6 +55,7 @@ class UnitResolver {
   const std::string* file_of(Dwarf_CU* unit, uint64_t number);
 
   const ElfFile& file_;
+  /// Before `main_`, whose handle refers to it and so must end first.
   Source shared_;
   Source main_;
   ScopeNames scopes_;

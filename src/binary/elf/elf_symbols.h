@@ -1,5 +1,7 @@
 #pragma once
 
+#include <elf.h>
+
 #include <cstdint>
 #include <string_view>
 
@@ -23,7 +25,7 @@ class ElfSymbols {
       : file_(file),
         entries_(table.bytes),
         names_(table.link < file.sections().size() ? file.sections()[table.link].bytes : ""),
-        entry_size_(file.is_64_bit() ? 24 : 16) {}
+        entry_size_(file.is_64_bit() ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym)) {}
 
   size_t size() const { return entries_.size() / entry_size_; }
 

@@ -1,3 +1,10 @@
+// Symbols from all of a binary's tables are sorted by address. Those at one address are aliases:
+// they share one range, and are ranked by how likely a programmer is to know the name, with the
+// name itself as the last key so that the choice does not depend on the order of the tables. A
+// symbol without a size is a label: inside a sized function it is dropped, and elsewhere it ends at
+// the next symbol. An address that no range holds gets no name, rather than that of the symbol
+// before it.
+
 #include "binary/elf/symbol_table.h"
 
 #include <elf.h>
@@ -47,16 +54,18 @@ void SymbolTable::add_file(const ElfFile& file) {
 
 void SymbolTable::add_section(const ElfFile& file, const ElfSection& table) {
   constexpr uint16_t kHiddenVersion = 0x8000;
+  constexpr uint64_t kThumbBit = 1;
   const ElfSymbols entries(file, table);
   ByteCursor versions =
       file.cursor(table.type == SHT_DYNSYM ? file.section_bytes(".gnu.version") : "");
   for (size_t index = 0; index < entries.size(); ++index) {
     const ElfSymbol entry = entries[index];
-    const bool old_version = versions.size() >= 2 && (versions.u16() & kHiddenVersion) != 0;
+    const bool old_version =
+        versions.size() >= sizeof(uint16_t) && (versions.u16() & kHiddenVersion) != 0;
     if (entry.section >= file.sections().size() || !names_code(entry)) continue;
     const ElfSection& section = file.sections()[entry.section];
     if (!section.is_code() || (file.is_relocatable() && section.name != ".text")) continue;
-    const ElfAddress begin(file.machine() == Machine::kArm ? entry.value & ~uint64_t{1}
+    const ElfAddress begin(file.machine() == Machine::kArm ? entry.value & ~kThumbBit
                                                            : entry.value);
     if (!section.range.contains(begin)) continue;
     // Where most symbols were stripped, the next one says nothing of where this one ends.

@@ -1,3 +1,10 @@
+// Valgrind names only the function that holds the code, the host, but gives the line of the
+// innermost inlined function. This puts the inlined functions back. A location with an address gets
+// the binary's frames for it. For one with only a line, all the host's instructions are resolved,
+// and it gets the frames that those on its line have in common, which are right whichever of them
+// ran. Costs only move from a host to functions inside it, so no total changes. Nothing in the file
+// identifies the build, so the binary is used only if its names and lines agree with the file's.
+
 #include "passes/symbolize/host_expansion.h"
 
 #include <algorithm>
@@ -8,6 +15,10 @@
 
 namespace inlinegrind {
 namespace {
+
+// A binary is another build if more than one in so many names, or lines, differ.
+constexpr size_t kNamesPerMismatch = 20;
+constexpr Cost kLinesPerMismatch = 5;
 
 bool is_real_name(std::string_view name) {
   return !name.starts_with("0x") && !name.starts_with("(below") && name != "???";
@@ -110,7 +121,7 @@ HostExpansion::Candidates HostExpansion::candidates(const Location& location,
 
 std::string HostExpansion::contradiction(const ResolveRequest& resolved) const {
   // Valgrind keeps a function's name across a jump into another, so a few names always differ.
-  if (misnamed_ * 20 > named_) {
+  if (misnamed_ * kNamesPerMismatch > named_) {
     return fmt::format("{} of the addresses are in other functions",
                        percent(static_cast<Cost>(misnamed_), static_cast<Cost>(named_)));
   }
@@ -129,7 +140,7 @@ std::string HostExpansion::contradiction(const ResolveRequest& resolved) const {
     ++compared;
     moved += found.empty() || found.front()->frames.back().line != frame.line ? 1 : 0;
   }
-  return moved * 5 > compared
+  return moved * kLinesPerMismatch > compared
              ? fmt::format("{} of the source lines differ", percent(moved, compared))
              : "";
 }
