@@ -1,73 +1,86 @@
+// What a format declares of itself, and what its reader and writer are given.
 #pragma once
 
-#include <optional>
+#include <functional>
 #include <string_view>
-#include <vector>
 
 #include "base/diagnostics.h"
 #include "base/input.h"
+#include "base/options.h"
 #include "base/output.h"
+#include "base/worker_pool.h"
 #include "binary/binary_store.h"
-#include "binary/resolver.h"
 #include "model/profile.h"
 #include "model/selection.h"
-#include "passes/filter.h"
-#include "passes/graph/stack_graph.h"
 #include "passes/renaming.h"
+#include "views/measure.h"
 
-// What every reader and writer is given.
 namespace inlinegrind {
 
 /// A reader adds to `profile`, throws Error for unusable input and warns of what it skips.
 struct ReadContext {
   Profile& profile;
   BinaryStore& binaries;
+  WorkerPool& pool;
   Diagnostics& diagnostics;
   const Selection& selection;
+  /// Of the events that the reader adds.
+  Side side = Side::kCurrent;
 };
 
-struct FoldedOptions {
-  bool mark_inlines = false;
-  bool mark_kernel = false;
-  bool mark_jit = false;
-  bool show_pid = false;
-  bool show_tid = false;
-  bool show_addresses = false;
-  bool show_lines = false;
-};
-
-struct WriteOptions {
-  /// Where a format shows one event, weigh by its samples rather than their periods.
-  bool weigh_samples = false;
-  FoldedOptions folded;
-  StackGraphOptions graph;
-  bool separate_threads = false;
-  bool top_down = false;
-  double limit_percent = 1;
-  std::optional<NamePattern> functions;
-  InlineSource inline_source = InlineSource::kAuto;
-  bool inlines = true;
-  std::vector<SourceMapping> source_map;
-};
-
-/// A writer gets a symbolized profile with at least one event.
+/// A writer gets a symbolized profile of one shape, with at least one event.
 struct WriteContext {
   const Profile& profile;
-  const WriteOptions& options;
   BinaryStore& binaries;
+  WorkerPool& pool;
   Diagnostics& diagnostics;
+  /// Already applied to the profile. For a writer that asks the binaries more.
+  const NamePolicy& names;
+  Weight weight = Weight::kPeriod;
 
-  /// The column for a format that shows only one.
-  EventId shown_event() const {
-    const EventId event = profile.default_event();
-    if (!options.weigh_samples) return event;
-    const EventId count = profile.sample_count_of(event);
-    if (!count) {
-      throw Error("--weight samples cannot be answered: {} has no sample count",
-                  profile.events()[event].name);
-    }
-    return count;
-  }
+  /// For a format that shows only one event.
+  Measure measure() const { return {profile, weight}; }
+};
+
+/// What a writer asks of the passes before it.
+struct Needs {
+  /// A call graph's stacks have to be estimated.
+  bool stacks = true;
+};
+
+struct Writer {
+  std::function<void(const WriteContext&, Output&)> write;
+  Needs needs;
+};
+
+/// What a reader knows its format by. Formats are tried in this order, the surest first.
+enum class Signature : uint8_t { kMagic, kKeyword, kStructure, kLineLayout, kLineEnding };
+
+/// What --open runs.
+struct Viewer {
+  /// Separated by blanks; the first that is installed is taken.
+  std::string_view programs;
+  /// What it cannot start without.
+  std::string_view needs;
+};
+
+struct Format {
+  std::string_view name;
+
+  Signature signature = Signature::kMagic;
+  /// Whether the first bytes of an input are in this format. Null if it is only written.
+  bool (*recognizes)(std::string_view head) = nullptr;
+  void (*read)(Input& input, const ReadContext& context) = nullptr;
+
+  /// Null if the format is only read. Throws UsageError.
+  Writer (*configure)(const OptionValues& options) = nullptr;
+  OptionGroup options;
+  /// The endings of file names that select it, separated by blanks. --help lists the first kind.
+  std::string_view endings;
+  std::string_view rarer_endings;
+  /// Where it goes without -o, with {} for the input's name. Empty for standard output.
+  std::string_view default_path;
+  Viewer viewer;
 };
 
 }  // namespace inlinegrind

@@ -12,7 +12,7 @@ namespace inlinegrind {
 class ProbeLines {
  public:
   explicit ProbeLines(const Profile& profile)
-      : profile_(profile), instructions_(profile.find_event(kInstructionsEvent)) {}
+      : profile_(profile), instructions_(profile.events().with_role(Role::kInstructions)) {}
 
   /// One line for each of `probes` at `address`, which lies in the function `host`.
   std::vector<std::string> at(ModuleId module, const PseudoProbes& probes, ElfRange host,

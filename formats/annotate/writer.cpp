@@ -5,10 +5,11 @@
 #include "base/wording.h"
 #include "binary/elf/instructions.h"
 #include "formats/annotate/annotate.h"
-#include "formats/annotate/listing_costs.h"
 #include "formats/annotate/probe_lines.h"
-#include "formats/annotate/source_files.h"
 #include "model/names.h"
+#include "passes/name_pattern.h"
+#include "views/instruction_costs.h"
+#include "views/source_files.h"
 
 namespace inlinegrind {
 namespace {
@@ -26,12 +27,13 @@ std::string describe(const BuildFlags& flags) {
 
 class Annotator {
  public:
-  Annotator(const WriteContext& context, Output& output)
+  Annotator(const WriteContext& context, const std::optional<NamePattern>& pattern, Output& output)
       : context_(context),
         profile_(context.profile),
+        pattern_(pattern),
         output_(output),
-        event_(context.shown_event()),
-        resolver_(context.binaries.pool(), context.options.inline_source) {}
+        event_(context.measure().after),
+        resolver_(context.pool, context.names.inline_source) {}
 
   void write() {
     for (const ListedFunction& function : list_functions(profile_, event_, chosen_functions())) {
@@ -40,8 +42,8 @@ class Annotator {
       write_function(function);
     }
     if (!wrote_any_) {
-      throw Error("{}", context_.options.functions ? "--function matches no function of the profile"
-                                                   : "no function has a cost to list");
+      throw Error("{}", pattern_ ? "--function matches no function of the profile"
+                                 : "no function has a cost to list");
     }
   }
 
@@ -55,15 +57,14 @@ class Annotator {
 
   std::vector<FunctionId> chosen_functions() const {
     const IdVector<FunctionId, Cost> costs = own_costs(profile_, event_);
-    const std::optional<NamePattern>& pattern = context_.options.functions;
     std::vector<FunctionId> chosen;
     for (const FunctionId id : costs.ids()) {
-      if (pattern ? pattern->matches(readable_name(profile_.name_of(id))) : costs[id] != 0)
+      if (pattern_ ? pattern_->matches(readable_name(profile_.name_of(id))) : costs[id] != 0)
         chosen.push_back(id);
     }
     std::stable_sort(chosen.begin(), chosen.end(),
                      [&](FunctionId left, FunctionId right) { return costs[left] > costs[right]; });
-    if (!pattern) chosen.resize(std::min(chosen.size(), kHottestListed));
+    if (!pattern_) chosen.resize(std::min(chosen.size(), kHottestListed));
     return chosen;
   }
 
@@ -137,10 +138,7 @@ class Annotator {
     last_line_ = {};
     for (const Resolution& one : request[0].resolutions) {
       const auto place = listed.places.find(place_key(one.address));
-      const std::span<const SourceFrame> frames =
-          std::span(one.frames)
-              .first(context_.options.inlines ? one.frames.size()
-                                              : std::min<size_t>(one.frames.size(), 1));
+      const std::span<const SourceFrame> frames = context_.names.shown(one.frames);
       const bool belongs =
           is_host || place != listed.places.end() ||
           std::any_of(frames.begin(), frames.end(), [&](const SourceFrame& frame) {
@@ -149,8 +147,7 @@ class Annotator {
           });
       if (!belongs) continue;
       if (!frames.empty() && frames.back().file != nullptr) {
-        write_source(mapped_source(*frames.back().file, context_.options.source_map),
-                     frames.back().line);
+        write_source(context_.names.path(*frames.back().file), frames.back().line);
       }
       for (const std::string& probe :
            probes_.at(host.module, host.binary->probes(), host.symbol->range, one.address))
@@ -184,7 +181,7 @@ class Annotator {
     std::string text =
         fmt::format("{:>14} {:>14}  {:>10}  {:<40}", figure(place.self), figure(place.in_callees),
                     address != 0 ? fmt::format("{:#x}", address) : "", assembly);
-    if (place.executions != 0 && event_ != profile_.find_event(kInstructionsEvent))
+    if (place.executions != 0 && event_ != profile_.events().with_role(Role::kInstructions))
       text += fmt::format(" ran {}", place.executions);
     if (place.jumps.executed != 0)
       text += fmt::format(" taken {}/{}", place.jumps.taken, place.jumps.executed);
@@ -194,6 +191,7 @@ class Annotator {
 
   const WriteContext& context_;
   const Profile& profile_;
+  const std::optional<NamePattern>& pattern_;
   Output& output_;
   EventId event_;
   Resolver resolver_;
@@ -205,8 +203,11 @@ class Annotator {
 
 }  // namespace
 
-void write_annotation(const WriteContext& context, Output& output) {
-  Annotator(context, output).write();
+Writer configure_annotation(const OptionValues& options) {
+  return {[pattern = pattern_of(options, "function")](const WriteContext& context, Output& output) {
+            Annotator(context, pattern, output).write();
+          },
+          {.stacks = false}};
 }
 
 }  // namespace inlinegrind

@@ -18,7 +18,8 @@ void PartHeader::read(std::string_view key, std::string_view value) {
     const std::string_view name = trim(take_until(value, ':'));
     descriptions_[std::string(name)] = trim(value);
   } else if (key == "desc") {
-    resolved_ = resolved_ || value.starts_with(kInliningTopic);
+    const Remark remark = remark_in(value);
+    resolved_ = resolved_ || (remark != Remark::kOther && remark != Remark::kStacksEstimated);
     if (!value.starts_with("Trigger: Thread ")) metadata.add_comment(value);
   } else if (key == "pid" || key == "thread") {
     (key == "pid" ? labels_.pid : labels_.tid) = parse_number<int32_t>(value);
@@ -38,7 +39,7 @@ void PartHeader::read_events(std::string_view names) {
   events_.clear();
   for (std::string_view name; !(name = take_word(names)).empty();) {
     events_.push_back(
-        profile_.add_event({std::string(name), "", descriptions_[std::string(name)], true}));
+        profile_.add_event({std::string(name), "", descriptions_[std::string(name)], true, side_}));
     if (events_.size() > kMaxEvents) throw Error("more than {} events", kMaxEvents);
   }
   totals_.assign(events_.size(), 0);

@@ -11,8 +11,8 @@ namespace inlinegrind {
 /// What the "key: value" lines of a callgrind file have said of the part being read.
 class PartHeader {
  public:
-  PartHeader(Profile& profile, Diagnostics& diagnostics, std::string input)
-      : profile_(profile), diagnostics_(diagnostics), input_(std::move(input)) {}
+  PartHeader(Profile& profile, Side side, Diagnostics& diagnostics, std::string input)
+      : profile_(profile), side_(side), diagnostics_(diagnostics), input_(std::move(input)) {}
 
   /// "events" begins a part. Unknown keys are ignored.
   void read(std::string_view key, std::string_view value);
@@ -37,6 +37,7 @@ class PartHeader {
   void read_events(std::string_view names);
 
   Profile& profile_;
+  Side side_;
   Diagnostics& diagnostics_;
   std::string input_;
   absl::flat_hash_map<std::string, std::string> descriptions_;

@@ -17,7 +17,7 @@ class CallgrindReader {
         context_(context),
         profile_(context.profile),
         warnings_(context.diagnostics, name, "line"),
-        header_(profile_, context.diagnostics, name) {}
+        header_(profile_, context.side, context.diagnostics, name) {}
 
   void read_line(std::string_view line, uint64_t number, bool has_newline) {
     line = trim(line);
@@ -249,7 +249,8 @@ class CallgrindReader {
 
 bool is_callgrind(std::string_view head) {
   if (head.starts_with("# callgrind format")) return true;
-  for (int lines = 0; lines < 500 && !head.empty(); ++lines) {
+  constexpr int kLongestHeader = 500;
+  for (int lines = 0; lines < kLongestHeader && !head.empty(); ++lines) {
     const std::string_view line = take_line(head);
     if (line.starts_with("events:")) return true;
   }

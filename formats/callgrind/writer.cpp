@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "formats/callgrind/callgrind.h"
 #include "formats/callgrind/graph_printer.h"
-#include "passes/estimate_stacks.h"
 #include "passes/graph/arc_graph.h"
 #include "passes/graph/stack_graph.h"
 
@@ -16,6 +15,11 @@ namespace inlinegrind {
 namespace {
 
 constexpr size_t kMostViewerEvents = 200;
+
+struct CallgrindOptions {
+  StackGraphOptions graph;
+  bool separate_threads = false;
+};
 
 struct Column {
   std::string name;
@@ -31,17 +35,17 @@ std::vector<Column> columns_of(const Profile& profile) {
       std::replace_if(
           column.name.begin(), column.name.end(), [](char c) { return !is_word_char(c); }, '_');
       if (column.name.empty() || is_digit(column.name[0])) column.name.insert(0, "_");
-      std::string_view recorded = event.name;
-      const bool is_count =
-          profile.counts_samples(id) && consume_suffix(recorded, kSampleCountSuffix);
-      if (column.description.empty())
-        column.description = fmt::format("{} ({})", recorded, is_count ? "samples" : event.unit);
+      const EventId counted = profile.events().counted_by(id);
+      if (column.description.empty()) {
+        column.description = counted ? fmt::format("{} (samples)", profile.events()[counted].name)
+                                     : fmt::format("{} ({})", event.name, event.unit);
+      }
     }
-    if (profile.baseline_of(id)) {
-      column.name += event.baseline ? "_before" : "_after";
+    if (profile.events().baseline_of(id)) {
+      column.name += event.is_baseline() ? "_before" : "_after";
       column.description =
           fmt::format("{}, {}", column.description.empty() ? event.name : column.description,
-                      event.baseline ? "before" : "after");
+                      event.is_baseline() ? "before" : "after");
     }
     while (std::any_of(columns.begin(), columns.end(),
                        [&](const Column& other) { return other.name == column.name; }))
@@ -78,10 +82,11 @@ std::map<Thread, ProfilePart> split_into_parts(const Profile& profile, bool by_t
 
 class CallgrindWriter {
  public:
-  CallgrindWriter(const WriteContext& context, Output& output)
+  CallgrindWriter(const WriteContext& context, const CallgrindOptions& options, Output& output)
       : profile_(context.profile),
-        options_(context.options),
-        pool_(context.binaries.pool()),
+        options_(options),
+        inlines_(context.names.inlines),
+        pool_(context.pool),
         output_(output),
         columns_(columns_of(profile_)) {
     if (columns_.size() > kMostViewerEvents) {
@@ -91,7 +96,7 @@ class CallgrindWriter {
           columns_.size(), kMostViewerEvents);
     }
     pool_.for_each(2, [&](size_t task, size_t) {
-      if (task == 0 && has_stackless_samples(profile_)) instances_.emplace(profile_);
+      if (task == 0 && profile_.shape() == Shape::kCallGraph) instances_.emplace(profile_);
       if (task == 1) names_.emplace(profile_);
     });
     with_addresses_ =
@@ -144,11 +149,10 @@ class CallgrindWriter {
                     contains(comment, ":") ? "" : "Comment: ", printable(trim(comment)));
     }
     if (!instances_) {
-      output_.print(
-          "desc: {}{}\n", kInliningTopic,
-          options_.inlines ? "resolved where the binaries were at hand" : "left unresolved");
+      output_.print("desc: {}\n",
+                    text_of(inlines_ ? Remark::kInliningResolved : Remark::kInliningUnresolved));
       output_.print("desc: Called: {}\n",
-                    profile_.find_event(kEntriesEvent)
+                    profile_.events().with_role(Role::kEntries)
                         ? "as observed in branch records; estimates for inlined functions"
                         : "counts samples, not calls");
     }
@@ -158,7 +162,7 @@ class CallgrindWriter {
         output_.print("event: {} : {}\n", column.name, column.description);
     }
     for (const std::string& formula : metadata.formulas) {
-      if (!profile_.baseline_of(profile_.default_event()))
+      if (!profile_.events().baseline_of(profile_.default_event()))
         output_.print("event: {}\n", printable(formula));
     }
     output_.write("events:");
@@ -167,7 +171,8 @@ class CallgrindWriter {
   }
 
   const Profile& profile_;
-  const WriteOptions& options_;
+  const CallgrindOptions& options_;
+  bool inlines_;
   WorkerPool& pool_;
   Output& output_;
   std::vector<Column> columns_;
@@ -179,8 +184,15 @@ class CallgrindWriter {
 
 }  // namespace
 
-void write_callgrind(const WriteContext& context, Output& output) {
-  CallgrindWriter(context, output).write();
+Writer configure_callgrind(const OptionValues& options) {
+  constexpr size_t kMostCallers = 1000;
+  const CallgrindOptions chosen{{options.value("recursion") == "cycles",
+                                 options.count("separate-callers", 0, kMostCallers, 0)},
+                                options.has("separate-threads")};
+  return {[chosen](const WriteContext& context, Output& output) {
+            CallgrindWriter(context, chosen, output).write();
+          },
+          {.stacks = chosen.graph.separate_callers > 0}};
 }
 
 }  // namespace inlinegrind

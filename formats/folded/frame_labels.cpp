@@ -56,12 +56,13 @@ std::span<const StringId> FrameLabels::of_location(LocationId id, bool in_java) 
 
 std::string FrameLabels::label_of(const Location& location, FrameId id, bool in_java) const {
   const Frame& frame = profile_.frames[id];
-  const ModuleKind kind = module_kind(profile_.modules()[location.module].path);
+  const ModuleKind kind = profile_.modules()[location.module].kind;
   std::string_view name = profile_.name_of(frame.function);
-  if (name == kTruncatedName) name = profile_.linkage_name_of(frame.function);
+  if (profile_.functions[frame.function].kind == FunctionKind::kTruncation)
+    name = profile_.linkage_name_of(frame.function);
 
   std::string label;
-  if (profile_.functions[frame.function].unresolved && options_.show_addresses) {
+  if (profile_.functions[frame.function].is_unresolved() && options_.show_addresses) {
     label = fmt::format("{} <{:x}>]", name.substr(0, name.size() - 1), location.shown_address());
   } else if (const size_t context = name.find('\'');
              profile_.functions[frame.function].from_call_graph &&

@@ -8,6 +8,16 @@
 
 namespace inlinegrind {
 
+struct FoldedOptions {
+  bool mark_inlines = false;
+  bool mark_kernel = false;
+  bool mark_jit = false;
+  bool show_pid = false;
+  bool show_tid = false;
+  bool show_addresses = false;
+  bool show_lines = false;
+};
+
 /// The words of folded lines, spelled as users of stackcollapse-perf.pl know them.
 class FrameLabels {
  public:

@@ -30,10 +30,11 @@ bool is_skipped(std::string_view line) {
 
 bool is_folded(std::string_view head) {
   // Most lines must fit. The last may be cut off where the head ends.
+  constexpr size_t kLinesJudged = 100;
   size_t fitting = 0;
   size_t others = 0;
   const bool ends_in_newline = head.ends_with('\n');
-  while (!head.empty() && fitting + others < 100) {
+  while (!head.empty() && fitting + others < kLinesJudged) {
     const std::string_view line = take_line(head);
     if (is_skipped(line) || (head.empty() && !ends_in_newline && fitting > 0)) continue;
     ++(parse_folded_line(line) && !contains(line, {"\0", 1}) ? fitting : others);
@@ -44,7 +45,8 @@ bool is_folded(std::string_view head) {
 void read_folded(Input& input, const ReadContext& context) {
   Profile& profile = context.profile;
   context.selection.accepts({});
-  const EventId event = profile.add_event({"samples", "count"});
+  const EventId event =
+      profile.add_event({.name = "samples", .unit = "count", .side = context.side});
   const LabelsId labels = profile.labels.intern({});
   PlaceWarnings warnings(context.diagnostics, input.name(), "line");
   StackBuilder stacks(profile);

@@ -1,3 +1,6 @@
+// Sorting whole lines would compare long common prefixes again and again. Instead the distinct
+// words are ranked once, both as the end of a line and with a ';' after them, and each node's
+// children are sorted by rank. A depth-first walk then prints the lines in byte order.
 #include "formats/folded/word_tree.h"
 
 #include <algorithm>

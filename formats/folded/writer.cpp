@@ -36,7 +36,8 @@ void note_events_left_out(const WriteContext& context) {
   const EventId shown = profile.default_event();
   std::string names;
   for (const EventId event : profile.events().ids()) {
-    if (event == shown || profile.events()[event].baseline || profile.counts_samples(event))
+    if (event == shown || profile.events()[event].is_baseline() ||
+        profile.events().counts_samples(event))
       continue;
     names.append(names.empty() ? "" : ", ").append(profile.events()[event].name);
   }
@@ -46,15 +47,12 @@ void note_events_left_out(const WriteContext& context) {
   }
 }
 
-}  // namespace
-
-void write_folded(const WriteContext& context, Output& output) {
+void write_folded(const WriteContext& context, const FoldedOptions& options, Output& output) {
   const Profile& profile = context.profile;
-  const EventId event = context.shown_event();
-  const EventId baseline = profile.baseline_of(event);
+  const auto [event, baseline] = context.measure();
   note_events_left_out(context);
 
-  FrameLabels labels(profile, context.options.folded);
+  FrameLabels labels(profile, options);
   using Root = std::pair<StringId, bool>;
   IdVector<LabelsId, Root> roots;
   for (const Labels& thread : profile.labels)
@@ -77,6 +75,21 @@ void write_folded(const WriteContext& context, Output& output) {
     walk_stacks(profile, samples, collector);
   }
   tree.print(labels.words(), static_cast<bool>(baseline), output);
+}
+
+}  // namespace
+
+Writer configure_folded(const OptionValues& options) {
+  const FoldedOptions chosen{.mark_inlines = options.has("mark-inlines"),
+                             .mark_kernel = options.has("kernel") || options.has("all"),
+                             .mark_jit = options.has("jit") || options.has("all"),
+                             .show_pid = options.has("pid"),
+                             .show_tid = options.has("tid"),
+                             .show_addresses = options.has("addrs"),
+                             .show_lines = options.has("context") || options.has("srcline")};
+  return {[chosen](const WriteContext& context, Output& output) {
+    write_folded(context, chosen, output);
+  }};
 }
 
 }  // namespace inlinegrind

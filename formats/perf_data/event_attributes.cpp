@@ -9,6 +9,16 @@
 namespace inlinegrind {
 namespace {
 
+// The bit-fields of perf_event_attr.
+constexpr int kInheritBit = 1;
+constexpr int kExcludeUserBit = 4;
+constexpr int kExcludeKernelBit = 5;
+constexpr int kFrequencyBit = 10;
+constexpr int kStampAllBit = 18;
+constexpr int kUseClockBit = 25;
+
+constexpr int32_t kMonotonicClock = 1;
+
 size_t words_of(uint64_t fields) { return static_cast<size_t>(std::popcount(fields)); }
 
 std::string generic_name(uint32_t type, uint64_t config) {
@@ -26,10 +36,10 @@ std::string generic_name(uint32_t type, uint64_t config) {
       "cpu-clock",        "task-clock",   "page-faults",  "context-switches",
       "cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
       "emulation-faults", "dummy",        "bpf-output"};
-  if (type == 0 && config < kHardware.size()) return kHardware.at(config);
-  if (type == 1 && config < kSoftware.size()) return kSoftware.at(config);
-  if (type == 2) return fmt::format("tracepoint-{}", config);
-  if (type == 4) return fmt::format("r{:x}", config);
+  if (type == kHardwareType && config < kHardware.size()) return kHardware.at(config);
+  if (type == kSoftwareType && config < kSoftware.size()) return kSoftware.at(config);
+  if (type == kTracepointType) return fmt::format("tracepoint-{}", config);
+  if (type == kRawType) return fmt::format("r{:x}", config);
   return fmt::format("event-{}-{:#x}", type, config);
 }
 
@@ -59,16 +69,16 @@ EventAttributes::EventAttributes(ByteCursor stored) {
   read_format = in.u64();
   const uint64_t flags = read_bit_fields(in);
   const auto flag = [&](int bit) { return (flags >> bit & 1) != 0; };
-  inherits = flag(1);
-  kernel_only = flag(4);
-  user_only = flag(5);
-  if (!flag(10) && period_or_frequency != 0) fixed_period = period_or_frequency;
-  stamps_all_records = flag(18);
+  inherits = flag(kInheritBit);
+  kernel_only = flag(kExcludeUserBit);
+  user_only = flag(kExcludeKernelBit);
+  if (!flag(kFrequencyBit) && period_or_frequency != 0) fixed_period = period_or_frequency;
+  stamps_all_records = flag(kStampAllBit);
   in.skip(24);  // wake-up and breakpoint
   branch_filter = in.u64();
   user_registers = in.u64();
   user_stack_size = in.u32();
-  monotonic_clock = in.i32() == 1 && flag(25);
+  monotonic_clock = in.i32() == kMonotonicClock && flag(kUseClockBit);
   in.skip(12);  // interrupt registers, AUX watermark
   most_frames = in.u16();
 }

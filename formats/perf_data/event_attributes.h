@@ -32,6 +32,13 @@ enum SampleField : uint64_t {
   kKnownFields = (1U << 25) - 1,
 };
 
+enum EventType : uint32_t {
+  kHardwareType = 0,
+  kSoftwareType = 1,
+  kTracepointType = 2,
+  kRawType = 4
+};
+
 /// One perf_event_attr: what an event counts, and how its records are laid out.
 struct EventAttributes {
   /// Takes any size from perf 2.6's on; missing fields are zero.

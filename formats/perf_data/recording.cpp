@@ -191,10 +191,9 @@ void Recording::absorb(const Record& record) {
     const std::optional<size_t> index = events.by_id(body.u64());
     if (kind == kUpdatesName && index) events[*index].name = body.c_string();
   } else if (record.type == kRecordEventType) {
-    constexpr uint32_t kTracepoint = 2;
     const uint64_t config = body.u64();
     for (size_t index = 0; index < events.size(); ++index) {
-      if (events[index].type == kTracepoint && events[index].config == config)
+      if (events[index].type == kTracepointType && events[index].config == config)
         events[index].name = ByteCursor(body).c_string();
     }
   }

@@ -10,11 +10,14 @@ namespace {
 
 // Values in a call chain that say whose addresses follow.
 constexpr int64_t kLowestMarker = -4095;
+constexpr int64_t kMarkerSpacing = 32;
 constexpr int64_t kKernelMarker = -128;
 constexpr int64_t kUserMarker = -512;
 constexpr int64_t kDeferredMarker = -640;
 
 constexpr uint64_t kAnyBranch = 1U << 3;
+/// The bits of branch_sample_type that keep only calls, returns, conditional jumps and the like.
+constexpr uint64_t kBranchKindFilters = 0x7ff0;
 constexpr uint64_t kBranchCallStack = 1U << 11;
 constexpr uint16_t kUsualMostFrames = 127;
 
@@ -64,7 +67,7 @@ SampleStacks::Chain SampleStacks::read_chain(const AddressSpace& space, ByteCurs
     const auto marker = static_cast<int64_t>(address);
     if (marker == kDeferredMarker && !addresses.empty()) {
       chain.cookie = addresses.u64();
-    } else if (marker >= kLowestMarker && marker < 0 && marker % 32 == 0) {
+    } else if (marker >= kLowestMarker && marker < 0 && marker % kMarkerSpacing == 0) {
       cpu_mode = marker == kKernelMarker ? kModeKernel : kModeHypervisor;
       if (marker == kUserMarker) cpu_mode = kModeUser;
       is_return = false;
@@ -121,8 +124,11 @@ void SampleStacks::complete(const AddressSpace& space, ByteCursor addresses,
 /// A killed perf leaves no name of the machine, but each has its own set of registers.
 Machine SampleStacks::machine_of(const EventAttributes& event) const {
   if (recording_.machine != Machine::kOther) return recording_.machine;
-  if ((event.user_registers & 0xffffffff) == 0xff0fff) return Machine::kX86_64;
-  return (event.user_registers & 0x3ffffffff) == 0x1ffffffff ? Machine::kAarch64 : Machine::kOther;
+  constexpr uint32_t kX86Mask = 0xff0fff;
+  constexpr uint64_t kAarch64Mask = 0x1ffffffff;
+  if (static_cast<uint32_t>(event.user_registers) == kX86Mask) return Machine::kX86_64;
+  return (event.user_registers & (kAarch64Mask << 1 | 1)) == kAarch64Mask ? Machine::kAarch64
+                                                                          : Machine::kOther;
 }
 
 void SampleStacks::unwind(const EventAttributes& event, const SampleFields& sample,
@@ -180,7 +186,7 @@ void SampleStacks::taken_branches(const EventAttributes& event, const SampleFiel
   constexpr int kNotTakenBit = 33;
   branches.clear();
   if (sample.branches.empty() || (event.branch_filter & kBranchCallStack) != 0) return;
-  if ((event.branch_filter & kAnyBranch) == 0 && (event.branch_filter & 0x7ff0) != 0) {
+  if ((event.branch_filter & kAnyBranch) == 0 && (event.branch_filter & kBranchKindFilters) != 0) {
     ++filtered_branches_;
     return;
   }

@@ -25,7 +25,7 @@ Session::Session(const Recording& recording, const ReadContext& context)
       tasks_(profile_, context.binaries, context.diagnostics),
       locator_(profile_),
       sample_stacks_(recording, context, tasks_, locator_),
-      stacks_(profile_),
+      stream_(open_sample_stream(profile_)),
       branch_counter_(profile_, context.binaries, locator_),
       damaged_(context.diagnostics, recording.name, "offset") {}
 
@@ -37,6 +37,7 @@ void Session::count_damaged(const Record& record, std::string_view problem) {
 void Session::apply(const Record& record) {
   std::optional<size_t> event;
   std::optional<SampleFields> sample;
+  if (record.type == kRecordSample) declare_events();
   try {
     ByteCursor body = record.body;
     if (record.type == kRecordSample) {
@@ -130,20 +131,19 @@ void Session::apply_mmap(const Record& record) {
 void Session::find_charges(size_t event, const SampleFields& sample) {
   const EventAttributes& attributes = recording_.events[event];
   charges_.clear();
-  if (sample.counters.empty()) return charges_.push_back({event, to_cost(sample.period)});
+  if (sample.counters.empty()) return charges_.push_back({columns_[event], to_cost(sample.period)});
   ByteCursor counters = sample.counters;
   for_each_counter(counters, attributes.read_format, [&](uint64_t id, uint64_t total) {
     const uint64_t before =
         std::exchange(counter_totals_[{id, attributes.inherits ? sample.tid : 0}], total);
     const std::optional<size_t> member = recording_.events.by_id(id);
     if (member && total != before)
-      charges_.push_back({*member, to_cost(total > before ? total - before : total)});
+      charges_.push_back({columns_[*member], to_cost(total > before ? total - before : total)});
   });
 }
 
 void Session::apply_sample(size_t event, const SampleFields& sample, uint16_t cpu_mode) {
   const EventAttributes& attributes = recording_.events[event];
-  if (event_names_.size() < recording_.events.size()) declare_events();
   ++samples_;
   const Tasks::Thread& thread = tasks_.thread(sample.pid, sample.tid);
   const LabelsId labels = thread.labels;
@@ -155,10 +155,11 @@ void Session::apply_sample(size_t event, const SampleFields& sample, uint16_t cp
   }
   if (charges_.empty()) return;
   if (const auto cookie = sample_stacks_.build(attributes, sample, cpu_mode, frames_)) {
-    deferred_[{sample.tid, *cookie}].push_back({frames_, charges_, labels, sample.pid});
+    deferred_[{sample.tid, *cookie}].push_back(
+        {frames_, charges_, labels, sample.pid, sample.time});
     return;
   }
-  charge(frames_, labels, charges_);
+  stream_->add({labels, sample.time, frames_, charges_});
   sample_stacks_.taken_branches(attributes, sample, branches_);
   if (branches_.empty()) return;
   branch_counter_.add(
@@ -180,17 +181,12 @@ void Session::apply_deferred_chain(const Record& record) {
   const auto node = deferred_.extract(waiting);
   for (Deferred& sample : node.mapped()) {
     sample_stacks_.complete(tasks_.space_of(sample.pid, record.time), addresses, sample.frames);
-    charge(sample.frames, sample.labels, sample.charges);
+    send(sample);
   }
 }
 
-void Session::charge(std::span<const LocationId> frames, LabelsId labels,
-                     std::span<const Charge> charges) {
-  const SampleId sample = profile_.add_sample({stacks_.intern(frames), labels});
-  for (const auto& [event, period] : charges) {
-    profile_.add_cost(sample, columns_[event].period, period);
-    profile_.add_cost(sample, columns_[event].count, 1);
-  }
+void Session::send(const Deferred& sample) {
+  stream_->add({sample.labels, sample.time, sample.frames, sample.charges});
 }
 
 /// A pipe names its events after it declares them, so this waits for the first sample.
@@ -206,7 +202,7 @@ void Session::declare_events() {
     std::string name = event.display_name();
     if (std::find(event_names_.begin(), event_names_.end(), name) != event_names_.end())
       name += fmt::format("#{}", index + 1);
-    columns_.push_back(profile_.add_sampled_event(name));
+    columns_.push_back(profile_.add_sampled_event(name, context_.side));
     event_names_.push_back(std::move(name));
   }
 }
@@ -215,9 +211,10 @@ void Session::finish() {
   for (auto& [key, waiting] : deferred_) {
     for (Deferred& sample : waiting) {
       sample_stacks_.abandon(sample.frames);
-      charge(sample.frames, sample.labels, sample.charges);
+      send(sample);
     }
   }
+  stream_->finish();
   damaged_.finish();
   Diagnostics& diagnostics = context_.diagnostics;
   // Newer perf reports the same loss in both kinds of record.
@@ -234,7 +231,7 @@ void Session::finish() {
   }
   if (samples_ == 0) throw NoSamples("the recording holds none");
   sample_stacks_.report();
-  branch_counter_.finish(diagnostics, recording_.name);
+  branch_counter_.finish(context_.side, diagnostics, recording_.name);
   if (profile_.metadata.command.empty()) profile_.metadata.command = recording_.command;
 }
 

@@ -1,18 +1,19 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <vector>
 
 #include "formats/format.h"
 #include "formats/perf_data/recording.h"
 #include "formats/perf_data/sample_stacks.h"
-#include "model/stack_builder.h"
 #include "replay/branch_counter.h"
+#include "replay/sample_stream.h"
 #include "replay/tasks.h"
 
 namespace inlinegrind {
 
-/// Applies the kernel's records, in time order, and adds each sample to the profile.
+/// Applies the kernel's records, in time order, and sends each sample down the stream.
 class Session {
  public:
   Session(const Recording& recording, const ReadContext& context);
@@ -24,16 +25,12 @@ class Session {
   void finish();
 
  private:
-  /// One event's share of a sample. Under leader sampling there are several.
-  struct Charge {
-    size_t event;
-    Cost period;
-  };
   struct Deferred {
     std::vector<LocationId> frames;
     std::vector<Charge> charges;
     LabelsId labels;
     int32_t pid;
+    std::optional<uint64_t> time;
   };
 
   void apply_change(const Record& record);
@@ -41,7 +38,7 @@ class Session {
   void apply_sample(size_t event, const SampleFields& sample, uint16_t cpu_mode);
   void apply_deferred_chain(const Record& record);
   void find_charges(size_t event, const SampleFields& sample);
-  void charge(std::span<const LocationId> frames, LabelsId labels, std::span<const Charge> charges);
+  void send(const Deferred& sample);
   void declare_events();
 
   const Recording& recording_;
@@ -50,7 +47,7 @@ class Session {
   Tasks tasks_;
   Locator locator_;
   SampleStacks sample_stacks_;
-  StackBuilder stacks_;
+  std::unique_ptr<SampleSink> stream_;
   BranchCounter branch_counter_;
   PlaceWarnings damaged_;
 

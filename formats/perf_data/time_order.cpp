@@ -1,3 +1,8 @@
+// A sample means something only under the mappings of its moment, but each CPU has its own buffer,
+// so the file is not in time order. Records wait here until no older one can follow. perf drains
+// every buffer between two round markers, so at a marker all that is no newer than the round
+// before is complete. Without markers nothing is certain: when memory is full the older half goes,
+// and a record that then proves to be too late is counted.
 #include "formats/perf_data/time_order.h"
 
 #include <algorithm>

@@ -8,8 +8,7 @@
 
 namespace inlinegrind {
 
-/// Puts records in time order within bounded memory. perf empties each CPU's buffer in turn, and
-/// after each turn writes a round marker; no later record is older than the round before that one.
+/// Puts records in time order within bounded memory.
 class TimeOrder {
  public:
   explicit TimeOrder(std::function<void(const Record&)> deliver) : deliver_(std::move(deliver)) {}

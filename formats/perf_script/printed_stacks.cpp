@@ -1,3 +1,7 @@
+// Text repeats a few thousand distinct lines millions of times, so each is parsed once and
+// numbered. Lines that share an address and are marked as inlined form a group, which is interned a
+// line at a time and becomes one location. Successive stacks mostly share their callers, so a stack
+// is converted from its leaf only until it meets the tail of the one before.
 #include "formats/perf_script/printed_stacks.h"
 
 #include <algorithm>

@@ -117,8 +117,8 @@ void read_perf_script(Input& input, const ReadContext& context) {
   constexpr size_t kMostThreads = 4;
   SampleAssembler assembler(input.name(), context);
   BlockRelay relay(input, assembler);
-  WorkerPool& pool = context.binaries.pool();
-  pool.for_each(std::min(pool.jobs(), kMostThreads), [&](size_t, size_t) { relay.work(); });
+  context.pool.for_each(std::min(context.pool.jobs(), kMostThreads),
+                        [&](size_t, size_t) { relay.work(); });
   relay.rethrow();
   assembler.finish();
 }

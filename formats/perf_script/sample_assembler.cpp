@@ -1,20 +1,25 @@
+// A line's kind is known by itself, but where a sample begins and ends depends on which fields perf
+// was asked for. This state machine learns that as it goes: whether the text has headers, events,
+// modules and branch lines. A line that does not fit drops at most its own sample, with a warning,
+// so frames never end up under another sample's header.
 #include "formats/perf_script/sample_assembler.h"
 
 #include "base/text.h"
 #include "base/wording.h"
+#include "model/stack_builder.h"
 
 namespace inlinegrind {
 
 SampleAssembler::SampleAssembler(std::string name, const ReadContext& context)
-    : name_(std::move(name)), ledger_(context), warnings_(context.diagnostics, name_, "line") {}
+    : name_(std::move(name)), session_(context), warnings_(context.diagnostics, name_, "line") {}
 
 void SampleAssembler::consume(const Tokenizer& block, IdVector<TextId, LineId>& known,
                               bool unfinished) {
   const auto line_of = [&](TextId text, bool is_source) {
     LineId& line = known.grown_to(text);
     if (!line) {
-      line = is_source ? ledger_.lines().intern_source(block.text(text))
-                       : ledger_.lines().intern_frame(block.text(text));
+      line = is_source ? session_.lines().intern_source(block.text(text))
+                       : session_.lines().intern_frame(block.text(text));
     }
     return line;
   };
@@ -52,7 +57,7 @@ void SampleAssembler::consume(const Tokenizer& block, IdVector<TextId, LineId>& 
         if (headerless_ && has_branches_ && state_ == State::kInSample && branches_.empty())
           drop_sample("the sample has no branch line, and is dropped");
         end_sample();
-        ledger_.apply_side_band(block.headers[token.index].fields);
+        session_.apply_side_band(block.headers[token.index].fields);
         break;
       case LineKind::kBranches:
         on_branches(block.lines[token.index]);
@@ -121,7 +126,7 @@ void SampleAssembler::on_header(const HeaderLine& header) {
   has_events_ = has_events_ || !header.event.empty();
   state_ = State::kInSample;
   headerless_ = false;
-  selected_ = ledger_.begin(header);
+  selected_ = session_.begin(header);
 }
 
 void SampleAssembler::begin_headerless() {
@@ -133,13 +138,13 @@ void SampleAssembler::begin_headerless() {
 }
 
 void SampleAssembler::on_frame(LineId line, bool in_chain) {
-  has_modules_ = has_modules_ || ledger_.lines().has_module(line);
+  has_modules_ = has_modules_ || session_.lines().has_module(line);
   if (state_ != State::kInSample || headerless_ || frame_is_from_header_) [[unlikely]] {
     if (state_ == State::kSkipping) return;
     if (!has_headers_) {
       // Without headers, a frame outside a chain is a sample of its own, but for llvm-profgen's.
-      const bool stands_alone = !in_chain && (!ledger_.lines().is_bare(line) ||
-                                              (!has_branches_ && !ledger_.has_mappings()));
+      const bool stands_alone = !in_chain && (!session_.lines().is_bare(line) ||
+                                              (!has_branches_ && !session_.has_mappings()));
       if (state_ != State::kInSample || stands_alone || !branches_.empty()) begin_headerless();
     } else if (state_ == State::kBetween) {
       return drop_sample("these frames follow no sample header, and are skipped");
@@ -169,7 +174,7 @@ void SampleAssembler::on_branches(std::string_view line) {
   }
   const size_t entries = find_branches(line);
   const std::string_view leaf = trim(line.substr(0, entries));
-  if (frames_.empty() && !leaf.empty()) frames_.push_back({ledger_.lines().intern_frame(leaf)});
+  if (frames_.empty() && !leaf.empty()) frames_.push_back({session_.lines().intern_frame(leaf)});
   add_branches(line.substr(entries));
   if (headerless_) end_sample();
 }
@@ -195,7 +200,8 @@ void SampleAssembler::on_blank() {
 void SampleAssembler::on_interruption(std::string_view line, bool is_comment) {
   // With no header to start it, the rest of the stack would pass for a sample with a false leaf.
   if (headerless_ && state_ == State::kInSample && !frames_.empty() &&
-      ledger_.lines().is_bare(frames_.back().frame) && (has_branches_ || ledger_.has_mappings())) {
+      session_.lines().is_bare(frames_.back().frame) &&
+      (has_branches_ || session_.has_mappings())) {
     drop_sample(fmt::format("{} stands inside a sample, which is dropped", excerpt(line)));
     // If it is the sample's own branch line, damaged, the next line starts a new sample.
     if (trim_left(line).starts_with("0x")) state_ = State::kBetween;
@@ -214,7 +220,7 @@ void SampleAssembler::on_other(std::string_view line) {
           frame_in_header(header.rest.substr(0, find_branches(header.rest)));
       !frame.empty()) {
     on_header(header);
-    frames_.push_back({ledger_.lines().intern_frame(frame)});
+    frames_.push_back({session_.lines().intern_frame(frame)});
     frame_is_from_header_ = true;
     if (const size_t entries = find_branches(header.rest); entries != std::string_view::npos)
       add_branches(header.rest.substr(entries));
@@ -237,7 +243,7 @@ void SampleAssembler::drop_sample(std::string_view why) {
 void SampleAssembler::end_sample() {
   const bool is_open = state_ == State::kInSample || state_ == State::kAfterBlank;
   samples_ += is_open ? 1 : 0;
-  if (is_open && selected_) ledger_.add(frames_, branches_, repeats_);
+  if (is_open && selected_) session_.add(frames_, branches_, repeats_);
   if (is_open) repeats_ = 1;
   state_ = State::kBetween;
   frame_is_from_header_ = false;
@@ -251,7 +257,7 @@ void SampleAssembler::finish() {
   end_sample();
   warnings_.finish();
   if (samples_ == 0) throw NoSamples("the text holds none");
-  ledger_.finish(name_);
+  session_.finish(name_);
 }
 
 }  // namespace inlinegrind

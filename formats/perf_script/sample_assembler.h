@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "formats/format.h"
-#include "formats/perf_script/sample_ledger.h"
+#include "formats/perf_script/text_session.h"
 #include "formats/perf_script/tokenizer.h"
 
 namespace inlinegrind {
@@ -45,7 +45,7 @@ class SampleAssembler {
   void end_sample();
 
   std::string name_;
-  SampleLedger ledger_;
+  TextSession session_;
   PlaceWarnings warnings_;
 
   uint64_t line_ = 0;

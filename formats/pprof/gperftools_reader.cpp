@@ -65,7 +65,8 @@ void read_gperftools(Input& input, const ReadContext& context) {
   const uint64_t word_size = layout.is_64_bit ? 8 : 4;
   ByteCursor in(bytes, layout.swapped);
   in.take(3, word_size);
-  const Cost period = multiply_checked(to_cost(in.word(layout.is_64_bit)), 1000);
+  constexpr Cost kNanosPerMicro = 1000;
+  const Cost period = multiply_checked(to_cost(in.word(layout.is_64_bit)), kNanosPerMicro);
   in.skip(word_size);
 
   std::vector<std::pair<Cost, ByteCursor>> samples;
@@ -95,8 +96,10 @@ void read_gperftools(Input& input, const ReadContext& context) {
     profile.metadata = {
         .default_event = "cpu", .period_type = {"cpu", "nanoseconds"}, .period = period};
   }
-  const EventId counts = profile.add_event({"samples", "count"});
-  const EventId time = profile.add_event({"cpu", "nanoseconds"});
+  const EventId counts =
+      profile.add_event({.name = "samples", .unit = "count", .side = context.side});
+  const EventId time =
+      profile.add_event({.name = "cpu", .unit = "nanoseconds", .side = context.side});
   Locator locator(profile);
   StackBuilder stacks(profile);
   std::vector<LocationId> frames;

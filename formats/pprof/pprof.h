@@ -9,7 +9,21 @@ bool is_pprof(std::string_view head);
 void read_pprof(Input& input, const ReadContext& context);
 void write_pprof(const WriteContext& context, Output& output);
 
+inline constexpr Format kPprofFormat{
+    .name = "pprof",
+    .signature = Signature::kStructure,
+    .recognizes = is_pprof,
+    .read = read_pprof,
+    .configure = [](const OptionValues&) { return Writer{write_pprof}; },
+    .endings = ".pprof .pb.gz",
+    .rarer_endings = ".pb .pprof.gz",
+    .default_path = "inlined.{}.pb.gz",
+};
+
 bool is_gperftools(std::string_view head);
 void read_gperftools(Input& input, const ReadContext& context);
+
+inline constexpr Format kGperftoolsFormat{
+    .name = "gperftools", .recognizes = is_gperftools, .read = read_gperftools};
 
 }  // namespace inlinegrind

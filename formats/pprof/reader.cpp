@@ -67,7 +67,7 @@ class ProfileDecoder {
     });
     each_profile_field(
         [&](proto::Profile tag, const Field& field) { read_table_entry(tag, field); });
-    FlatImport import(tables_, context.profile, context.selection);
+    FlatImport import(tables_, context.profile, context.selection, context.side);
     FlatSample sample;
     each_profile_field([&](proto::Profile tag, const Field& field) {
       if (tag != proto::Profile::kSample) return;

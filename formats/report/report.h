@@ -1,10 +1,24 @@
 #pragma once
 
+#include <array>
+
 #include "formats/format.h"
 
 // Top functions and call trees for a terminal.
 namespace inlinegrind {
 
-void write_report(const WriteContext& context, Output& output);
+Writer configure_report(const OptionValues& options);
+
+inline constexpr std::array kReportOptions = {
+    Option{"top-down", "", "Show the report's tree from the roots, in place of the callers."},
+    Option{"limit", "PERCENT", "Leave out of the report what costs less; the default is 1."},
+};
+
+inline constexpr Format kReportFormat{
+    .name = "report",
+    .configure = configure_report,
+    .options = {"Reports and listings", kReportOptions},
+    .endings = ".report",
+};
 
 }  // namespace inlinegrind

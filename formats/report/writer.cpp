@@ -1,51 +1,50 @@
 #include <algorithm>
-#include <map>
 
 #include "base/text.h"
 #include "base/wording.h"
-#include "formats/report/cost_trees.h"
 #include "formats/report/report.h"
 #include "formats/report/screen.h"
 #include "model/names.h"
-#include "passes/stack_walk.h"
+#include "views/frame_tree.h"
+#include "views/function_totals.h"
 
 namespace inlinegrind {
 namespace {
 
 constexpr size_t kMostFunctions = 25;
 
+/// A row above one part in so many of the total is coloured.
+constexpr Cost kHotShare = 10;
+
+struct ReportOptions {
+  bool top_down = false;
+  double limit_percent = 1;
+};
+
 class Report {
  public:
-  Report(const WriteContext& context, Output& output)
+  Report(const WriteContext& context, const ReportOptions& options, Output& output)
       : profile_(context.profile),
-        options_(context.options),
+        options_(options),
         screen_(output),
-        event_(context.shown_event()),
-        baseline_(profile_.baseline_of(event_)) {
-    for (const SampleId sample : profile_.samples().ids()) {
-      weights_.push(profile_.cost(sample, event_));
-      if (baseline_) add_checked(weights_[sample], -profile_.cost(sample, baseline_));
-      if (weights_[sample] != 0) samples_.push_back(sample);
-    }
-    total_ =
-        std::abs(profile_.total(baseline_ && profile_.total(baseline_) != 0 ? baseline_ : event_));
-  }
+        measure_(context.measure()),
+        samples_(measure_.samples_in(profile_)),
+        total_(measure_.whole(profile_)) {}
 
   void write() {
     write_title();
-    FunctionTotals totals{profile_, weights_};
-    walk_stacks(profile_, samples_, totals);
-    const std::vector<FunctionId> by_self = write_table(totals.costs, &FunctionCosts::self, "self");
-    write_table(totals.costs, &FunctionCosts::inclusive, "inclusive");
+    const FunctionTotals totals = function_totals(profile_, measure_, samples_);
+    const std::vector<FunctionId> by_self = write_table(totals, &FunctionCosts::self, "self");
+    write_table(totals, &FunctionCosts::inclusive, "inclusive");
     if (options_.top_down) return write_top_down();
-    IdVector<FunctionId, std::vector<SampleId>> ending_in(profile_.functions.size());
-    for (const SampleId sample : samples_) {
-      if (const StackId stack = profile_.samples()[sample].stack)
-        ending_in[profile_.innermost_function(profile_.stacks[stack].location)].push_back(sample);
-    }
+
+    const auto ending_in = samples_by_leaf(profile_, samples_);
     screen_.blank_line();
     screen_.heading("Callers of the top functions, by self cost");
-    for (const FunctionId function : by_self) write_callers(ending_in[function]);
+    for (const FunctionId function : by_self) {
+      screen_.blank_line();
+      write_tree(caller_tree(profile_, measure_, ending_in[function]), false);
+    }
   }
 
  private:
@@ -57,48 +56,48 @@ class Report {
   std::string figure(Cost cost) const {
     const double share =
         total_ == 0 ? 0 : 100 * static_cast<double>(cost) / static_cast<double>(total_);
-    return baseline_ ? fmt::format("{:+7.2f}% ", share) : fmt::format("{:7.2f}% ", share);
+    return measure_.before ? fmt::format("{:+7.2f}% ", share) : fmt::format("{:7.2f}% ", share);
   }
 
-  void row(std::string figures, Cost cost, std::string_view indent, const FrameTree::Node& node,
+  void row(std::string figures, Cost cost, std::string_view indent, const FrameNode& node,
            std::string_view relation = "") {
     std::string remark = node.inlined ? " (inlined)" : "";
     if (node.file != kEmptyString) {
       remark += fmt::format("  {}{}", relation, base_name(profile_.strings[node.file]));
       if (node.line != 0) remark += fmt::format(":{}", node.line);
     } else if (const Function& function = profile_.functions[node.function];
-               function.module != kUnknownModule && !function.unresolved) {
+               function.module != kUnknownModule && !function.is_unresolved()) {
       remark += fmt::format("  {}", base_name(profile_.modules()[function.module].path));
     }
-    Screen::Tone tone =
-        cost > total_ / 10 || (baseline_ && cost > 0) ? Screen::Tone::kHot : Screen::Tone::kPlain;
+    Screen::Tone tone = cost > total_ / kHotShare || (measure_.before && cost > 0)
+                            ? Screen::Tone::kHot
+                            : Screen::Tone::kPlain;
     if (cost < 0) tone = Screen::Tone::kGood;
     screen_.row(figures += ' ', tone, indent,
                 without_signature(readable_name(profile_.name_of(node.function))), remark);
   }
 
   void write_title() {
-    const Event& event = profile_.events()[event_];
+    const Event& event = profile_.events()[measure_.after];
     const std::string unit = event.unit.empty() || event.unit == "count" ? "" : " " + event.unit;
-    if (baseline_) {
+    if (measure_.before) {
       screen_.heading(fmt::format("{}: {}{} before, {} after", event.name,
-                                  with_commas(profile_.total(baseline_)), unit,
-                                  with_commas(profile_.total(event_))));
+                                  with_commas(profile_.total(measure_.before)), unit,
+                                  with_commas(profile_.total(measure_.after))));
     } else {
-      const EventId count = profile_.sample_count_of(event_);
+      const EventId count = profile_.events().sample_count_of(measure_.after);
       screen_.heading(
-          fmt::format("{}: {}{}{}", event.name, with_commas(profile_.total(event_)), unit,
-                      count && count != event_
+          fmt::format("{}: {}{}{}", event.name, with_commas(profile_.total(measure_.after)), unit,
+                      count && count != measure_.after
                           ? fmt::format(" in {} samples", with_commas(profile_.total(count)))
                           : ""));
     }
-    for (const std::string& comment : profile_.metadata.comments) {
-      if (comment.starts_with("Stacks:")) screen_.heading(comment);
-    }
+    if (profile_.metadata.has(Remark::kStacksEstimated))
+      screen_.heading(text_of(Remark::kStacksEstimated));
   }
 
-  std::vector<FunctionId> write_table(const IdVector<FunctionId, FunctionCosts>& costs,
-                                      Cost FunctionCosts::*order, std::string_view title) {
+  std::vector<FunctionId> write_table(const FunctionTotals& costs, Cost FunctionCosts::*order,
+                                      std::string_view title) {
     std::vector<FunctionId> top;
     for (const FunctionId function : costs.ids()) {
       if (is_shown(costs[function].*order)) top.push_back(function);
@@ -111,7 +110,7 @@ class Report {
     if (options_.limit_percent >= 1) top.resize(std::min(top.size(), kMostFunctions));
     screen_.blank_line();
     screen_.heading(
-        fmt::format("{} by {} cost", baseline_ ? "Largest changes" : "Top functions", title));
+        fmt::format("{} by {} cost", measure_.before ? "Largest changes" : "Top functions", title));
     screen_.heading("    self    incl.  function");
     for (const FunctionId id : top) {
       const Function& function = profile_.functions[id];
@@ -121,51 +120,17 @@ class Report {
     return top;
   }
 
-  void write_callers(const std::vector<SampleId>& samples) {
-    std::map<std::pair<StringId, uint32_t>, Cost> lines;
-    FrameTree tree(profile_);
-    for (const SampleId sample : samples) {
-      uint32_t node = 0;
-      for (StackId stack = profile_.samples()[sample].stack; stack;
-           stack = profile_.stacks[stack].caller) {
-        for (FrameId at = profile_.locations[profile_.stacks[stack].location].frame; at;
-             at = profile_.frames[at].inlined_into) {
-          const Frame& frame = profile_.frames[at];
-          node = tree.child(node, frame.function, node == 0 ? FrameId() : at,
-                            node != 0 && frame.inlined_into);
-          if (node != 1) continue;
-          lines[{frame.file, frame.line}] += std::abs(weights_[sample]);
-          if (frame.inlined_into) tree.nodes[1].inlined = true;
-        }
-      }
-      tree.nodes[node].self += weights_[sample];
-    }
-    // The function itself stands with its hottest line.
-    const auto hottest = std::max_element(
-        lines.begin(), lines.end(),
-        [](const auto& left, const auto& right) { return left.second < right.second; });
-    std::tie(tree.nodes[1].file, tree.nodes[1].line) = hottest->first;
-    screen_.blank_line();
-    write_tree(tree, false);
-  }
-
   void write_top_down() {
-    FrameTree tree(profile_);
-    TopDownCollector collector{profile_, weights_, tree};
-    walk_stacks(profile_, samples_, collector);
     screen_.blank_line();
     screen_.heading("Calls from the roots, each with the line that makes it");
     screen_.heading("   incl.     self  function");
-    write_tree(tree, true);
+    write_tree(top_down_tree(profile_, measure_, samples_), true);
   }
 
-  void write_tree(FrameTree& tree, bool top_down) {
+  void write_tree(FrameTree nodes, bool top_down) {
     constexpr size_t kDeepestIndent = 200;
-    std::vector<FrameTree::Node>& nodes = tree.nodes;
     for (size_t index = nodes.size(); index-- > 0;) {  // Children come after their parents.
-      FrameTree::Node& node = nodes[index];
-      node.inclusive = node.self;
-      for (const uint32_t child : node.children) node.inclusive += nodes[child].inclusive;
+      FrameNode& node = nodes[index];
       // Changes below a node may cancel out in it.
       std::erase_if(node.children, [&](uint32_t child) {
         return !is_shown(nodes[child].inclusive) && nodes[child].children.empty();
@@ -180,7 +145,7 @@ class Report {
     while (!pending.empty()) {
       const auto [index, depth] = pending.back();
       pending.pop_back();
-      const FrameTree::Node& node = nodes[index];
+      const FrameNode& node = nodes[index];
       const std::string indent =
           std::string(std::min(depth, kDeepestIndent), ' ') + (top_down || depth == 0 ? "" : "<- ");
       row(figure(node.inclusive) + (top_down ? figure(node.self) : ""), node.inclusive, indent,
@@ -190,17 +155,20 @@ class Report {
   }
 
   const Profile& profile_;
-  const WriteOptions& options_;
+  const ReportOptions& options_;
   Screen screen_;
-  EventId event_;
-  EventId baseline_;
-  IdVector<SampleId, Cost> weights_;
+  Measure measure_;
   std::vector<SampleId> samples_;
-  Cost total_ = 0;
+  Cost total_;
 };
 
 }  // namespace
 
-void write_report(const WriteContext& context, Output& output) { Report(context, output).write(); }
+Writer configure_report(const OptionValues& options) {
+  const ReportOptions chosen{options.has("top-down"), options.percentage("limit", 1)};
+  return {[chosen](const WriteContext& context, Output& output) {
+    Report(context, chosen, output).write();
+  }};
+}
 
 }  // namespace inlinegrind

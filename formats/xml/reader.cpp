@@ -46,7 +46,7 @@ class XmlReader {
     read_metadata(root);
     for (const pugi::xml_node node : root.children()) read_table_entry(current_ = node);
     current_ = root;
-    FlatImport import(tables_, context.profile, context.selection);
+    FlatImport import(tables_, context.profile, context.selection, context.side);
     FlatSample sample;
     for (const pugi::xml_node node : root.children("sample")) {
       current_ = node;

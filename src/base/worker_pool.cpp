@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <memory>
 
 namespace inlinegrind {
 
@@ -77,11 +78,29 @@ void WorkerPool::for_each(size_t count, const std::function<void(size_t, size_t)
       }
     }
   };
+  // A helper may get its turn only after the loop has ended, and must then touch nothing of it.
+  struct Helpers {
+    size_t at_work = 0;
+    bool wanted = true;
+  };
+  const auto helpers = std::make_shared<Helpers>();
   for (size_t worker = 1; worker < std::min(jobs(), count); ++worker) {
-    run_ahead([&work, worker] { work(worker); });
+    run_ahead([this, helpers, &work, worker] {
+      std::unique_lock lock(mutex_);
+      if (!helpers->wanted) return;
+      ++helpers->at_work;
+      lock.unlock();
+      work(worker);
+      lock.lock();
+      --helpers->at_work;
+    });
   }
   work(0);
-  catch_up();
+  {
+    std::unique_lock lock(mutex_);
+    helpers->wanted = false;
+    changed_.wait(lock, [&] { return helpers->at_work == 0; });
+  }
   for (const std::exception_ptr& failure : failures) {
     if (failure) std::rethrow_exception(failure);
   }

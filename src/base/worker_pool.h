@@ -29,7 +29,7 @@ class WorkerPool {
 
   /// Calls `task(index, worker)` for each index below `count`, beginning them in order. Calls with
   /// the same `worker`, which is below jobs(), never overlap. Rethrows the exception of the lowest
-  /// index.
+  /// index. Waits for no other work than its own.
   void for_each(size_t count, const std::function<void(size_t, size_t)>& task);
 
  private:

@@ -18,7 +18,7 @@ Binary* BinaryStore::get(const Profile& profile, ModuleId module) {
   const auto [entry, inserted] = by_module_.try_emplace(module, nullptr);
   if (!inserted || !enabled_) return entry->second;
   const Module& recorded = profile.modules()[module];
-  const ModuleKind kind = module_kind(recorded.path);
+  const ModuleKind kind = recorded.kind;
   if (kind == ModuleKind::kUnknown || kind == ModuleKind::kJit) return nullptr;
   if (std::unique_ptr<ElfFile> file = search_.find_binary(recorded)) {
     binaries_.push_back(

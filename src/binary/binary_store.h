@@ -21,7 +21,6 @@ class BinaryStore {
 
   bool enabled() const { return enabled_; }
   const SearchPaths& paths() const { return search_.paths(); }
-  WorkerPool& pool() const { return pool_; }
 
   /// Null if the recorded file is not at hand. Starts loading what resolving will need.
   Binary* get(const Profile& profile, ModuleId module);

@@ -29,7 +29,8 @@ struct SourceFrame {
 
 using SourceFrames = absl::InlinedVector<SourceFrame, 3>;
 
-/// What a binary says of one address. The pointers live as long as the binary.
+/// What a binary says of one address. Its pointers lead into both the Binary and the Resolver that
+/// filled it in, and are valid only while both live.
 struct Resolution {
   ElfAddress address;
   /// Outermost first; empty if the address has no name.

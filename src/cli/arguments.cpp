@@ -65,8 +65,8 @@ Arguments::Arguments(const std::vector<std::string>& words) {
   po::options_description description;
   std::map<std::string_view, const Option*> by_name;
   std::string names;
-  for (const OptionGroup& group : option_groups()) {
-    for (const Option& option : group.options) {
+  for (const OptionSection& section : option_sections()) {
+    for (const Option& option : section.options) {
       const std::string spelling = option.letter != '\0'
                                        ? fmt::format("{},{}", option.name, option.letter)
                                        : std::string(option.name);
@@ -84,12 +84,11 @@ Arguments::Arguments(const std::vector<std::string>& words) {
     for (const po::option& parsed :
          po::command_line_parser(words).options(description).style(style).run().options) {
       if (parsed.position_key != -1) {
-        operands_.push_back(parsed.value.front());
+        operands.push_back(parsed.value.front());
         continue;
       }
-      std::vector<std::string>& values = values_[parsed.string_key];
-      values.push_back(parsed.value.empty() ? "" : parsed.value.front());
-      check_value(*by_name.at(parsed.string_key), values);
+      options.add(parsed.string_key, parsed.value.empty() ? "" : parsed.value.front());
+      check_value(*by_name.at(parsed.string_key), options.all(parsed.string_key));
     }
   } catch (const po::unknown_option& error) {
     const std::string option = error.get_option_name();
@@ -105,12 +104,6 @@ Arguments::Arguments(const std::vector<std::string>& words) {
   } catch (const po::error& error) {
     throw UsageError(error.what());
   }
-}
-
-const std::vector<std::string>& Arguments::all(std::string_view option) const {
-  static const std::vector<std::string> none;
-  const auto given = values_.find(option);
-  return given != values_.end() ? given->second : none;
 }
 
 }  // namespace inlinegrind

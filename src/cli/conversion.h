@@ -1,11 +1,11 @@
 #pragma once
 
-#include <deque>
 #include <string>
 #include <vector>
 
 #include "cli/progress.h"
 #include "cli/settings.h"
+#include "model/invariants.h"
 
 namespace inlinegrind {
 
@@ -18,26 +18,30 @@ class Conversion {
   void run();
 
  private:
-  void record();
-  void read(const std::vector<std::string>& inputs);
-  std::string name_of(const std::string& input) const;
-  void resolve();
+  /// Run `pass(profile, arguments...)`, and in test builds check the invariants afterwards. Only a
+  /// pass under recount() may change the events or their totals.
+  template <class Pass, class... Args>
+  void apply(Pass pass, Args&&... arguments) {
+    pass(profile_, std::forward<Args>(arguments)...);
+    check(InvariantCheck::Totals::kConserved);
+  }
+  template <class Pass, class... Args>
+  void recount(Pass pass, Args&&... arguments) {
+    pass(profile_, std::forward<Args>(arguments)...);
+    check(InvariantCheck::Totals::kMayChange);
+  }
+  void check(InvariantCheck::Totals totals);
+
+  void symbolize();
   void transform();
-  void write(bool those_that_need_stacks);
-  void print_summary();
+  void print_summary(const std::vector<std::string>& totals, Progress& progress) const;
 
   const Settings& settings_;
   Diagnostics& diagnostics_;
-  std::deque<Output> outputs_;
-  std::optional<TemporaryFile> recording_;
-  std::optional<Progress> progress_;
   WorkerPool pool_;
   BinaryStore binaries_;
   Profile profile_;
-  std::vector<std::string> totals_;
+  InvariantCheck invariants_;
 };
-
-/// Prints the warnings and notes on standard error.
-void print_diagnostics(const Diagnostics& diagnostics);
 
 }  // namespace inlinegrind

@@ -33,9 +33,9 @@ std::string help_text() {
   for (const Example& example : examples())
     text += fmt::format("  {}\n      {}\n", example.command, example.meaning);
   text += fmt::format("\nUsage: {}\n       {}\n\n{}", kUsage, kRecordUsage, wrapped(kAbout, 0));
-  for (const OptionGroup& group : option_groups()) {
-    text += fmt::format("\n{}:\n", group.title);
-    for (const Option& option : group.options) {
+  for (const OptionSection& section : option_sections()) {
+    text += fmt::format("\n{}:\n", section.title);
+    for (const Option& option : section.options) {
       text += fmt::format("  {:{}}{}", synopsis_of(option), kSynopsisWidth,
                           wrapped(description_of(option), kSynopsisWidth + 2));
     }

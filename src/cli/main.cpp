@@ -6,8 +6,10 @@
 #include <cstdlib>
 
 #include "base/escaping.h"
+#include "cli/arguments.h"
 #include "cli/conversion.h"
 #include "cli/help.h"
+#include "cli/messages.h"
 #include "cli/viewer.h"
 
 namespace inlinegrind {
@@ -36,13 +38,13 @@ void convert(const Settings& settings) {
     conversion.run();
 #ifndef INLINEGRIND_SANITIZED
     // Everything is written. Freeing a large profile piece by piece would take a tenth of the run.
-    if (settings.file_to_open.empty()) std::_Exit(EXIT_SUCCESS);
+    if (!settings.opened) std::_Exit(EXIT_SUCCESS);
 #endif
   } catch (const Error&) {
     if (!settings.quiet || settings.strict) print_diagnostics(diagnostics);
     throw;
   }
-  if (!settings.file_to_open.empty()) open_in_viewer(settings.file_to_open);
+  if (settings.opened) open_in_viewer(settings.opened->format->viewer, settings.opened->path);
 }
 
 int fail(int status, std::string_view message, std::string_view advice = "") {
@@ -53,13 +55,13 @@ int fail(int status, std::string_view message, std::string_view advice = "") {
 int run(const std::vector<std::string>& words) {
   try {
     prepare_process();
-    const Arguments arguments(words);
-    if (arguments.has("help") || arguments.has("version")) {
+    const auto [options, operands] = Arguments(words);
+    if (options.has("help") || options.has("version")) {
       write_fully(STDOUT_FILENO,
-                  arguments.has("help") ? help_text() : "inlinegrind " INLINEGRIND_VERSION "\n",
+                  options.has("help") ? help_text() : "inlinegrind " INLINEGRIND_VERSION "\n",
                   "standard output");
     } else {
-      convert(Settings(arguments));
+      convert(Settings(options, operands));
     }
     return EXIT_SUCCESS;
   } catch (const UsageError& error) {

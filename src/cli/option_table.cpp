@@ -1,19 +1,35 @@
 #include "cli/option_table.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 
 #include "base/text.h"
+#include "formats/registry.h"
 
 namespace inlinegrind {
 namespace {
 
+Option format_option() {
+  static std::string help;
+  static std::string choices;
+  std::vector<std::string_view> names;
+  std::vector<std::string_view> endings;
+  for (const Format* format : output_formats()) {
+    names.push_back(format->name);
+    for (std::string_view rest = format->endings; !rest.empty();)
+      endings.push_back(take_word(rest));
+  }
+  help = fmt::format(
+      "The format of every output. Without it, the ending of an output's name decides ({}), else "
+      "{}.",
+      fmt::join(endings, ", "), names.front());
+  choices = fmt::format("{}", fmt::join(names, " "));
+  return {"format", "FORMAT", help, 'f', false, choices};
+}
+
 constexpr std::array kOutput = {
-    Option{"format", "FORMAT",
-           "The format of every output. Without it, the ending of an output's name decides "
-           "(.folded, .xml, .pprof, .pb.gz, .report, .annotate), else callgrind.",
-           'f', false, "callgrind folded xml pprof report annotate"},
     Option{"output", "FILE",
            "Write here; - is standard output. Repeat it for several formats in one pass. Without "
            "it, callgrind and pprof go to a file whose name is printed, and the others to standard "
@@ -65,34 +81,6 @@ constexpr std::array kComparing = {
     Option{"normalize", "", "Scale the base to the same total."},
 };
 
-constexpr std::array kCallgrind = {
-    Option{"recursion", "MODE",
-           "With cycles, write recursive calls as plain edges in place of stand-ins.", '\0', false,
-           "stand-ins cycles"},
-    Option{"separate-threads", "", "Write a part for each thread."},
-    Option{"separate-callers", "N", "Tell functions apart by their N nearest callers."},
-};
-
-constexpr std::array kFolded = {
-    Option{"mark-inlines", "", "End inlined frames in _[i]."},
-    Option{"kernel", "", "End kernel frames in _[k]."},
-    Option{"jit", "", "End frames of generated code in _[j]."},
-    Option{"all", "", "Both --kernel and --jit."},
-    Option{"pid", "", "Add the process id to the thread's name."},
-    Option{"tid", "", "Add the process and thread ids to the thread's name."},
-    Option{"addrs", "", "Show the addresses of unresolved frames."},
-    Option{"context", "", "Add :file:line to each frame."},
-    Option{"srcline", "", "The same as --context."},
-    Option{"inline", "",
-           "Resolve inlined functions. This is the default; stackcollapse-perf.pl has the option."},
-};
-
-constexpr std::array kReports = {
-    Option{"top-down", "", "Show the report's tree from the roots, in place of the callers."},
-    Option{"limit", "PERCENT", "Leave out of the report what costs less; the default is 1."},
-    Option{"function", "REGEX", "Annotate the matching functions, in place of the five hottest."},
-};
-
 constexpr std::array kRunning = {
     Option{"jobs", "N", "Use N threads; the default is one for each core.", 'j'},
     Option{"quiet", "", "Print nothing but errors.", 'q'},
@@ -102,13 +90,23 @@ constexpr std::array kRunning = {
     Option{"version", "", "Show the version."},
 };
 
-constexpr std::array kGroups = {
-    OptionGroup{"Output", kOutput},        OptionGroup{"Recording", kRecording},
-    OptionGroup{"Finding names", kNames},  OptionGroup{"Choosing samples", kChoosing},
-    OptionGroup{"Comparing", kComparing},  OptionGroup{"Callgrind output", kCallgrind},
-    OptionGroup{"Folded output", kFolded}, OptionGroup{"Reports and listings", kReports},
-    OptionGroup{"Running", kRunning},
-};
+std::vector<OptionSection> gather_sections() {
+  std::vector<OptionGroup> groups = {{"Output", kOutput},
+                                     {"Recording", kRecording},
+                                     {"Finding names", kNames},
+                                     {"Choosing samples", kChoosing},
+                                     {"Comparing", kComparing}};
+  for (const Format* format : output_formats()) groups.push_back(format->options);
+  groups.push_back({"Running", kRunning});
+
+  std::vector<OptionSection> sections = {{groups.front().title, {format_option()}}};
+  for (const auto& [title, options] : groups) {
+    if (options.empty()) continue;
+    if (title != sections.back().title) sections.push_back({title});
+    sections.back().options.insert(sections.back().options.end(), options.begin(), options.end());
+  }
+  return sections;
+}
 
 constexpr std::array kExamples = {
     Example{"inlinegrind --record --open -- ./app",
@@ -126,7 +124,11 @@ constexpr std::array kVariables = {
 
 }  // namespace
 
-std::span<const OptionGroup> option_groups() { return kGroups; }
+std::span<const OptionSection> option_sections() {
+  static const std::vector<OptionSection> sections = gather_sections();
+  return sections;
+}
+
 std::span<const Variable> environment_variables() { return kVariables; }
 std::span<const Example> examples() { return kExamples; }
 

@@ -3,25 +3,18 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
-// The one definition of the options. The parser, --help, the manual page, the completions and
-// docs/options.md are all made from it.
+#include "base/options.h"
+
+// All the options: the general ones, and those that the formats declare. The parser, --help, the
+// manual page, the completions and docs/options.md are made from this.
 namespace inlinegrind {
 
-struct Option {
-  std::string_view name;
-  /// Empty for a switch. FILE and DIR are completed as such.
-  std::string_view value;
-  std::string_view help;
-  char letter = '\0';
-  bool repeats = false;
-  /// The allowed values, separated by blanks.
-  std::string_view choices;
-};
-
-struct OptionGroup {
+/// Groups that share a title are one section.
+struct OptionSection {
   std::string_view title;
-  std::span<const Option> options;
+  std::vector<Option> options;
 };
 
 struct Example {
@@ -34,7 +27,7 @@ struct Variable {
   std::string_view meaning;
 };
 
-std::span<const OptionGroup> option_groups();
+std::span<const OptionSection> option_sections();
 std::span<const Variable> environment_variables();
 std::span<const Example> examples();
 

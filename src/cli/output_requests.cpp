@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <set>
 
 #include "base/text.h"
@@ -9,11 +10,10 @@
 namespace inlinegrind {
 namespace {
 
-/// KCachegrind loads every file whose name extends the one it is given. The stem has no dot, so no
-/// such name is the start of another, and none is that of its own input.
+/// The stem has no dot, which keeps one format's default names from extending one another.
 std::string default_path(const Format& format, std::string_view source) {
   constexpr size_t kLongestStem = 100;
-  if (format.name != "callgrind" && format.name != "pprof") return "-";
+  if (format.default_path.empty()) return "-";
   while (consume_suffix(source, "/")) {
   }
   source = base_name(source == "-" ? "stdin" : source);
@@ -21,8 +21,7 @@ std::string default_path(const Format& format, std::string_view source) {
   std::string stem(source.substr(0, kLongestStem));
   std::replace_if(
       stem.begin(), stem.end(), [](char c) { return !is_word_char(c) && c != '-'; }, '_');
-  return format.name == "pprof" ? fmt::format("inlined.{}.pb.gz", stem)
-                                : fmt::format("callgrind.out.inlined.{}.cg", stem);
+  return fmt::format(fmt::runtime(format.default_path), stem);
 }
 
 void check_targets(const std::vector<OutputRequest>& outputs,
@@ -47,15 +46,21 @@ void check_targets(const std::vector<OutputRequest>& outputs,
 
 }  // namespace
 
-std::vector<OutputRequest> output_requests(const Arguments& arguments, std::string_view source,
+std::vector<OutputRequest> output_requests(const OptionValues& options, std::string_view source,
                                            const std::vector<std::string>& inputs) {
-  const Format* chosen = output_format(arguments.value("format"));
+  // A bad value is a mistake even where its format is not written.
+  std::map<const Format*, Writer> writers;
+  for (const Format* format : output_formats()) writers[format] = format->configure(options);
+
+  const Format* chosen = output_format(options.value("format"));
   std::vector<OutputRequest> outputs;
-  for (const std::string& path : arguments.all("output"))
-    outputs.push_back({chosen != nullptr ? chosen : &output_format_for(path), path});
+  for (const std::string& path : options.all("output")) {
+    const Format* format = chosen != nullptr ? chosen : &output_format_for(path);
+    outputs.push_back({format, writers[format], path});
+  }
   if (outputs.empty()) {
-    const Format& format = chosen != nullptr ? *chosen : output_format_for("");
-    outputs.push_back({&format, default_path(format, source), true});
+    const Format* format = chosen != nullptr ? chosen : output_formats().front();
+    outputs.push_back({format, writers[format], default_path(*format, source), true});
   }
   check_targets(outputs, inputs);
   return outputs;

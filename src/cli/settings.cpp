@@ -1,34 +1,20 @@
 #include "cli/settings.h"
 
+#include <fmt/ranges.h>
 #include <sched.h>
 
 #include <algorithm>
 #include <filesystem>
 
 #include "base/text.h"
-#include "base/wording.h"
 
 namespace inlinegrind {
 namespace {
 
-[[noreturn]] void reject_value(std::string_view option, std::string_view wanted,
-                               std::string_view given) {
-  throw UsageError(fmt::format("--{} takes {}, not {}", option, wanted, excerpt(given)));
-}
-
-size_t count_value(const Arguments& arguments, std::string_view option, size_t least, size_t most) {
-  const auto number = parse_number<size_t>(arguments.value(option));
-  if (!number || *number < least || *number > most) {
-    reject_value(option, fmt::format("a number from {} to {}", least, most),
-                 arguments.value(option));
-  }
-  return *number;
-}
-
-std::vector<int32_t> id_list(const Arguments& arguments, std::string_view option) {
+std::vector<int32_t> id_list(const OptionValues& options, std::string_view option) {
   constexpr int64_t kLongestRange = 1 << 16;
   std::vector<int32_t> ids;
-  for (const std::string& list : arguments.all(option)) {
+  for (const std::string& list : options.all(option)) {
     std::string_view rest = list;
     do {
       const std::string_view item = take_until(rest, ',');
@@ -44,11 +30,11 @@ std::vector<int32_t> id_list(const Arguments& arguments, std::string_view option
   return ids;
 }
 
-Selection selection_of(const Arguments& arguments) {
-  Selection selection{arguments.all("only-comm"), id_list(arguments, "only-pid"),
-                      id_list(arguments, "only-tid"), id_list(arguments, "only-cpu")};
-  if (!arguments.has("time")) return selection;
-  const std::string span = arguments.value("time");
+Selection selection_of(const OptionValues& options) {
+  Selection selection{options.all("only-comm"), id_list(options, "only-pid"),
+                      id_list(options, "only-tid"), id_list(options, "only-cpu")};
+  if (!options.has("time")) return selection;
+  const std::string span = options.value("time");
   std::string_view to = span;
   const std::string_view from = take_until(to, ',');
   selection.from = from.empty() ? 0 : parse_seconds(from);
@@ -57,63 +43,37 @@ Selection selection_of(const Arguments& arguments) {
     reject_value("time", "FROM,TO in seconds, the earlier first", span);
   }
   // perf script prints microseconds, and an end copied from there should include its sample.
-  if (const size_t point = to.find('.'); point != std::string_view::npos && to.size() - point == 7)
-    *selection.to += 999;
+  constexpr size_t kMicrosecondDigits = 6;
+  constexpr uint64_t kRestOfMicrosecond = 999;
+  if (contains(to, ".") && to.substr(to.find('.') + 1).size() == kMicrosecondDigits)
+    *selection.to += kRestOfMicrosecond;
   return selection;
 }
 
-std::optional<NamePattern> pattern_of(const Arguments& arguments, std::string_view option) {
-  try {
-    return arguments.has(option) ? std::optional(NamePattern(arguments.value(option)))
-                                 : std::nullopt;
-  } catch (const Error& error) {
-    throw UsageError(fmt::format("--{} takes a regular expression: {}", option, error.what()));
-  }
-}
-
-WriteOptions write_options_of(const Arguments& arguments) {
-  constexpr size_t kMostCallers = 1000;
-  const auto has = [&](std::string_view option) { return arguments.has(option); };
-  WriteOptions options{
-      .weigh_samples = arguments.value("weight") == "samples",
-      .folded = {has("mark-inlines"), has("kernel") || has("all"), has("jit") || has("all"),
-                 has("pid"), has("tid"), has("addrs"), has("context") || has("srcline")},
-      .graph = {arguments.value("recursion") == "cycles",
-                has("separate-callers")
-                    ? count_value(arguments, "separate-callers", 0, kMostCallers)
-                    : 0},
-      .separate_threads = has("separate-threads"),
-      .top_down = has("top-down"),
-      .functions = pattern_of(arguments, "function"),
-      .inlines = !has("no-inline")};
-  if (has("inline") && has("no-inline"))
+NamePolicy name_policy_of(const OptionValues& options) {
+  if (options.has("inline") && options.has("no-inline"))
     throw UsageError("--inline and --no-inline contradict each other");
-  if (arguments.value("inline-source") == "dwarf") options.inline_source = InlineSource::kDwarf;
-  if (arguments.value("inline-source") == "probes") options.inline_source = InlineSource::kProbes;
-  if (has("limit")) {
-    const std::string given = arguments.value("limit");
-    std::string_view text = given;
-    consume_suffix(text, "%");
-    const auto result =
-        std::from_chars(text.data(), text.data() + text.size(), options.limit_percent);
-    if (result.ec != std::errc() || result.ptr != text.data() + text.size() ||
-        !(options.limit_percent >= 0 && options.limit_percent <= 100)) {
-      reject_value("limit", "a percentage", given);
-    }
-  }
-  for (const std::string& mapping : arguments.all("source-map")) {
+  NamePolicy policy{.inlines = !options.has("no-inline"),
+                    .style = options.has("short-names") ? NameStyle::kShort : NameStyle::kFull};
+  if (options.value("inline-source") == "dwarf") policy.inline_source = InlineSource::kDwarf;
+  if (options.value("inline-source") == "probes") policy.inline_source = InlineSource::kProbes;
+  for (const std::string& mapping : options.all("source-map")) {
     const size_t equals = mapping.find('=');
     if (equals == 0 || equals == std::string::npos) reject_value("source-map", "OLD=NEW", mapping);
-    options.source_map.push_back({mapping.substr(0, equals), mapping.substr(equals + 1)});
+    policy.source_map.push_back({mapping.substr(0, equals), mapping.substr(equals + 1)});
   }
-  return options;
+  return policy;
 }
 
-std::string callgrind_file_among(const std::vector<OutputRequest>& outputs) {
+const OutputRequest& viewable_among(const std::vector<OutputRequest>& outputs) {
   for (const OutputRequest& output : outputs) {
-    if (output.format->name == "callgrind" && !is_standard_output(output.path)) return output.path;
+    if (!output.format->viewer.programs.empty() && !is_standard_output(output.path)) return output;
   }
-  throw UsageError("--open needs callgrind output in a file");
+  std::vector<std::string_view> viewable;
+  for (const Format* format : output_formats()) {
+    if (!format->viewer.programs.empty()) viewable.push_back(format->name);
+  }
+  throw UsageError(fmt::format("--open needs {} output in a file", fmt::join(viewable, " or ")));
 }
 
 std::vector<std::string> directories_of(const std::vector<std::string>& inputs) {
@@ -136,29 +96,28 @@ size_t usable_cores() {
 
 }  // namespace
 
-Settings::Settings(const Arguments& arguments)
-    : base(arguments.value("base")),
-      perf_arguments(arguments.all("perf-arg")),
-      use_binaries(!arguments.has("no-binaries")),
-      search{arguments.value("symfs"),
-             arguments.all("debug-dir"),
+Settings::Settings(const OptionValues& options, const std::vector<std::string>& operands)
+    : base(options.value("base")),
+      perf_arguments(options.all("perf-arg")),
+      use_binaries(!options.has("no-binaries")),
+      search{options.value("symfs"),
+             options.all("debug-dir"),
              {},
-             arguments.value("kallsyms"),
-             arguments.value("vmlinux")},
-      selection(selection_of(arguments)),
-      event(arguments.value("event-filter")),
-      filter{pattern_of(arguments, "focus"), pattern_of(arguments, "ignore"),
-             pattern_of(arguments, "hide")},
-      normalize(arguments.has("normalize")),
-      short_names(arguments.has("short-names")),
-      write(write_options_of(arguments)),
-      jobs(arguments.has("jobs") ? count_value(arguments, "jobs", 1, CPU_SETSIZE) : usable_cores()),
-
-      quiet(arguments.has("quiet")),
-      strict(arguments.has("strict")),
-      timings(arguments.has("timings")) {
-  (arguments.has("record") ? command : inputs) = arguments.operands();
-  if (arguments.has("record") && command.empty())
+             options.value("kallsyms"),
+             options.value("vmlinux")},
+      selection(selection_of(options)),
+      event(options.value("event-filter")),
+      filter{pattern_of(options, "focus"), pattern_of(options, "ignore"),
+             pattern_of(options, "hide")},
+      normalize(options.has("normalize")),
+      names(name_policy_of(options)),
+      weight(options.value("weight") == "samples" ? Weight::kSamples : Weight::kPeriod),
+      jobs(options.count("jobs", 1, CPU_SETSIZE, usable_cores())),
+      quiet(options.has("quiet")),
+      strict(options.has("strict")),
+      timings(options.has("timings")) {
+  (options.has("record") ? command : inputs) = operands;
+  if (options.has("record") && command.empty())
     throw UsageError("--record needs a command after --");
   if (command.empty() && !perf_arguments.empty()) throw UsageError("--perf-arg needs --record");
   if (command.empty() && inputs.empty()) inputs = {"perf.data"};
@@ -168,9 +127,9 @@ Settings::Settings(const Arguments& arguments)
   std::vector<std::string> files_read = inputs;
   files_read.push_back(base);
   outputs = output_requests(
-      arguments, inputs.size() > 1 ? "merged" : (command.empty() ? inputs : command).front(),
+      options, inputs.size() > 1 ? "merged" : (command.empty() ? inputs : command).front(),
       files_read);
-  if (arguments.has("open")) file_to_open = callgrind_file_among(outputs);
+  if (options.has("open")) opened = viewable_among(outputs);
   search.input_directories = directories_of(inputs);
 }
 

@@ -1,17 +1,18 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "cli/arguments.h"
 #include "cli/output_requests.h"
+#include "passes/filter.h"
 
 namespace inlinegrind {
 
 /// What one run is to do.
 struct Settings {
   /// Throws UsageError.
-  explicit Settings(const Arguments& arguments);
+  Settings(const OptionValues& options, const std::vector<std::string>& operands);
 
   std::vector<std::string> inputs;
   std::string base;
@@ -26,12 +27,12 @@ struct Settings {
   std::string event;
   StackFilter filter;
   bool normalize = false;
-  bool short_names = false;
-  WriteOptions write;
+  NamePolicy names;
+  Weight weight = Weight::kPeriod;
 
   size_t jobs = 1;
-  /// What --open shows; else empty.
-  std::string file_to_open;
+  /// What --open shows.
+  std::optional<OutputRequest> opened;
   bool quiet = false;
   bool strict = false;
   bool timings = false;

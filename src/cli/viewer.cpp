@@ -1,26 +1,32 @@
 #include "cli/viewer.h"
 
+#include <fmt/ranges.h>
 #include <sys/wait.h>
 
 #include <csignal>
+#include <vector>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "cli/child_process.h"
 
 namespace inlinegrind {
 
-void open_in_viewer(const std::string& path) {
-  for (const std::string viewer : {"kcachegrind", "qcachegrind"}) {
-    if (!can_run(viewer)) continue;
-    const int status = run_program({viewer, path.starts_with('-') ? "./" + path : path}, true);
-    if (status != 0 && !(WIFSIGNALED(status) && WTERMSIG(status) == SIGINT)) {
-      throw Error("{} is written, but {} failed; is there a display and a D-Bus session?", path,
-                  viewer);
+void open_in_viewer(const Viewer& viewer, const std::string& path) {
+  std::vector<std::string> missing;
+  for (std::string_view rest = viewer.programs; !rest.empty();) {
+    const std::string program(take_word(rest));
+    if (!can_run(program)) {
+      missing.push_back(program);
+      continue;
     }
+    const int status = run_program({program, path.starts_with('-') ? "./" + path : path}, true);
+    if (status != 0 && !(WIFSIGNALED(status) && WTERMSIG(status) == SIGINT))
+      throw Error("{} is written, but {} failed; is there {}?", path, program, viewer.needs);
     return;
   }
-  throw Error(
-      "{} is written, but there is no viewer to open it; install kcachegrind or qcachegrind", path);
+  throw Error("{} is written, but there is no viewer to open it; install {}", path,
+              fmt::join(missing, " or "));
 }
 
 }  // namespace inlinegrind

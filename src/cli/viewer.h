@@ -2,9 +2,11 @@
 
 #include <string>
 
+#include "formats/format.h"
+
 namespace inlinegrind {
 
-/// Shows a callgrind file in KCachegrind or QCachegrind, and waits for it to be closed.
-void open_in_viewer(const std::string& path);
+/// Shows a file, and waits for the viewer to be closed.
+void open_in_viewer(const Viewer& viewer, const std::string& path);
 
 }  // namespace inlinegrind

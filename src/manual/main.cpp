@@ -28,9 +28,9 @@ std::string manual_page() {
   for (const Example& example : examples())
     page += fmt::format(".TP\n.B {}\n{}\n", roff(example.command), roff(example.meaning));
   page += ".SH OPTIONS\n";
-  for (const OptionGroup& group : option_groups()) {
-    page += fmt::format(".SS {}\n", group.title);
-    for (const Option& option : group.options) {
+  for (const OptionSection& section : option_sections()) {
+    page += fmt::format(".SS {}\n", section.title);
+    for (const Option& option : section.options) {
       page +=
           fmt::format(".TP\n.B {}\n{}\n", roff(synopsis_of(option)), roff(description_of(option)));
     }
@@ -50,9 +50,9 @@ std::string markdown() {
       "-->\n"
       "# Options\n\n```\n{}\n{}\n```\n\n{}\n\n{}\n",
       kUsage, kRecordUsage, kAbout, kExitStatus);
-  for (const OptionGroup& group : option_groups()) {
-    page += fmt::format("\n## {}\n\n| Option | Meaning |\n|---|---|\n", group.title);
-    for (const Option& option : group.options)
+  for (const OptionSection& section : option_sections()) {
+    page += fmt::format("\n## {}\n\n| Option | Meaning |\n|---|---|\n", section.title);
+    for (const Option& option : section.options)
       page += fmt::format("| `{}` | {} |\n", synopsis_of(option), description_of(option));
   }
   page += "\n## Environment\n\n| Variable | Meaning |\n|---|---|\n";
@@ -64,8 +64,8 @@ std::string markdown() {
 std::string bash_completion() {
   std::string names;
   std::string cases;
-  for (const OptionGroup& group : option_groups()) {
-    for (const Option& option : group.options) {
+  for (const OptionSection& section : option_sections()) {
+    for (const Option& option : section.options) {
       names += fmt::format(" --{}", option.name);
       if (option.value.empty() || option.value == "FILE") continue;
       const std::string offer =
@@ -84,8 +84,8 @@ std::string bash_completion() {
 
 std::string zsh_completion() {
   std::string script = "#compdef inlinegrind\n_arguments -s -S \\\n";
-  for (const OptionGroup& group : option_groups()) {
-    for (const Option& option : group.options) {
+  for (const OptionSection& section : option_sections()) {
+    for (const Option& option : section.options) {
       std::string action = option.choices.empty() ? " " : fmt::format("({})", option.choices);
       if (option.value == "FILE" || option.value == "DIR")
         action = option.value == "FILE" ? "_files" : "_files -/";

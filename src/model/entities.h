@@ -13,7 +13,6 @@
 
 namespace inlinegrind {
 
-using EventId = Id<struct EventTag>;
 using FunctionId = Id<struct FunctionTag>;
 using FrameId = Id<struct FrameTag>;
 using LocationId = Id<struct LocationTag>;
@@ -23,15 +22,12 @@ using SampleId = Id<struct SampleTag>;
 using ArcId = Id<struct ArcTag>;
 using JumpId = Id<struct JumpTag>;
 
-/// One column of costs. A recorded event has two: NAME sums its periods, NAME_samples counts them.
-struct Event {
-  std::string name;
-  std::string unit;
-  std::string description;
-  /// Counted by an instrumenting profiler. Callgrind output keeps such a name letter for letter.
-  bool exact = false;
-  /// Holds the costs of the profile that `--base` names.
-  bool baseline = false;
+enum class FunctionKind : uint8_t {
+  kCode,
+  /// Stands for all of its module's code that has no name.
+  kUnresolved,
+  /// The root of every stack whose outermost callers are missing.
+  kTruncation,
 };
 
 /// A function of the source, whether it was inlined or not.
@@ -41,12 +37,12 @@ struct Function {
   StringId name = kEmptyString;
   StringId file = kEmptyString;
   uint32_t line = 0;
-  /// Stands for all of its module's code that has no name.
-  bool unresolved = false;
+  FunctionKind kind = FunctionKind::kCode;
   /// A node of a call graph that was read as input, which keeps its name and its calls.
   bool from_call_graph = false;
 
-  auto key() const { return std::tie(module, name, file, line, unresolved, from_call_graph); }
+  bool is_unresolved() const { return kind == FunctionKind::kUnresolved; }
+  auto key() const { return std::tie(module, name, file, line, kind, from_call_graph); }
   bool operator==(const Function&) const = default;
 };
 

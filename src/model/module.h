@@ -45,6 +45,18 @@ struct KernelImage {
   bool operator==(const KernelImage&) const = default;
 };
 
+enum class ModuleKind : uint8_t {
+  kUnknown,
+  kUser,
+  kVdso,
+  kKernel,
+  kKernelModule,
+  /// Generated code that a perf-PID.map or a jitdump names.
+  kJit,
+  /// Generated code that `perf inject --jit` has put into an ELF file.
+  kInjectedJit,
+};
+
 /// An executable, a library, the kernel or one of its modules, or a process's generated code.
 struct Module {
   std::string path;
@@ -53,6 +65,7 @@ struct Module {
 
   /// The absolute path of the file that was read, if that is a copy under the same name elsewhere.
   std::string found_at;
+  ModuleKind kind = ModuleKind::kUnknown;
 
   // What else the recording holds, by which the right file is told from a wrong one.
   Placement placement;
@@ -68,22 +81,10 @@ struct Module {
   KernelImage kernel;
 };
 
-enum class ModuleKind : uint8_t {
-  kUnknown,
-  kUser,
-  kVdso,
-  kKernel,
-  kKernelModule,
-  /// Generated code that a perf-PID.map or a jitdump names.
-  kJit,
-  /// Generated code that `perf inject --jit` has put into an ELF file.
-  kInjectedJit,
-};
-
 constexpr std::string_view kDeletedSuffix = " (deleted)";
 constexpr std::string_view kKernelPath = "[kernel.kallsyms]";
 
-/// Follows perf's conventions for module names.
+/// What a path suggests, by perf's conventions. For readers; all else uses Module::kind.
 ModuleKind module_kind(std::string_view path);
 
 constexpr bool is_kernel(ModuleKind kind) {

@@ -4,78 +4,43 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/input_limits.h"
 #include "base/text.h"
 
 namespace inlinegrind {
 
-void Metadata::add_comment(std::string_view comment) {
-  if (std::find(comments.begin(), comments.end(), comment) == comments.end()) {
-    comments.emplace_back(comment);
-  }
-}
-
 Profile::Profile() { add_module({}); }
 
 EventId Profile::add_event(const Event& event) {
-  if (const EventId known = find_event(event.name, reading_baseline)) {
-    const std::string& unit = events_[known].unit;
-    if (!unit.empty() && !event.unit.empty() && unit != event.unit) {
-      throw Error("event {} is in {} here, but in {} before", event.name, event.unit, unit);
-    }
-    if (unit.empty()) events_[known].unit = event.unit;
-    return known;
-  }
-  if (events_.size() >= kMaxEvents) throw Error("more than {} events", kMaxEvents);
-  std::vector<size_t> columns(events_.size() + 1);
+  const EventId id = events_.add(event);
+  if (events_.size() == totals_.size()) return id;
+  std::vector<size_t> columns(events_.size());
   std::iota(columns.begin(), columns.end(), 0);
   sample_costs_.select_columns(columns);
   arc_costs_.select_columns(columns);
   totals_.push({});
-  const EventId id = events_.push(event);
-  events_[id].baseline = reading_baseline;
   return id;
 }
 
-SampledEvent Profile::add_sampled_event(std::string_view name) {
+SampledEvent Profile::add_sampled_event(std::string_view name, Side side) {
   const bool is_time =
       name.starts_with("cpu-clock") || name.starts_with("task-clock") || name == "offcpu-time";
-  const EventId period =
-      add_event({.name = std::string(name), .unit = is_time ? "nanoseconds" : "count"});
+  const EventId period = add_event(
+      {.name = std::string(name), .unit = is_time ? "nanoseconds" : "count", .side = side});
   return {period,
-          add_event({.name = fmt::format("{}{}", name, kSampleCountSuffix), .unit = "count"})};
-}
-
-EventId Profile::find_event(std::string_view name, bool baseline) const {
-  for (const EventId event : events_.ids()) {
-    if (events_[event].name == name && events_[event].baseline == baseline) return event;
-  }
-  return {};
+          add_event({.name = EventList::count_name_for(name), .unit = "count", .side = side})};
 }
 
 EventId Profile::default_event() const {
-  const EventId named = find_event(metadata.default_event);
+  const EventId named = events_.find(metadata.default_event);
   return named ? named : EventId(0);
 }
 
-EventId Profile::sample_count_of(EventId event) const {
-  if (counts_samples(event)) return event;
-  const EventId own = find_event(fmt::format("{}{}", events_[event].name, kSampleCountSuffix));
-  return own ? own : find_event("samples");
-}
-
-bool Profile::counts_samples(EventId event) const {
-  std::string_view name = events_[event].name;
-  if (name == "samples") return !find_event("samples_samples");
-  return consume_suffix(name, kSampleCountSuffix) && find_event(name);
-}
-
 void Profile::select_events(const std::vector<EventId>& kept) {
-  IdVector<EventId, Event> events;
+  EventList events;
   IdVector<EventId, Total> totals;
   std::vector<size_t> columns;
   for (const EventId event : kept) {
-    events.push(events_[event]);
+    events.add(events_[event]);
     totals.push(totals_[event]);
     columns.push_back(event.index());
   }
@@ -107,18 +72,22 @@ void Profile::scale_event(EventId event, Cost new_total) {
   }
 }
 
-ModuleId Profile::add_module(const Module& module) {
+ModuleId Profile::add_module(Module module) {
+  if (module.kind == ModuleKind::kUnknown) module.kind = module_kind(module.path);
   // Addresses in the kernel are not made relative, so they hold for one boot only.
-  const bool in_kernel = is_kernel(module_kind(module.path));
+  const bool in_kernel = is_kernel(module.kind);
   const KernelImage boot = in_kernel ? module.kernel : KernelImage();
   const RuntimeAddress start = in_kernel ? module.placement.start : RuntimeAddress();
   const ModuleKey key = module.build_id.empty()
                             ? ModuleKey("path " + module.path, module.identity, boot, start)
                             : ModuleKey(module.build_id, {}, boot, start);
   const auto [entry, inserted] = module_index_.try_emplace(key, ModuleId(modules_.size()));
-  if (inserted) return modules_.push(module);
+  if (inserted) return modules_.push(std::move(module));
   Module& known = modules_[entry->second];
-  known.path = std::min(known.path, module.path);  // The order of inputs must not matter.
+  if (module.path < known.path) {  // so that the order of inputs does not choose the path
+    known.path = module.path;
+    known.kind = module.kind;
+  }
   if (known.found_at.empty()) known.found_at = module.found_at;
   if (known.placement.size == 0) {
     known.placement = module.placement;
@@ -127,7 +96,9 @@ ModuleId Profile::add_module(const Module& module) {
   return entry->second;
 }
 
-FunctionId Profile::add_function(const Function& function, std::string_view linkage_name) {
+FunctionId Profile::add_function(Function function, std::string_view linkage_name) {
+  if (function.kind == FunctionKind::kCode && strings[function.name] == kTruncatedName)
+    function.kind = FunctionKind::kTruncation;
   const FunctionId id = functions.intern(function);
   if (!linkage_name.empty()) set_linkage_name(id, linkage_name);
   return id;
@@ -151,8 +122,9 @@ FrameId Profile::named_frame(ModuleId module, std::string_view name, FrameId inl
 FrameId Profile::unresolved_frame(ModuleId module) {
   const std::string name =
       fmt::format("[{}]", module == kUnknownModule ? "unknown" : base_name(modules_[module].path));
-  return frames.intern({.function = add_function(
-                            {.module = module, .name = strings.intern(name), .unresolved = true})});
+  return frames.intern(
+      {.function = add_function(
+           {.module = module, .name = strings.intern(name), .kind = FunctionKind::kUnresolved})});
 }
 
 LocationId Profile::named_location(std::string_view name) {
@@ -182,6 +154,13 @@ uint32_t Profile::depth_of(FrameId frame) const {
   uint32_t depth = 0;
   for (; frame; frame = frames[frame].inlined_into) ++depth;
   return depth;
+}
+
+Shape Profile::shape() const {
+  const auto from_graph = [&](const Sample& sample) { return labels[sample.labels].stackless; };
+  if (std::none_of(samples_.begin(), samples_.end(), from_graph)) return Shape::kStacks;
+  return std::all_of(samples_.begin(), samples_.end(), from_graph) ? Shape::kCallGraph
+                                                                   : Shape::kMixed;
 }
 
 void Profile::add_cost(SampleId sample, EventId event, Cost cost) {

@@ -6,56 +6,32 @@
 
 #include "model/cost_table.h"
 #include "model/entities.h"
+#include "model/event_list.h"
+#include "model/metadata.h"
 #include "model/sample_table.h"
 #include "model/stack_tree.h"
 
 namespace inlinegrind {
 
-/// The root of every stack whose outermost callers are missing.
+/// The name of FunctionKind::kTruncation.
 constexpr std::string_view kTruncatedName = "[truncated]";
-/// The comment by which a callgrind file says that its inlined functions are functions already.
-constexpr std::string_view kInliningTopic = "Inlining: ";
-constexpr std::string_view kSampleCountSuffix = "_samples";
-/// Executed instructions, from Valgrind or from branch records.
-constexpr std::string_view kInstructionsEvent = "Ir";
-/// How often branch records show a sample's leaf being entered from its caller.
-constexpr std::string_view kEntriesEvent = "entries";
-
-/// The two columns of a recorded event.
-struct SampledEvent {
-  EventId period;
-  EventId count;
-};
 
 struct JumpCounts {
   Cost taken = 0;
   Cost executed = 0;
 };
 
-/// What describes a profile as a whole.
-struct Metadata {
-  std::string command;
-  std::string pid;
-  /// "Topic: text" lines, which callgrind calls descriptions and pprof comments.
-  std::vector<std::string> comments;
-  /// Callgrind's derived events: "name = formula : description".
-  std::vector<std::string> formulas;
-  std::string default_event;
-
-  // pprof's fields, which are only carried through.
-  Event period_type;
-  int64_t period = 0;
-  int64_t time_nanos = 0;
-  int64_t duration_nanos = 0;
-  std::string drop_frames;
-  std::string keep_frames;
-  std::string doc_url;
-
-  void add_comment(std::string_view comment);
+enum class Shape : uint8_t {
+  kStacks,
+  /// Samples of depth one, and arcs for the rest.
+  kCallGraph,
+  /// Both were read, and stacks have yet to be estimated.
+  kMixed,
 };
 
 /// Where every format meets. Samples hold all self cost; arcs and jumps hold only what stacks
-/// cannot tell. Everything is interned, so reading several inputs into one profile merges them.
+/// cannot tell. Readers intern what they add, so reading several inputs into one profile merges
+/// them. invariants.h says what always holds.
 class Profile {
  public:
   Profile();
@@ -68,20 +44,12 @@ class Profile {
   StackTree stacks;
   Interner<LabelsId, Labels> labels;
 
-  const IdVector<EventId, Event>& events() const { return events_; }
-  /// While this is set, events that are added belong to the baseline.
-  bool reading_baseline = false;
-  /// Events match by name.
+  const EventList& events() const { return events_; }
+  /// Events match by name and side.
   EventId add_event(const Event& event);
-  SampledEvent add_sampled_event(std::string_view name);
-  EventId find_event(std::string_view name, bool baseline = false) const;
-  /// The baseline's column for `event`; null unless two profiles are compared.
-  EventId baseline_of(EventId event) const { return find_event(events_[event].name, true); }
+  SampledEvent add_sampled_event(std::string_view name, Side side);
   /// The event to show where there is room for only one.
   EventId default_event() const;
-  /// The column that counts the samples of `event`, if there is one.
-  EventId sample_count_of(EventId event) const;
-  bool counts_samples(EventId event) const;
   /// Keeps only these events, in this order.
   void select_events(const std::vector<EventId>& kept);
   /// Scales an event's costs so that they add up to exactly `new_total`.
@@ -90,10 +58,12 @@ class Profile {
   Cost total(EventId event) const { return totals_[event].sum; }
 
   const IdVector<ModuleId, Module>& modules() const { return modules_; }
-  /// Modules match by build id or, without one, by path and identity.
-  ModuleId add_module(const Module& module);
+  /// Modules match by build id or, without one, by path and identity. A kind that the reader does
+  /// not know is taken from the path.
+  ModuleId add_module(Module module);
 
-  FunctionId add_function(const Function& function, std::string_view linkage_name = {});
+  /// A function that has the name of a mark, such as kTruncatedName, gets that mark's kind.
+  FunctionId add_function(Function function, std::string_view linkage_name = {});
   /// Of several, as for the variants of a constructor or of a Rust generic, the least is kept.
   void set_linkage_name(FunctionId function, std::string_view linkage_name);
   std::string_view name_of(FunctionId function) const { return strings[functions[function].name]; }
@@ -113,6 +83,11 @@ class Profile {
     return frames[locations[location].frame].function;
   }
 
+  FunctionKind kind_at(LocationId location) const {
+    return functions[innermost_function(location)].kind;
+  }
+
+  Shape shape() const;
   const SampleTable& samples() const { return samples_; }
   CostRow costs(SampleId sample) const { return sample_costs_[sample.index()]; }
   Cost cost(SampleId sample, EventId event) const { return costs(sample)[event.index()]; }
@@ -151,7 +126,7 @@ class Profile {
   };
   using ModuleKey = std::tuple<std::string, FileIdentity, KernelImage, RuntimeAddress>;
 
-  IdVector<EventId, Event> events_;
+  EventList events_;
   IdVector<EventId, Total> totals_;
   IdVector<ModuleId, Module> modules_;
   absl::flat_hash_map<ModuleKey, ModuleId> module_index_;

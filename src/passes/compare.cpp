@@ -1,3 +1,7 @@
+// Both profiles are in one, as two sets of columns, so whatever they share is one entity already.
+// What is left is another build of the same code. Its functions take the identities of their
+// namesakes in the current profile, matched by as much of name, file and module as is needed to
+// single one out. An ambiguous name is not matched, because a wrong pair shows a false change.
 #include "passes/compare.h"
 
 #include <absl/container/flat_hash_set.h>
@@ -13,11 +17,11 @@ struct Usage {
   absl::flat_hash_set<StringId> threads;
 };
 
-Usage usage_of(const Profile& profile, bool baseline) {
+Usage usage_of(const Profile& profile, Side side) {
   Usage usage{IdVector<LocationId, bool>(profile.locations.size())};
   const auto has_cost = [&](CostRow costs) {
     for (const EventId event : profile.events().ids()) {
-      if (profile.events()[event].baseline == baseline && costs[event.index()] != 0) return true;
+      if (profile.events()[event].side == side && costs[event.index()] != 0) return true;
     }
     return false;
   };
@@ -44,11 +48,11 @@ Usage usage_of(const Profile& profile, bool baseline) {
 void pair_events(Profile& profile) {
   bool any_shared = false;
   std::vector<EventId> order;
-  const IdVector<EventId, Event> events = profile.events();
-  for (const Event& event : events) {
-    if (event.baseline && profile.find_event(event.name)) any_shared = true;
-    for (const bool baseline : {true, false}) {
-      profile.reading_baseline = baseline;
+  const EventList events = profile.events();
+  for (Event event : events) {
+    if (event.is_baseline() && profile.events().find(event.name)) any_shared = true;
+    for (const Side side : {Side::kBaseline, Side::kCurrent}) {
+      event.side = side;
       const EventId twin = profile.add_event(event);
       if (std::find(order.begin(), order.end(), twin) == order.end()) order.push_back(twin);
     }
@@ -143,7 +147,7 @@ absl::flat_hash_map<std::string, std::string> match_functions(Profile& profile,
 
 void align_baseline(Profile& profile, bool normalize) {
   pair_events(profile);
-  const Usage current = usage_of(profile, false);
+  const Usage current = usage_of(profile, Side::kCurrent);
   const auto programs = match_functions(profile, current);
   for (const LabelsId id : profile.labels.ids()) {
     Labels labels = profile.labels[id];
@@ -156,7 +160,7 @@ void align_baseline(Profile& profile, bool normalize) {
     profile.labels.replace(id, labels);
   }
   for (const EventId event : profile.events().ids()) {
-    const EventId baseline = profile.baseline_of(event);
+    const EventId baseline = profile.events().baseline_of(event);
     if (normalize && baseline != event && profile.total(baseline) != 0 &&
         profile.total(event) != 0) {
       profile.scale_event(baseline, profile.total(event));

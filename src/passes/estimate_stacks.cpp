@@ -1,3 +1,9 @@
+// A call graph knows what each call cost, but not along which path its caller had been reached. The
+// estimate assumes that this does not matter: a function's cost is shared among its incoming calls
+// by their inclusive costs, and each share among the caller's own paths in the same way. Functions
+// are visited callers first, so those paths are known by then. A caller that is not yet known
+// closes a cycle, and its call is left out. Light paths give their share to heavier ones, which
+// bounds the result. Self costs are cut into whole pieces, so they stay exact.
 #include "passes/estimate_stacks.h"
 
 #include <algorithm>
@@ -12,6 +18,8 @@ namespace {
 constexpr double kLeastShareOfTotal = 1e-4;
 constexpr size_t kMostContexts = 128;
 constexpr size_t kDeepestEstimate = 500;
+/// A function is also a root if it cost more than its callers say by this factor. Less is rounding.
+constexpr double kRootExcess = 1.01;
 
 /// One way to reach a function. A function's contexts run from the heaviest, and add up to 1.
 struct Context {
@@ -59,7 +67,7 @@ class StackEstimator {
              std::vector<std::pair<LocationId, std::vector<Cost>>>>
         groups;
     const EventId event = profile_.default_event();
-    for (const EventId column : {event, profile_.baseline_of(event)}) {
+    for (const EventId column : {event, profile_.events().baseline_of(event)}) {
       if (column && profile_.total(column) > 0)
         weighed_.emplace_back(column.index(), static_cast<double>(profile_.total(column)));
     }
@@ -128,7 +136,7 @@ class StackEstimator {
         }
       }
       // What its callers do not account for, it spent as a root.
-      if (contexts.empty() || inclusive_[function] > 1.01 * called) {
+      if (contexts.empty() || inclusive_[function] > kRootExcess * called) {
         contexts.push_back({.share = std::max(kLeastWeight, inclusive_[function] - called)});
         reached += contexts.back().share;
       }
@@ -193,22 +201,12 @@ class StackEstimator {
   IdVector<FunctionId, std::vector<Context>> contexts_;
 };
 
-bool has_samples(const Profile& profile, bool stackless) {
-  return std::any_of(profile.samples().begin(), profile.samples().end(), [&](const Sample& sample) {
-    return profile.labels[sample.labels].stackless == stackless;
-  });
-}
-
 }  // namespace
 
-bool has_stackless_samples(const Profile& profile) { return has_samples(profile, true); }
-bool has_stacked_samples(const Profile& profile) { return has_samples(profile, false); }
-
 void estimate_stacks(Profile& profile, Diagnostics& diagnostics) {
-  if (!has_stackless_samples(profile)) return;
+  if (profile.shape() == Shape::kStacks) return;
   StackEstimator(profile).run();
-  profile.metadata.add_comment(
-      "Stacks: estimates, from the edges of a call graph; self costs are exact");
+  profile.metadata.add(Remark::kStacksEstimated);
   diagnostics.note(
       "a call graph has no stacks, so these are estimates from its edges; self costs are exact");
 }

@@ -12,11 +12,7 @@ namespace inlinegrind {
 void drop_unsampled_events(Profile& profile) {
   std::vector<EventId> kept;
   for (const EventId id : profile.events().ids()) {
-    const Event& event = profile.events()[id];
-    const std::string name = event.name.ends_with(kSampleCountSuffix) && profile.counts_samples(id)
-                                 ? event.name
-                                 : event.name + std::string(kSampleCountSuffix);
-    const EventId count = profile.find_event(name, event.baseline);
+    const EventId count = profile.events().counted_by(id) ? id : profile.events().own_count_of(id);
     if (!count || profile.has_costs(count) || profile.has_costs(id)) kept.push_back(id);
   }
   if (kept.size() < profile.events().size()) profile.select_events(kept);
@@ -27,25 +23,25 @@ void keep_only_event(Profile& profile, std::string_view name) {
   std::vector<std::string> fitting;
   for (const EventId id : profile.events().ids()) {
     const Event& event = profile.events()[id];
-    if (event.baseline || (profile.counts_samples(id) && event.name.ends_with(kSampleCountSuffix)))
-      continue;
+    if (event.is_baseline() || profile.events().counted_by(id)) continue;
     all.push_back(event.name);
     if (event.name.starts_with(std::string(name) + ":")) fitting.push_back(event.name);
   }
-  if (profile.find_event(name)) fitting = {std::string(name)};
+  if (profile.events().find(name)) fitting = {std::string(name)};
   if (fitting.size() != 1) {
     throw Error("--event-filter: there is no event {}; the input has {}", name,
                 fmt::join(all, ", "));
   }
 
-  const EventId chosen = profile.find_event(fitting[0]);
+  const EventId chosen = profile.events().find(fitting[0]);
   std::vector<EventId> kept;
-  for (const EventId id :
-       {chosen, profile.sample_count_of(chosen),
-        fitting[0] == kInstructionsEvent ? profile.find_event(kEntriesEvent) : EventId()}) {
+  for (const EventId id : {chosen, profile.events().sample_count_of(chosen),
+                           profile.events().role_of(chosen) == Role::kInstructions
+                               ? profile.events().with_role(Role::kEntries)
+                               : EventId()}) {
     if (!id || std::find(kept.begin(), kept.end(), id) != kept.end()) continue;
     kept.push_back(id);
-    if (const EventId baseline = profile.baseline_of(id)) kept.push_back(baseline);
+    if (const EventId baseline = profile.events().baseline_of(id)) kept.push_back(baseline);
   }
   profile.select_events(kept);
   profile.metadata.default_event = fitting[0];
@@ -56,10 +52,8 @@ std::vector<std::string> describe_totals(const Profile& profile) {
   std::vector<std::string> lines;
   for (const EventId id : profile.events().ids()) {
     const Event& event = profile.events()[id];
-    if (event.baseline ||
-        (profile.counts_samples(id) && profile.events().size() > 1 && event.name != "samples"))
-      continue;
-    const EventId count = profile.find_event(event.name + std::string(kSampleCountSuffix));
+    if (event.is_baseline() || profile.events().counted_by(id)) continue;
+    const EventId count = profile.events().own_count_of(id);
     const bool is_count = event.unit.empty() || event.unit == "count";
     std::vector<std::string> figures;
     if (count) figures.push_back(count_of(static_cast<uint64_t>(profile.total(count)), "sample"));
@@ -68,7 +62,7 @@ std::vector<std::string> describe_totals(const Profile& profile) {
                                     is_count ? "" : " " + event.unit));
     }
     std::string line = fmt::format("{}: {}", event.name, fmt::join(figures, ", "));
-    if (const EventId baseline = profile.baseline_of(id))
+    if (const EventId baseline = profile.events().baseline_of(id))
       line += fmt::format(", against {} in the base", with_commas(profile.total(baseline)));
     lines.push_back(std::move(line));
   }

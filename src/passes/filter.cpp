@@ -1,6 +1,7 @@
+// Each pattern is tried once for each function. A location's verdict follows from its frames, and a
+// stack's from its caller's and its location's. Callers have the lower ids, so one pass over the
+// stack tree judges every stack, and builds it again without the hidden frames.
 #include "passes/filter.h"
-
-#include <re2/re2.h>
 
 #include "base/wording.h"
 #include "model/names.h"
@@ -26,8 +27,9 @@ IdVector<LocationId, Verdict<LocationId>> judge_locations(Profile& profile,
       return pattern && (pattern->matches(name) || (name != profile.name_of(function) &&
                                                     pattern->matches(profile.name_of(function))));
     };
-    functions.push({found_by(filter.focus), found_by(filter.ignore),
-                    !found_by(filter.hide) || name == kTruncatedName});
+    functions.push(
+        {found_by(filter.focus), found_by(filter.ignore),
+         !found_by(filter.hide) || profile.functions[function].kind == FunctionKind::kTruncation});
   }
   IdVector<LocationId, Verdict<LocationId>> verdicts;
   std::vector<FrameId> chain;
@@ -54,18 +56,6 @@ IdVector<LocationId, Verdict<LocationId>> judge_locations(Profile& profile,
 
 }  // namespace
 
-NamePattern::NamePattern(const std::string& expression)
-    : expression_(std::make_shared<re2::RE2>(expression, re2::RE2::Quiet)) {
-  if (!expression_->ok()) throw Error("{}", expression_->error());
-}
-
-bool NamePattern::matches(std::string_view name) const {
-  const auto found_in = [&](std::string_view text) {
-    return re2::RE2::PartialMatch({text.data(), text.size()}, *expression_);
-  };
-  return found_in(name) || found_in(without_signature(name));
-}
-
 void filter_stacks(Profile& profile, const StackFilter& filter, Diagnostics& diagnostics) {
   const auto locations = judge_locations(profile, filter);
   IdVector<StackId, Verdict<StackId>> stacks;
@@ -82,7 +72,7 @@ void filter_stacks(Profile& profile, const StackFilter& filter, Diagnostics& dia
   const EventId event = profile.default_event();
   const Cost before = profile.total(event);
   // Entries into a hidden function are not entries into its caller.
-  const EventId entries = profile.find_event(kEntriesEvent);
+  const EventId entries = profile.events().with_role(Role::kEntries);
   std::vector<std::pair<Sample, Cost>> hidden_entries;
   profile.rewrite_samples([&](const Sample& sample, CostRow costs) -> std::optional<Sample> {
     const Verdict<StackId> verdict = sample.stack ? stacks[sample.stack] : Verdict<StackId>();
@@ -105,6 +95,7 @@ void filter_stacks(Profile& profile, const StackFilter& filter, Diagnostics& dia
         "jumps are left out, because they belong to no stack that a filter could judge");
   }
   profile.clear_jumps();
+  if (profile.samples().empty()) throw Error("no samples are left after --focus and --ignore");
 }
 
 }  // namespace inlinegrind

@@ -13,6 +13,8 @@ namespace {
 constexpr size_t kWorstShown = 3;
 /// A smaller part of the cost, one in so many, is not worth a line of advice.
 constexpr Cost kNotableShare = 20;
+/// Nor is a lighter function worth reading its build flags.
+constexpr Cost kLeastCheckedShare = 5000;
 
 template <class Key>
 std::vector<std::pair<Key, Cost>> worst_of(const std::map<Key, Cost>& costs) {
@@ -49,7 +51,7 @@ class Findings {
     IdVector<LocationId, ModuleId> unresolved_in;
     for (const LocationId id : profile_.locations.ids()) {
       const Function& function = profile_.functions[profile_.innermost_function(id)];
-      unresolved_in.push(function.unresolved ? function.module : ModuleId());
+      unresolved_in.push(function.is_unresolved() ? function.module : ModuleId());
     }
     struct Flaws {
       bool truncated = false;
@@ -58,10 +60,8 @@ class Findings {
     };
     IdVector<StackId, Flaws> flaws;
     for (const StackNode& node : profile_.stacks) {
-      Flaws own = node.caller
-                      ? flaws[node.caller]
-                      : Flaws{profile_.name_of(profile_.innermost_function(node.location)) ==
-                              kTruncatedName};
+      Flaws own = node.caller ? flaws[node.caller]
+                              : Flaws{profile_.kind_at(node.location) == FunctionKind::kTruncation};
       if (unresolved_in[node.location]) own.unresolved = unresolved_in[node.location];
       flaws.push(own);
     }
@@ -88,7 +88,7 @@ class Findings {
 
   std::string remedy_for(ModuleId id) const {
     const Module& module = profile_.modules()[id];
-    const ModuleKind kind = module_kind(module.path);
+    const ModuleKind kind = module.kind;
     if (kind == ModuleKind::kUnknown)
       return "outside all known code; if these are callers, record with --call-graph dwarf";
     if (!binaries_.enabled()) return "--no-binaries is set";
@@ -120,11 +120,11 @@ class Findings {
     for (const LocationId id : profile_.locations.ids()) {
       const ModuleId module = profile_.locations[id].module;
       if (self_[id] != 0 && binaries_.is_missing(module) &&
-          !profile_.functions[profile_.innermost_function(id)].unresolved)
+          !profile_.functions[profile_.innermost_function(id)].is_unresolved())
         costs[module] += self_[id];
     }
     std::erase_if(costs, [&](const auto& entry) {
-      return module_kind(profile_.modules()[entry.first].path) != ModuleKind::kUser;
+      return profile_.modules()[entry.first].kind != ModuleKind::kUser;
     });
     for (const auto& [module, cost] : worst_of(costs)) {
       if (cost < total_ / kNotableShare) continue;
@@ -149,10 +149,9 @@ class Findings {
         continue;
       const Frame& frame = profile_.frames[profile_.outermost(location.frame)];
       hosts[frame.function] = {hosts[frame.function].cost + self_[id], id};
-      const bool is_user =
-          module_kind(profile_.modules()[location.module].path) == ModuleKind::kUser;
+      const bool is_user = profile_.modules()[location.module].kind == ModuleKind::kUser;
       if (is_user && binaries_.opened(location.module)->dwarf() == nullptr &&
-          !profile_.functions[frame.function].unresolved &&
+          !profile_.functions[frame.function].is_unresolved() &&
           binaries_.opened(location.module)->probes().empty()) {
         without_lines[location.module] += self_[id];
       }
@@ -171,7 +170,7 @@ class Findings {
     Cost unoptimized_total = 0;
     for (const auto& [function, host] : hosts) {
       const Location& location = profile_.locations[host.place];
-      if (host.cost < total_ / 5000 ||
+      if (host.cost < total_ / kLeastCheckedShare ||
           !binaries_.opened(location.module)
                ->build_flags(location.address, profile_.strings[profile_.functions[function].file])
                .unoptimized()) {

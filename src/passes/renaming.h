@@ -1,25 +1,43 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
+#include "binary/resolver.h"
 #include "model/profile.h"
 
 // Passes that change what locations are called, and move no cost between them.
 namespace inlinegrind {
 
-/// Leaves each location its outermost frame.
-void drop_inlined_frames(Profile& profile);
-
-/// Functions that end up with one name stay different functions.
-void shorten_names(Profile& profile);
+enum class NameStyle : uint8_t { kFull, kShort };
 
 struct SourceMapping {
   std::string from;
   std::string to;
 };
-/// Replaces leading directories of source files. The first mapping that fits a file is used.
-void map_sources(Profile& profile, const std::vector<SourceMapping>& mappings);
-std::string mapped_source(std::string_view path, const std::vector<SourceMapping>& mappings);
+
+/// Which frames an address has, and how their names and paths are spelled. The passes apply it to
+/// the profile, and a writer to what it asks the binaries itself.
+struct NamePolicy {
+  InlineSource inline_source = InlineSource::kAuto;
+  bool inlines = true;
+  NameStyle style = NameStyle::kFull;
+  /// Replaces leading directories of source files. The first mapping that fits a file is used.
+  std::vector<SourceMapping> source_map;
+
+  /// `frames` are outermost first.
+  std::span<const SourceFrame> shown(std::span<const SourceFrame> frames) const {
+    return inlines || frames.empty() ? frames : frames.first(1);
+  }
+  std::string path(std::string_view recorded) const;
+};
+
+/// Leaves each location its outermost frame.
+void drop_inlined_frames(Profile& profile);
+
+/// Spells names and source paths as `policy` says. Functions that end up with one name stay
+/// different functions.
+void apply_spellings(Profile& profile, const NamePolicy& policy);
 
 }  // namespace inlinegrind

@@ -23,7 +23,8 @@ void walk_stacks(const Profile& profile, std::span<const SampleId> samples, Visi
   std::vector<uint32_t> next_sample(samples.size() + 1);
 
   // An array is the faster index, but not for each of many small parts of a large profile.
-  const bool is_large = samples.size() * 64 >= profile.samples().size();
+  constexpr size_t kLargeShare = 64;
+  const bool is_large = samples.size() * kLargeShare >= profile.samples().size();
   IdVector<StackId, uint32_t> dense(is_large ? profile.stacks.size() : 0);
   absl::flat_hash_map<StackId, uint32_t> sparse;
   if (is_large) nodes.reserve(profile.stacks.size() + 1);

@@ -1,3 +1,9 @@
+// A sample lists the last branches taken. From one branch's target to the next one's source the
+// code ran straight, so every instruction between them ran once. Their callers come from the
+// sampled stack, which holds after the newest branch: undoing the branches one by one gives the
+// callers at the oldest, and replaying them gives the callers of every range. A range that the
+// code does not allow, as an interrupt leaves, cuts the chain, and older ranges lose their callers.
+// Ranges are decoded once and counted as wholes; only finish() spreads them over instructions.
 #include "replay/branch_counter.h"
 
 #include <absl/strings/ascii.h>
@@ -84,7 +90,7 @@ BranchCounter::Context BranchCounter::sampled_context(std::span<const LocationId
                                                       LocationId newest_target) {
   // The sample may lie in the kernel, above the code that the branches describe.
   const auto in_kernel = [&](LocationId location) {
-    return is_kernel(module_kind(profile_.modules()[profile_.locations[location].module].path));
+    return is_kernel(profile_.modules()[profile_.locations[location].module].kind);
   };
   while (!stack.empty() && in_kernel(stack.front()) && !in_kernel(newest_target))
     stack = stack.subspan(1);
@@ -163,7 +169,7 @@ void BranchCounter::replay(std::span<const Branch> branches, const Context& olde
   }
 }
 
-void BranchCounter::finish(Diagnostics& diagnostics, const std::string& input) {
+void BranchCounter::finish(Side side, Diagnostics& diagnostics, const std::string& input) {
   if (without_code_ > 0) {
     diagnostics.warn(
         "{}: {} of {} between branches ({}) lie in code that is not at hand; their instruction, "
@@ -179,10 +185,10 @@ void BranchCounter::finish(Diagnostics& diagnostics, const std::string& input) {
   }
   if (runs_.keys.empty()) return;
   const EventId instructions =
-      profile_.add_event({std::string(kInstructionsEvent), "count",
-                          "Instructions executed between recorded branches"});
-  const EventId entries =
-      profile_.add_event({std::string(kEntriesEvent), "count", "Calls among recorded branches"});
+      profile_.add_event({EventList::name_for(Role::kInstructions), "count",
+                          "Instructions executed between recorded branches", false, side});
+  const EventId entries = profile_.add_event(
+      {EventList::name_for(Role::kEntries), "count", "Calls among recorded branches", false, side});
 
   absl::flat_hash_map<std::pair<LocationId, LabelsId>, Cost> executed;
   for (const auto run : runs_.keys.ids()) {

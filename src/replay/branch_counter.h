@@ -32,7 +32,7 @@ class BranchCounter {
   static Cost weight_for(std::string_view event, Cost period, size_t branches);
 
   /// Adds the counts to the profile, and says what could not be counted.
-  void finish(Diagnostics& diagnostics, const std::string& input);
+  void finish(Side side, Diagnostics& diagnostics, const std::string& input);
 
  private:
   struct Code {

@@ -135,8 +135,7 @@ const AddressSpace& Tasks::space_of(int32_t pid, uint64_t time) {
     const JitCode& code = *process.coming.back();
     // `perf inject --jit` has mapped a file for this code already.
     const Mapping* old = process.space.find(code.start);
-    if (old != nullptr &&
-        module_kind(profile_.modules()[old->module].path) == ModuleKind::kInjectedJit)
+    if (old != nullptr && profile_.modules()[old->module].kind == ModuleKind::kInjectedJit)
       continue;
     process.space.map({process.jitdump, fileless({code.start, code.size}), &code});
   }

@@ -1,3 +1,10 @@
+// A sample holds a thread's registers and a copy of the top of its stack. For every instruction,
+// call-frame information says where the frame begins (the CFA) and where the caller's registers
+// were saved. Applying that rule gives the caller's registers, and so the next address to look up.
+// The rule depends on the address alone, so it is fetched once for each location, and the loop only
+// reads stack words in place. Where there is no rule, one step follows the frame pointer, and is
+// counted as a guess. A return address is kept only if it lies in mapped code, and the stack
+// pointer may only rise, so garbage ends a stack and does not extend it.
 #include "replay/unwinder.h"
 
 #include <algorithm>

@@ -1,3 +1,7 @@
+// Turns libdw's general description of a frame into a rule that is quick to apply. Nearly every
+// frame is "register plus offset", with registers saved at offsets from there; only the rest keeps
+// its expressions. .eh_frame is asked first, then .debug_frame. Code that has neither but whose
+// frames are known, such as PLT stubs and signal trampolines, gets its rule from here.
 #include "binary/dwarf/unwind_table.h"
 
 #include <array>

@@ -80,7 +80,7 @@ std::string FileSearch::fetch(bool executable, const std::string& build_id) cons
 }
 
 std::vector<std::string> FileSearch::binary_candidates(const Module& module) const {
-  const ModuleKind kind = module_kind(module.path);
+  const ModuleKind kind = module.kind;
   const bool checkable = !module.build_id.empty();
   const std::string_view path = module.path;
   const std::string name = "/" + std::string(base_name(path));
@@ -116,7 +116,7 @@ std::vector<std::string> FileSearch::binary_candidates(const Module& module) con
 }
 
 std::unique_ptr<ElfFile> FileSearch::find_binary(const Module& module) const {
-  if (module_kind(module.path) == ModuleKind::kVdso) {
+  if (module.kind == ModuleKind::kVdso) {
     std::unique_ptr<ElfFile> vdso = running_vdso();
     const bool same =
         vdso && (module.build_id.empty() ? module.path == "[vdso]" && is_running(module.kernel)

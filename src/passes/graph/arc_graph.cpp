@@ -1,3 +1,8 @@
+// Puts inlined functions into a call graph such as Valgrind's. Every self cost and every real call
+// has an address, and so a chain of inlined functions from its host down. The cost moves to the
+// end of that chain, and is added to each made-up call along it. Nothing enters or leaves a host
+// that did not before, so real functions keep their inclusive costs, and those of inlined ones are
+// exact. Only how often an inlined function was entered has to be estimated.
 #include "passes/graph/arc_graph.h"
 
 namespace inlinegrind {
@@ -12,7 +17,7 @@ class ArcGraphBuilder {
         instances_(instances),
         graph_(profile.events().size()),
         inlined_costs_(profile.events().size()),
-        instructions_(profile.find_event(kInstructionsEvent)) {}
+        instructions_(profile.events().with_role(Role::kInstructions)) {}
 
   CallGraph build(const ProfilePart& part) {
     graph_.reserve(2 * (part.samples.size() + part.arcs.size() + part.jumps.size()));

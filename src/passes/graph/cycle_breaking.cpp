@@ -1,3 +1,6 @@
+// Finding the lightest set of edges to remove is NP-hard, so this is greedy: edges are taken from
+// the heaviest, and one that would close a cycle among those taken gives way. Nodes are numbered by
+// name first, so that ties do not fall by the order of the input.
 #include "passes/graph/cycle_breaking.h"
 
 #include <algorithm>

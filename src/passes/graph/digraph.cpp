@@ -139,7 +139,8 @@ std::vector<uint32_t> Digraph::components() const {
 std::vector<bool> cycle_closers(size_t vertices, std::span<const Edge> edges) {
   const Digraph graph(vertices, edges);
   const std::vector<uint32_t> component = graph.components();
-  GrowingOrder order(graph.reverse_postorder(), 64 * edges.size() + 4'000'000);
+  constexpr size_t kStepsPerEdge = 64;
+  GrowingOrder order(graph.reverse_postorder(), kStepsPerEdge * edges.size() + kLeastSearchBudget);
   std::vector<bool> closes;
   closes.reserve(edges.size());
   for (const Edge& edge : edges)

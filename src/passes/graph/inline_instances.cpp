@@ -1,3 +1,8 @@
+// One node for all copies of an inlined function can close a cycle that the program does not have:
+// if a copy in f calls g, and g has a copy too. With a node for each copy there is none. So the
+// copies start apart, and those of one function are merged if none of them reaches another; failing
+// that, those within one host are. Only edges inside a component of the fully merged graph can lead
+// back, which keeps the searches small.
 #include "passes/graph/inline_instances.h"
 
 #include <algorithm>
@@ -75,7 +80,8 @@ void InlineInstances::share_nodes() {
     callees.erase(std::unique(callees.begin(), callees.end()), callees.end());
   }
   seen_ = IdVector<InstanceId, uint32_t>(instances_.size());
-  budget_ = 256 * own_edges.size() + 4'000'000;
+  constexpr size_t kStepsPerEdge = 256;
+  budget_ = kStepsPerEdge * own_edges.size() + kLeastSearchBudget;
 
   for (auto& [name, members] : by_function) {
     if (try_to_share(members, Sharing::kEverywhere)) continue;

@@ -1,3 +1,9 @@
+// Viewers take a function's inclusive cost to be the sum of its incoming calls, which is wrong as
+// soon as it is twice on a stack. So only the call by which it first appears leads to it. A later
+// call leads to a leaf that stands in for it, once a sample, and the walk goes on from the function
+// itself. Each sample then enters each function once, and the sums are exact. First entries of
+// different samples can still form a cycle. The lightest such call is cut in two, one half into a
+// stand-in and one out of another, so both ends keep their sums.
 #include "passes/graph/stack_graph.h"
 
 #include <algorithm>
@@ -52,8 +58,8 @@ class StackGraphBuilder {
         nodes_(profile, names, graph_),
         call_costs_(width_),
         sums_(width_),
-        entries_(profile.find_event(kEntriesEvent)),
-        instructions_(entries_ ? profile.find_event(kInstructionsEvent) : EventId()) {}
+        entries_(profile.events().with_role(Role::kEntries)),
+        instructions_(entries_ ? profile.events().with_role(Role::kInstructions) : EventId()) {}
 
   void enter(LocationId location) {
     levels_.push_back(path_.size());
@@ -213,8 +219,8 @@ class StackGraphBuilder {
     if (instructions_) return observed_.grown_to(call).executions;
     if (count_columns_.empty()) {
       for (const EventId event : profile_.events().ids()) {
-        count_columns_.push_back(profile_.counts_samples(event) &&
-                                 !profile_.events()[event].baseline);
+        count_columns_.push_back(profile_.events().counts_samples(event) &&
+                                 !profile_.events()[event].is_baseline());
       }
     }
     const CostRow costs = call_costs_[call.index()];

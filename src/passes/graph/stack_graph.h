@@ -13,10 +13,7 @@ struct StackGraphOptions {
 };
 
 /// The call graph of sampled stacks, without cycles and with exact inclusive costs.
-///
-/// Viewers take a function's inclusive cost to be the sum of its incoming calls. So only the call
-/// by which a function first appears on a stack leads to it; a later one leads to the leaf
-/// "f'2 (from g)". docs/outputs.md has the whole encoding.
+/// docs/outputs.md has the encoding of recursion.
 CallGraph graph_of_stacks(const Profile& profile, const ProfilePart& part,
                           const FunctionNames& names, const StackGraphOptions& options);
 

@@ -1,3 +1,8 @@
+// A printed "address symbol+offset" is a claim that can be checked: read as a file offset, as an
+// ELF address, or under some page-aligned load bias, the address less the offset must be where the
+// binary has that symbol. A frame that fits confirms both the binary and that reading. One that
+// names a symbol which the binary has elsewhere contradicts it. Frames that cannot be checked are
+// read the way that most of the checked ones were.
 #include "passes/symbolize/printed_addresses.h"
 
 #include <algorithm>

@@ -1,3 +1,7 @@
+// Several lines with one address are either inlined functions, printed under their host's name, or
+// real recursion. Inlining gives a multiple of the number of frames that the binary has there, and
+// recursion does so only by chance. The whole text was printed one way, so each module's runs vote,
+// and a run that does not fit counts for far more than one that does.
 #include "passes/symbolize/repeated_hosts.h"
 
 #include <algorithm>
@@ -6,6 +10,8 @@
 
 namespace inlinegrind {
 namespace {
+
+constexpr int64_t kMisfitVotes = 8;
 
 /// Neighbours on a stack that were printed with one address.
 struct SameAddressRun {
@@ -53,13 +59,12 @@ void merge_repeated_hosts(Profile& profile, const IdVector<LocationId, PrintedAs
                    [&](const StackNode& node) { return finder.repeats_caller(node); }))
     return;
 
-  // In text without inlines, real recursion fits now and then by chance. So each module votes.
   IdVector<ModuleId, int64_t> votes(profile.modules().size());
   for (const Sample& sample : profile.samples()) {
     for (StackId stack = sample.stack; stack;) {
       const SameAddressRun run = finder.take_run(stack);
       if (run.frames > 1 && run.lines > 0)
-        votes[profile.locations[run.innermost].module] += run.is_expanded() ? 1 : -8;
+        votes[profile.locations[run.innermost].module] += run.is_expanded() ? 1 : -kMisfitVotes;
     }
   }
   StackBuilder stacks(profile);

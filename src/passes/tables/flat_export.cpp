@@ -11,7 +11,7 @@ FlatExport::FlatExport(const Profile& profile)
   tables_.metadata = profile.metadata;
   tables_.metadata.default_event = profile.events()[profile.default_event()].name;
   for (const Event& event : profile.events()) {
-    if (!event.baseline)
+    if (!event.is_baseline())
       tables_.sample_types.push_back({event.name, event.unit.empty() ? "count" : event.unit});
   }
   IdVector<StackId, bool> seen(profile.stacks.size());
@@ -45,7 +45,7 @@ void FlatExport::add_location(LocationId id) {
       FlatLocation{.id = entry->second, .address = address, .is_folded = location.is_folded});
   for (FrameId at = location.frame; at; at = profile_.frames[at].inlined_into) {
     const Frame& frame = profile_.frames[at];
-    if (!profile_.functions[frame.function].unresolved)
+    if (!profile_.functions[frame.function].is_unresolved())
       flat.lines.push_back({add_function(frame.function, frame.file), frame.line, frame.column});
   }
   if (location.module == kUnknownModule) return;
@@ -115,8 +115,8 @@ void FlatExport::order_mappings() {
 void FlatExport::for_each_sample(const std::function<void(const FlatSample&)>& visit) const {
   std::vector<std::pair<EventId, EventId>> columns;
   for (const EventId event : profile_.events().ids()) {
-    if (!profile_.events()[event].baseline)
-      columns.emplace_back(event, profile_.baseline_of(event));
+    if (!profile_.events()[event].is_baseline())
+      columns.emplace_back(event, profile_.events().baseline_of(event));
   }
   FlatSample flat;
   for (const SampleId id : profile_.samples().ids()) {

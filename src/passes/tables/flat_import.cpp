@@ -11,7 +11,7 @@ uint32_t to_line(int64_t line) {
 }
 
 /// As pprof merges: the earliest time, the sum of the durations and the longest period.
-void merge_metadata(Profile& profile, const FlatTables& tables) {
+void merge_metadata(Profile& profile, const FlatTables& tables, Side side) {
   Metadata& into = profile.metadata;
   const Metadata& from = tables.metadata;
   if (profile.events().empty()) {
@@ -21,7 +21,7 @@ void merge_metadata(Profile& profile, const FlatTables& tables) {
     return;
   }
   for (const std::string& comment : from.comments) into.add_comment(comment);
-  if (profile.reading_baseline) return;
+  if (side == Side::kBaseline) return;
   if (from.time_nanos != 0 && (into.time_nanos == 0 || from.time_nanos < into.time_nanos))
     into.time_nanos = from.time_nanos;
   add_checked(into.duration_nanos, from.duration_nanos);
@@ -50,15 +50,17 @@ void define(Map& map, uint64_t id, Value value, std::string_view what) {
 
 }  // namespace
 
-FlatImport::FlatImport(const FlatTables& tables, Profile& profile, const Selection& selection)
+FlatImport::FlatImport(const FlatTables& tables, Profile& profile, const Selection& selection,
+                       Side side)
     : profile_(profile), selection_(selection), stacks_(profile) {
   if (tables.sample_types.empty()) throw NoSamples("the profile has no sample type");
-  merge_metadata(profile, tables);
+  merge_metadata(profile, tables, side);
   for (Event type : tables.sample_types) {
     const auto is_repeated = [&] {
-      return std::find(events_.begin(), events_.end(),
-                       profile.find_event(type.name, profile.reading_baseline)) != events_.end();
+      return std::find(events_.begin(), events_.end(), profile.events().find(type.name, side)) !=
+             events_.end();
     };
+    type.side = side;
     if (type.name.empty()) type.name = "value";
     if (is_repeated()) type.name += fmt::format("_{}", events_.size() + 1);
     events_.push_back(profile.add_event(type));
@@ -130,8 +132,7 @@ Location FlatImport::convert(const FlatLocation& flat, bool is_caller) {
   if (flat.mapping_id != 0) {
     const auto& [module, placement] = entry_of(mappings_, flat.mapping_id, "mapping");
     location.module = module;
-    const bool has_file =
-        module != kUnknownModule && !is_kernel(module_kind(profile_.modules()[module].path));
+    const bool has_file = module != kUnknownModule && !is_kernel(profile_.modules()[module].kind);
     if (has_file && flat.address != 0)
       location.offset = placement.offset_of(RuntimeAddress(flat.address));
     // Only a file at the place it was linked for lies this low, and our own output uses that place.

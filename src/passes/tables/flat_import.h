@@ -10,7 +10,7 @@ namespace inlinegrind {
 class FlatImport {
  public:
   /// `tables` must outlive this.
-  FlatImport(const FlatTables& tables, Profile& profile, const Selection& selection);
+  FlatImport(const FlatTables& tables, Profile& profile, const Selection& selection, Side side);
 
   void add(const FlatSample& sample);
 

@@ -1,20 +1,20 @@
-#include "formats/perf_script/sample_ledger.h"
+#include "formats/perf_script/text_session.h"
 
 #include "base/wording.h"
 #include "formats/perf_script/side_band.h"
 
 namespace inlinegrind {
 
-SampleLedger::SampleLedger(const ReadContext& context)
+TextSession::TextSession(const ReadContext& context)
     : context_(context),
       profile_(context.profile),
       tasks_(profile_, context.binaries, context.diagnostics),
       locator_(profile_),
       printed_(context, tasks_, locator_),
-      stacks_(profile_),
+      stream_(open_sample_stream(profile_)),
       branch_counter_(profile_, context.binaries, locator_) {}
 
-void SampleLedger::apply_side_band(const HeaderLine& line) {
+void TextSession::apply_side_band(const HeaderLine& line) {
   const std::optional<MappedCode> mapped = apply_side_band_line(line, tasks_);
   if (!mapped) return;
   const Placement& placement = mapped->placement;
@@ -24,7 +24,8 @@ void SampleLedger::apply_side_band(const HeaderLine& line) {
   last_mappers_.assign(placement.start, placement.start + placement.size, mapped->pid);
 }
 
-bool SampleLedger::begin(const HeaderLine& header) {
+bool TextSession::begin(const HeaderLine& header) {
+  time_ = header.time;
   period_ = to_cost(header.period.value_or(1));
   const std::string_view event = header.event.empty() ? "samples" : header.event;
   if (event != event_name_) {
@@ -43,8 +44,8 @@ bool SampleLedger::begin(const HeaderLine& header) {
          context_.selection.accepts({header.comm, header.pid, header.tid, header.cpu, header.time});
 }
 
-int32_t SampleLedger::process_of(std::span<const PrintedFrame> frames,
-                                 std::span<const PrintedBranch> branches) {
+int32_t TextSession::process_of(std::span<const PrintedFrame> frames,
+                                std::span<const PrintedBranch> branches) {
   if (labels_.pid || !last_mapped_pid_) return labels_.pid.value_or(-1);
   if (const auto pid = labels_.tid ? tasks_.process_of(*labels_.tid) : std::nullopt) return *pid;
   if (!has_several_processes_) return *last_mapped_pid_;
@@ -60,8 +61,8 @@ int32_t SampleLedger::process_of(std::span<const PrintedFrame> frames,
   return *last_mapped_pid_;
 }
 
-void SampleLedger::add(std::span<const PrintedFrame> frames,
-                       std::span<const PrintedBranch> branches, Cost repeats) {
+void TextSession::add(std::span<const PrintedFrame> frames, std::span<const PrintedBranch> branches,
+                      Cost repeats) {
   const AddressSpace& space = tasks_.space_of(process_of(frames, branches), 0);
   branches_.clear();
   for (const PrintedBranch& branch : branches) {
@@ -72,10 +73,9 @@ void SampleLedger::add(std::span<const PrintedFrame> frames,
   printed_.convert(frames, space, newest_target, locations_);
   if (locations_.empty() && newest_target) locations_.push_back(newest_target);
 
-  if (!event_) event_ = profile_.add_sampled_event(event_name_);
-  const SampleId sample = profile_.add_sample({stacks_.intern(locations_), labels_id_});
-  profile_.add_cost(sample, event_->period, multiply_checked(period_, repeats));
-  profile_.add_cost(sample, event_->count, repeats);
+  if (!event_) event_ = profile_.add_sampled_event(event_name_, context_.side);
+  const Charge charge{*event_, multiply_checked(period_, repeats), repeats};
+  stream_->add({labels_id_, time_, locations_, {&charge, 1}});
   if (branches_.empty()) return;
 
   for (LocationId& location : locations_) location = printed_.without_names(location, space);
@@ -83,7 +83,8 @@ void SampleLedger::add(std::span<const PrintedFrame> frames,
   branch_counter_.add(branches_, locations_, labels_id_, multiply_checked(repeats, weight));
 }
 
-void SampleLedger::finish(const std::string& input) {
+void TextSession::finish(const std::string& input) {
+  stream_->finish();
   if (guessed_process_ > 0) {
     context_.diagnostics.note(
         "{}: {} had no process id, and went to the process that had last mapped code at their "
@@ -96,7 +97,7 @@ void SampleLedger::finish(const std::string& input) {
         "dwarf,SIZE",
         input);
   }
-  branch_counter_.finish(context_.diagnostics, input);
+  branch_counter_.finish(context_.side, context_.diagnostics, input);
 }
 
 }  // namespace inlinegrind

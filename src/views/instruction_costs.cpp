@@ -1,4 +1,4 @@
-#include "formats/annotate/listing_costs.h"
+#include "views/instruction_costs.h"
 
 #include <algorithm>
 
@@ -29,7 +29,7 @@ struct PlaceCollector {
 
   const Profile& profile;
   EventId event;
-  EventId instructions = profile.find_event(kInstructionsEvent);
+  EventId instructions = profile.events().with_role(Role::kInstructions);
   IdVector<LocationId, ListedFunction::Place> places{profile.locations.size()};
   IdVector<LocationId, uint32_t> on_stack{profile.locations.size()};
   std::vector<std::pair<LocationId, Cost>> levels;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -7,15 +8,15 @@
 #include "formats/format.h"
 #include "formats/perf_script/header_line.h"
 #include "formats/perf_script/printed_stacks.h"
-#include "model/stack_builder.h"
 #include "replay/branch_counter.h"
+#include "replay/sample_stream.h"
 
 namespace inlinegrind {
 
-/// Adds the samples of a text to the profile, in the processes that its side-band lines describe.
-class SampleLedger {
+/// Sends a text's samples down the stream, from the processes that its side-band lines describe.
+class TextSession {
  public:
-  explicit SampleLedger(const ReadContext& context);
+  explicit TextSession(const ReadContext& context);
 
   /// Numbers the lines that add() takes.
   PrintedStacks& lines() { return printed_; }
@@ -40,7 +41,7 @@ class SampleLedger {
   Tasks tasks_;
   Locator locator_;
   PrintedStacks printed_;
-  StackBuilder stacks_;
+  std::unique_ptr<SampleSink> stream_;
   BranchCounter branch_counter_;
 
   // For samples that name no process.
@@ -55,6 +56,7 @@ class SampleLedger {
   std::string event_name_;
   std::optional<SampledEvent> event_;
   Cost period_ = 1;
+  std::optional<uint64_t> time_;
   std::vector<Branch> branches_;
   std::vector<LocationId> locations_;
 };

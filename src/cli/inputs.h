@@ -1,0 +1,37 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/temporary_file.h"
+#include "cli/settings.h"
+
+namespace inlinegrind {
+
+/// What a run reads: the files that were named or a recording made for it, and the baseline.
+class Inputs {
+ public:
+  /// Runs the command, if there is one to record.
+  Inputs(const Settings& settings, Diagnostics& diagnostics);
+
+  /// 0 if it is not known.
+  uint64_t size() const;
+  /// Throws Error if either side ends up with no samples.
+  void read(ReadContext context, std::atomic<uint64_t>* progress) const;
+
+ private:
+  void read_side(const std::vector<std::string>& paths, const ReadContext& context,
+                 std::atomic<uint64_t>* progress) const;
+  std::string name_of(const std::string& path) const;
+
+  const Settings& settings_;
+  std::optional<TemporaryFile> recording_;
+  std::vector<std::string> paths_;
+};
+
+/// Throws Error if a file or directory that an option names cannot be used.
+void check_named_files(const SearchPaths& search);
+
+}  // namespace inlinegrind

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/event_list.h"
+
+namespace inlinegrind {
+
+/// The comments that inlinegrind writes and acts on. Files carry them as text.
+enum class Remark : uint8_t {
+  kOther,
+  kInliningResolved,
+  /// Inlined functions were put into a call graph, with estimated call counts.
+  kInliningEstimated,
+  kInliningUnresolved,
+  kStacksEstimated,
+};
+
+std::string_view text_of(Remark remark);
+Remark remark_in(std::string_view comment);
+
+/// What describes a profile as a whole.
+struct Metadata {
+  std::string command;
+  std::string pid;
+  /// "Topic: text" lines, which callgrind calls descriptions and pprof comments.
+  std::vector<std::string> comments;
+  /// Callgrind's derived events: "name = formula : description".
+  std::vector<std::string> formulas;
+  std::string default_event;
+
+  // pprof's fields, which are only carried through.
+  Event period_type;
+  int64_t period = 0;
+  int64_t time_nanos = 0;
+  int64_t duration_nanos = 0;
+  std::string drop_frames;
+  std::string keep_frames;
+  std::string doc_url;
+
+  void add_comment(std::string_view comment);
+  void add(Remark remark) { add_comment(text_of(remark)); }
+  void remove(Remark remark) { std::erase(comments, text_of(remark)); }
+  bool has(Remark remark) const;
+};
+
+}  // namespace inlinegrind

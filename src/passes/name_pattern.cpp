@@ -1,0 +1,31 @@
+#include "passes/name_pattern.h"
+
+#include <re2/re2.h>
+
+#include "base/error.h"
+#include "model/names.h"
+
+namespace inlinegrind {
+
+NamePattern::NamePattern(const std::string& expression)
+    : expression_(std::make_shared<re2::RE2>(expression, re2::RE2::Quiet)) {
+  if (!expression_->ok()) throw Error("{}", expression_->error());
+}
+
+bool NamePattern::matches(std::string_view name) const {
+  const auto found_in = [&](std::string_view text) {
+    return re2::RE2::PartialMatch({text.data(), text.size()}, *expression_);
+  };
+  return found_in(name) || found_in(without_signature(name));
+}
+
+std::optional<NamePattern> pattern_of(const OptionValues& options, std::string_view option) {
+  if (!options.has(option)) return std::nullopt;
+  try {
+    return NamePattern(options.value(option));
+  } catch (const Error& error) {
+    throw UsageError(fmt::format("--{} takes a regular expression: {}", option, error.what()));
+  }
+}
+
+}  // namespace inlinegrind

@@ -1,0 +1,45 @@
+// The first step of symbolizing: which binary each location lies in, and where.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "binary/binary_store.h"
+#include "model/profile.h"
+
+namespace inlinegrind {
+
+struct Binding {
+  LocationId location;
+  ElfAddress address;
+  /// The address lies after a call, and it is the call that is meant.
+  bool is_return = false;
+
+  ElfAddress meant() const { return is_return ? address - 1 : address; }
+};
+
+/// One module's locations that have yet to get their final frames.
+struct ModuleBindings {
+  ModuleId module;
+  /// Null if the file is not at hand, or is not the one that ran.
+  Binary* binary = nullptr;
+  /// By what the input said of them: only an address, what perf script printed, or a call graph's
+  /// function.
+  std::vector<LocationId> raw;
+  std::vector<LocationId> printed;
+  std::vector<LocationId> hosts;
+  /// Those raw and printed locations that have a place in the binary. A location that was printed
+  /// without its module is among those of every binary that it could lie in.
+  std::vector<Binding> placed;
+};
+
+using Bindings = std::map<ModuleId, ModuleBindings>;
+
+Bindings bind_locations(const Profile& profile, BinaryStore& binaries, WorkerPool& pool,
+                        Diagnostics& diagnostics);
+
+/// Stops using a binary that is not the recorded one. Warns, unless `reason` is empty.
+void reject_binary(ModuleBindings& module, std::string_view reason, BinaryStore& binaries,
+                   Diagnostics& diagnostics);
+
+}  // namespace inlinegrind

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "views/measure.h"
+
+namespace inlinegrind {
+
+struct FrameNode {
+  FunctionId function;
+  /// The call between this node and its parent.
+  StringId file = kEmptyString;
+  uint32_t line = 0;
+  bool inlined = false;
+  /// Of the stacks that end at this node, and of all that pass through it.
+  Cost self = 0;
+  Cost inclusive = 0;
+  std::vector<uint32_t> children;
+};
+
+/// Frames merged by function and calling line. Node 0 is the root and has no function. Children
+/// come after their parents.
+using FrameTree = std::vector<FrameNode>;
+
+/// From the roots down.
+FrameTree top_down_tree(const Profile& profile, const Measure& measure,
+                        std::span<const SampleId> samples);
+
+/// From one function up. All `samples` end in it, and there is at least one. It is node 1, with its
+/// hottest line.
+FrameTree caller_tree(const Profile& profile, const Measure& measure,
+                      std::span<const SampleId> samples);
+
+}  // namespace inlinegrind

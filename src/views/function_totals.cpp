@@ -1,0 +1,61 @@
+// One depth-first walk of the stack tree gives every inclusive cost. A subtree's sum is known when
+// the walk leaves it, and goes to a function only when the walk leaves that function's outermost
+// frame, so recursion counts nothing twice.
+#include "views/function_totals.h"
+
+#include "passes/stack_walk.h"
+
+namespace inlinegrind {
+namespace {
+
+struct TotalsCollector {
+  void enter(LocationId location) {
+    levels.emplace_back(location, 0);
+    for (FrameId at = profile.locations[location].frame; at; at = profile.frames[at].inlined_into) {
+      ++on_stack[profile.frames[at].function];
+      if (!profile.frames[at].inlined_into) costs[profile.frames[at].function].has_own_frame = true;
+    }
+  }
+  void sample(SampleId sample) {
+    if (levels.empty()) return;
+    const Cost cost = measure.of(profile.costs(sample));
+    costs[profile.innermost_function(levels.back().first)].self += cost;
+    levels.back().second += cost;
+  }
+  void leave() {
+    const auto [location, inclusive] = levels.back();
+    levels.pop_back();
+    if (!levels.empty()) levels.back().second += inclusive;
+    for (FrameId at = profile.locations[location].frame; at; at = profile.frames[at].inlined_into) {
+      if (--on_stack[profile.frames[at].function] == 0)
+        costs[profile.frames[at].function].inclusive += inclusive;
+    }
+  }
+
+  const Profile& profile;
+  const Measure& measure;
+  FunctionTotals costs{profile.functions.size()};
+  IdVector<FunctionId, uint32_t> on_stack{profile.functions.size()};
+  std::vector<std::pair<LocationId, Cost>> levels;
+};
+
+}  // namespace
+
+FunctionTotals function_totals(const Profile& profile, const Measure& measure,
+                               std::span<const SampleId> samples) {
+  TotalsCollector collector{profile, measure};
+  walk_stacks(profile, samples, collector);
+  return std::move(collector.costs);
+}
+
+IdVector<FunctionId, std::vector<SampleId>> samples_by_leaf(const Profile& profile,
+                                                            std::span<const SampleId> samples) {
+  IdVector<FunctionId, std::vector<SampleId>> by_leaf(profile.functions.size());
+  for (const SampleId sample : samples) {
+    if (const StackId stack = profile.samples()[sample].stack)
+      by_leaf[profile.innermost_function(profile.stacks[stack].location)].push_back(sample);
+  }
+  return by_leaf;
+}
+
+}  // namespace inlinegrind

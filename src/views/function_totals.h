@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "views/measure.h"
+
+namespace inlinegrind {
+
+struct FunctionCosts {
+  Cost self = 0;
+  Cost inclusive = 0;
+  /// Whether it ever runs as a function of its own.
+  bool has_own_frame = false;
+};
+
+using FunctionTotals = IdVector<FunctionId, FunctionCosts>;
+
+/// Each function's costs over `samples`. A sample counts once, however often the function is on
+/// its stack.
+FunctionTotals function_totals(const Profile& profile, const Measure& measure,
+                               std::span<const SampleId> samples);
+
+/// For each function, those of `samples` that are its self cost.
+IdVector<FunctionId, std::vector<SampleId>> samples_by_leaf(const Profile& profile,
+                                                            std::span<const SampleId> samples);
+
+}  // namespace inlinegrind
