@@ -46,7 +46,7 @@ void BinaryStore::load_kallsyms_ahead(const KernelImage& kernel) {
 
 std::string BinaryStore::jit_file(const std::string& path) const {
   if (!enabled_) return {};
-  const std::string name = "/" + std::string(base_name(path));
+  const std::string name = fmt::format("/{}", base_name(path));
   std::vector<std::string> candidates;
   if (!paths().symfs.empty()) candidates = {paths().symfs + "/" + path, paths().symfs + name};
   for (const auto* directories : {&paths().debug_directories, &paths().input_directories}) {

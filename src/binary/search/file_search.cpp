@@ -83,7 +83,7 @@ std::vector<std::string> FileSearch::binary_candidates(const Module& module) con
   const ModuleKind kind = module.kind;
   const bool checkable = !module.build_id.empty();
   const std::string_view path = module.path;
-  const std::string name = "/" + std::string(base_name(path));
+  const std::string name = fmt::format("/{}", base_name(path));
 
   std::vector<std::string> candidates;
   if (kind == ModuleKind::kKernel && !paths_.vmlinux.empty()) return {paths_.vmlinux};
