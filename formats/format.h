@@ -26,6 +26,8 @@ struct ReadContext {
   const Selection& selection;
   /// Of the events that the reader adds.
   Side side = Side::kCurrent;
+  /// Whether stacks may become other than they were recorded.
+  bool repairs = false;
 };
 
 /// A writer gets a symbolized profile of one shape, with at least one event.

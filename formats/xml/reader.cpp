@@ -101,6 +101,7 @@ class XmlReader {
       FlatLocation& location = tables_.locations.emplace_back(
           FlatLocation{number("id"), number("mapping_id"), number("address")});
       location.is_folded = node.attribute("is_folded").as_bool();
+      location.is_restored = node.attribute("is_restored").as_bool();
       for (const pugi::xml_node line : node.children("line")) {
         location.lines.push_back({number_of<uint64_t>(line, "function_id"),
                                   number_of<int64_t>(line, "line"),

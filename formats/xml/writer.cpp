@@ -106,6 +106,7 @@ void write_tables(const FlatTables& tables, RecordPrinter& printer) {
     set_number(node, "mapping_id", location.mapping_id);
     set_address(node, "address", location.address);
     set_number(node, "is_folded", location.is_folded);
+    set_number(node, "is_restored", location.is_restored);
     for (const FlatLine& line : location.lines) {
       pugi::xml_node child = node.append_child("line");
       set_number(child, "function_id", line.function_id);

@@ -5,41 +5,80 @@
 #include <cstdint>
 #include <mutex>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
-#include "base/escaping.h"
-
 namespace inlinegrind {
 
-/// Collects what the user should hear about a conversion that goes on. Thread-safe.
+/// How a sample can fall short.
+enum class LossKind : uint8_t { kCutOff, kUnresolved, kUnrecorded, kUncounted };
+
+/// A share of the profile that is missing or incomplete.
+struct Loss {
+  LossKind kind;
+  int64_t part = 0;
+  int64_t whole = 0;
+  /// What follows the share in a list of small losses: "cut off".
+  std::string_view brief;
+  /// The warning for a large one. It may have several lines, and is printable.
+  std::string message;
+
+  bool is_small() const {
+    constexpr double kLeastWarnedShare = 0.01;
+    return static_cast<double>(part) < kLeastWarnedShare * static_cast<double>(whole);
+  }
+};
+
+/// Collects what the user should hear about a conversion that goes on. A warning means that the
+/// picture may mislead. Thread-safe.
 class Diagnostics {
  public:
-  /// Something was lost or could not be used; `--strict` makes this a failure.
+  /// Whether perf's options have to be given through --perf-arg.
+  explicit Diagnostics(bool runs_perf = false) : runs_perf_(runs_perf) {}
+
+  /// Something was damaged or could not be used; `--strict` makes this a failure.
   template <class... Args>
   void warn(fmt::format_string<Args...> format, Args&&... args) {
-    add(warnings_, printable(fmt::format(format, std::forward<Args>(args)...)));
+    add(Kind::kDamage, fmt::format(format, std::forward<Args>(args)...));
   }
-  /// A warning of several lines, whose names the caller has made printable.
-  void warn_in_lines(std::string message) { add(warnings_, std::move(message)); }
-
+  /// A warning by which nothing is lost, and which `--strict` lets pass.
+  template <class... Args>
+  void caution(fmt::format_string<Args...> format, Args&&... args) {
+    add(Kind::kCaution, fmt::format(format, std::forward<Args>(args)...));
+  }
   /// Something was estimated, or left out on request.
   template <class... Args>
   void note(fmt::format_string<Args...> format, Args&&... args) {
-    add(notes_, printable(fmt::format(format, std::forward<Args>(args)...)));
+    add(Kind::kNote, fmt::format(format, std::forward<Args>(args)...));
   }
+  /// A warning from 1% on. All smaller losses share one note. `--strict` fails on either.
+  void lose(Loss loss);
+  /// A note on the cause of a kind of loss, which is shown only with that loss's warning.
+  void explain(LossKind kind, std::string_view cause);
+  /// The share of the cost, in percent, that is cut off, unresolved or both.
+  void set_flawed_percent(double share);
 
+  /// How this user passes an option to perf record: "-F 99" or "--perf-arg=-F99".
+  std::string perf_option(std::string_view option, std::string_view value = {}) const;
+
+  /// Whether nothing was lost, but for at most `tolerance` percent of flawed cost.
+  bool is_within(double tolerance) const;
   /// Sorted and distinct, so that the order of threads does not show.
-  std::vector<std::string> warnings() const { return sorted(warnings_); }
-  std::vector<std::string> notes() const { return sorted(notes_); }
+  std::vector<std::string> warnings() const;
+  std::vector<std::string> notes() const;
 
  private:
-  void add(std::vector<std::string>& messages, std::string message);
-  std::vector<std::string> sorted(const std::vector<std::string>& messages) const;
+  enum class Kind : uint8_t { kDamage, kCaution, kNote };
 
+  void add(Kind kind, std::string_view message);
+
+  bool runs_perf_;
   mutable std::mutex mutex_;
-  std::vector<std::string> warnings_;
-  std::vector<std::string> notes_;
+  std::vector<std::pair<Kind, std::string>> messages_;
+  std::vector<Loss> losses_;
+  std::vector<std::pair<LossKind, std::string>> causes_;
+  double flawed_percent_ = 0;
 };
 
 /// Warns of the first few bad places in one file, and then of how many more there were.

@@ -24,7 +24,8 @@ void Conversion::run() {
   const Inputs inputs(settings_, diagnostics_);
 
   Progress progress(!settings_.quiet && ::isatty(STDERR_FILENO) != 0, inputs.size());
-  inputs.read({profile_, binaries_, pool_, diagnostics_, settings_.selection},
+  inputs.read({profile_, binaries_, pool_, diagnostics_, settings_.selection, Side::kCurrent,
+               settings_.repairs},
               progress.bytes_read());
   recount(drop_unsampled_events);
   if (!settings_.event.empty()) recount(keep_only_event, settings_.event);
@@ -34,7 +35,7 @@ void Conversion::run() {
   symbolize();
   progress.begin("transform");
   transform();
-  if (settings_.strict && !diagnostics_.warnings().empty())
+  if (settings_.strict && !diagnostics_.is_within(settings_.tolerance))
     throw Error("--strict: there were losses, so nothing is written");
 
   // Estimating stacks uses up a call graph's arcs, so the formats that can show those go first.

@@ -32,7 +32,7 @@ void prepare_process() {
 }
 
 void convert(const Settings& settings) {
-  Diagnostics diagnostics;
+  Diagnostics diagnostics(!settings.command.empty());
   try {
     Conversion conversion(settings, diagnostics);
     conversion.run();

@@ -53,6 +53,9 @@ constexpr std::array kRecording = {
 constexpr std::array kNames = {
     Option{"no-inline", "", "Leave inlined functions inside their hosts."},
     Option{"no-binaries", "", "Use only the names in the input."},
+    Option{
+        "no-repair", "",
+        "Keep the stacks as recorded: restore no functions, and join no stacks that were cut off."},
     Option{"symfs", "DIR", "Look for the recorded files under DIR."},
     Option{"debug-dir", "DIR",
            "Also look here for debug files, binaries and an unpacked perf archive.", '\0', true},
@@ -85,6 +88,9 @@ constexpr std::array kRunning = {
     Option{"jobs", "N", "Use N threads; the default is one for each core.", 'j'},
     Option{"quiet", "", "Print nothing but errors.", 'q'},
     Option{"strict", "", "Fail, and write nothing, if anything is lost, cut off or unresolved."},
+    Option{"tolerance", "PERCENT",
+           "Let --strict pass this share of unresolved or cut-off samples. A damaged file still "
+           "fails."},
     Option{"timings", "", "Print the time of each phase."},
     Option{"help", "", "Show this help.", 'h'},
     Option{"version", "", "Show the version."},

@@ -100,6 +100,7 @@ Settings::Settings(const OptionValues& options, const std::vector<std::string>& 
     : base(options.value("base")),
       perf_arguments(options.all("perf-arg")),
       use_binaries(!options.has("no-binaries")),
+      repairs(use_binaries && !options.has("no-repair")),
       search{options.value("symfs"),
              options.all("debug-dir"),
              {},
@@ -115,6 +116,7 @@ Settings::Settings(const OptionValues& options, const std::vector<std::string>& 
       jobs(options.count("jobs", 1, CPU_SETSIZE, usable_cores())),
       quiet(options.has("quiet")),
       strict(options.has("strict")),
+      tolerance(options.percentage("tolerance", 0)),
       timings(options.has("timings")) {
   (options.has("record") ? command : inputs) = operands;
   if (options.has("record") && command.empty())
@@ -122,6 +124,7 @@ Settings::Settings(const OptionValues& options, const std::vector<std::string>& 
   if (command.empty() && !perf_arguments.empty()) throw UsageError("--perf-arg needs --record");
   if (command.empty() && inputs.empty()) inputs = {"perf.data"};
   if (normalize && base.empty()) throw UsageError("--normalize needs --base");
+  if (options.has("tolerance") && !strict) throw UsageError("--tolerance needs --strict");
   if (std::count(inputs.begin(), inputs.end(), "-") + (base == "-" ? 1 : 0) > 1)
     throw UsageError("standard input can be read only once");
   std::vector<std::string> files_read = inputs;

@@ -22,6 +22,7 @@ struct Settings {
   std::vector<OutputRequest> outputs;
 
   bool use_binaries = true;
+  bool repairs = true;
   SearchPaths search;
   Selection selection;
   std::string event;
@@ -35,6 +36,8 @@ struct Settings {
   std::optional<OutputRequest> opened;
   bool quiet = false;
   bool strict = false;
+  /// In percent.
+  double tolerance = 0;
   bool timings = false;
 };
 

@@ -88,6 +88,8 @@ struct Location {
   Naming naming = Naming::kNone;
   /// Several functions share this code.
   bool is_folded = false;
+  /// The recording lacked this frame, and the code shows that it was there.
+  bool is_restored = false;
 
   /// What to show: the ELF address if the binary was at hand, else what the input had, else 0.
   uint64_t shown_address() const {
@@ -96,7 +98,8 @@ struct Location {
   }
 
   auto key() const {
-    return std::tie(module, frame, offset, address, symbol_offset, is_return, naming, is_folded);
+    return std::tie(module, frame, offset, address, symbol_offset, is_return, naming, is_folded,
+                    is_restored);
   }
   bool operator==(const Location&) const = default;
 };

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/escaping.h"
+#include "base/text.h"
 #include "base/wording.h"
 #include "model/names.h"
 
@@ -35,37 +36,39 @@ class Findings {
 
   void report() {
     weigh_stacks();
-    if (any_truncated_) {
-      diagnostics_.warn("{} of the cost is in stacks that were cut off, under {}",
-                        share(truncated_), kTruncatedName);
-    }
+    diagnostics_.lose({LossKind::kCutOff, truncated_, total_, "cut off",
+                       fmt::format("{} of the cost is in stacks that were cut off, under {}",
+                                   share(truncated_), kTruncatedName)});
     report_unresolved();
-    report_missing_binaries();
-    report_hosts();
+    report_without_lines();
+    report_unoptimized();
   }
 
  private:
   std::string share(Cost cost) const { return percent(cost, total_); }
 
   void weigh_stacks() {
-    IdVector<LocationId, ModuleId> unresolved_in;
-    for (const LocationId id : profile_.locations.ids()) {
-      const Function& function = profile_.functions[profile_.innermost_function(id)];
-      unresolved_in.push(function.is_unresolved() ? function.module : ModuleId());
-    }
     struct Flaws {
       bool truncated = false;
       /// The innermost module with an unresolved frame.
       ModuleId unresolved;
     };
-    IdVector<StackId, Flaws> flaws;
-    for (const StackNode& node : profile_.stacks) {
-      Flaws own = node.caller ? flaws[node.caller]
-                              : Flaws{profile_.kind_at(node.location) == FunctionKind::kTruncation};
-      if (unresolved_in[node.location]) own.unresolved = unresolved_in[node.location];
-      flaws.push(own);
+    IdVector<LocationId, Flaws> own;
+    for (const LocationId id : profile_.locations.ids()) {
+      const Function& function = profile_.functions[profile_.innermost_function(id)];
+      own.push({function.kind == FunctionKind::kTruncation,
+                function.is_unresolved() ? function.module : ModuleId()});
     }
+    IdVector<StackId, Flaws> flaws;
+    flaws.reserve(profile_.stacks.size());
+    for (const StackNode& node : profile_.stacks) {
+      Flaws below = node.caller ? flaws[node.caller] : own[node.location];
+      if (own[node.location].unresolved) below.unresolved = own[node.location].unresolved;
+      flaws.push(below);
+    }
+
     const EventId event = profile_.default_event();
+    Cost flawed = 0;
     for (const SampleId sample : profile_.samples().ids()) {
       const StackId stack = profile_.samples()[sample].stack;
       const Cost cost = std::abs(profile_.cost(sample, event));
@@ -73,10 +76,14 @@ class Findings {
       if (!stack || cost == 0) continue;
       const LocationId leaf = profile_.stacks[stack].location;
       self_[leaf] += cost;
-      any_truncated_ = any_truncated_ || flaws[stack].truncated;
       truncated_ += flaws[stack].truncated ? cost : 0;
       if (flaws[stack].unresolved) unresolved_[flaws[stack].unresolved] += cost;
-      unresolved_self_ += unresolved_in[leaf] ? cost : 0;
+      unresolved_self_ += own[leaf].unresolved ? cost : 0;
+      flawed += flaws[stack].truncated || flaws[stack].unresolved ? cost : 0;
+    }
+    if (flawed != 0) {
+      diagnostics_.set_flawed_percent(100 * static_cast<double>(flawed) /
+                                      static_cast<double>(total_));
     }
   }
 
@@ -88,12 +95,14 @@ class Findings {
 
   std::string remedy_for(ModuleId id) const {
     const Module& module = profile_.modules()[id];
-    const ModuleKind kind = module.kind;
-    if (kind == ModuleKind::kUnknown)
-      return "outside all known code; if these are callers, record with --call-graph dwarf";
+    if (module.kind == ModuleKind::kUnknown) {
+      return fmt::format("outside all known code; if these are callers, record with {}",
+                         diagnostics_.perf_option("--call-graph", "dwarf"));
+    }
     if (!binaries_.enabled()) return "--no-binaries is set";
-    if (is_kernel(kind)) return "no symbols for this kernel; give --kallsyms or --vmlinux";
-    if (is_jit(kind)) return "generated code; have the runtime write a perf map or a jitdump";
+    if (is_kernel(module.kind)) return "no symbols for this kernel; give --kallsyms or --vmlinux";
+    if (is_jit(module.kind))
+      return "generated code; have the runtime write a perf map or a jitdump";
     if (binaries_.opened(id) == nullptr)
       return "the recorded file is not at hand; give --symfs or --debug-dir";
     return "no symbol there; " + wanted_debug_file(module);
@@ -102,70 +111,80 @@ class Findings {
   void report_unresolved() {
     Cost in_stacks = 0;
     for (const auto& [module, cost] : unresolved_) in_stacks += cost;
-    if (in_stacks == 0) return;
-    std::string message =
-        fmt::format("{} of the self cost is unresolved, and {} has an unresolved frame",
-                    share(unresolved_self_), share(in_stacks));
+    std::string message = fmt::format("{} of the cost has an unresolved frame", share(in_stacks));
+    if (unresolved_self_ != 0) {
+      message = fmt::format("{} of the self cost is unresolved, and {} has an unresolved frame",
+                            share(unresolved_self_), share(in_stacks));
+    }
     for (const auto& [module, cost] : worst_of(unresolved_)) {
+      if (cost < in_stacks / kNotableShare) continue;
       const std::string& path = profile_.modules()[module].path;
       message += fmt::format("\n  {} {}: {}", share(cost),
                              printable(path.empty() ? "[unknown]" : path), remedy_for(module));
+      advised_.push_back(module);
     }
-    diagnostics_.warn_in_lines(std::move(message));
+    const Loss loss{LossKind::kUnresolved, in_stacks, total_, "unresolved", std::move(message)};
+    if (loss.is_small()) advised_.clear();
+    diagnostics_.lose(loss);
   }
 
-  /// Their functions have the input's names, which may hide inlined ones.
-  void report_missing_binaries() {
+  /// Named code that may hide inlined functions: its binary is missing, or describes no lines. A
+  /// binary can have debug information for only some of its code, as a Rust program built without
+  /// it has for its standard library.
+  void report_without_lines() {
     std::map<ModuleId, Cost> costs;
     for (const LocationId id : profile_.locations.ids()) {
-      const ModuleId module = profile_.locations[id].module;
-      if (self_[id] != 0 && binaries_.is_missing(module) &&
-          !profile_.functions[profile_.innermost_function(id)].is_unresolved())
-        costs[module] += self_[id];
+      const Location& location = profile_.locations[id];
+      if (self_[id] == 0 || profile_.modules()[location.module].kind != ModuleKind::kUser ||
+          profile_.kind_at(id) != FunctionKind::kCode) {
+        continue;
+      }
+      const Frame& frame = profile_.frames[location.frame];
+      Binary* binary = binaries_.opened(location.module);
+      const bool is_undescribed = binary != nullptr && location.address.known() &&
+                                  frame.file == kEmptyString && !frame.inlined_into &&
+                                  !profile_.name_of(frame.function).ends_with("@plt") &&
+                                  binary->probes().empty();
+      if (is_undescribed || binaries_.is_missing(location.module))
+        costs[location.module] += self_[id];
     }
-    std::erase_if(costs, [&](const auto& entry) {
-      return profile_.modules()[entry.first].kind != ModuleKind::kUser;
-    });
-    for (const auto& [module, cost] : worst_of(costs)) {
-      if (cost < total_ / kNotableShare) continue;
+    for (const auto& [id, cost] : worst_of(costs)) {
+      if (cost < total_ / kNotableShare || std::ranges::count(advised_, id) != 0) continue;
+      const Module& module = profile_.modules()[id];
+      Binary* binary = binaries_.opened(id);
+      if (binary == nullptr) {
+        diagnostics_.note(
+            "{} of the self cost is in {}, which is not at hand and so gains no inlined functions; "
+            "give --symfs or --debug-dir",
+            share(cost), module.path);
+        continue;
+      }
+      const bool is_rust = contains(binary->file().section_bytes(".comment"), "rustc") ||
+                           binary->file().section(".rustc") != nullptr;
       diagnostics_.note(
-          "{} of the self cost is in {}, which is not at hand and so gains no inlined functions; "
-          "give --symfs or --debug-dir",
-          share(cost), profile_.modules()[module].path);
+          "{} of the self cost is in {}, which has no debug information{} and so no inlined "
+          "functions or lines; {}",
+          share(cost), module.path, binary->dwarf() != nullptr ? " for that code" : "",
+          is_rust ? "set debug = true under [profile.release], or give rustc -g"
+                  : wanted_debug_file(module));
     }
   }
 
-  void report_hosts() {
+  void report_unoptimized() {
     struct Host {
       Cost cost = 0;
       LocationId place;
     };
     std::map<FunctionId, Host> hosts;
-    std::map<ModuleId, Cost> without_lines;
     for (const LocationId id : profile_.locations.ids()) {
       const Location& location = profile_.locations[id];
       if (self_[id] == 0 || !location.address.known() ||
-          binaries_.opened(location.module) == nullptr)
+          binaries_.opened(location.module) == nullptr) {
         continue;
-      const Frame& frame = profile_.frames[profile_.outermost(location.frame)];
-      hosts[frame.function] = {hosts[frame.function].cost + self_[id], id};
-      const bool is_user = profile_.modules()[location.module].kind == ModuleKind::kUser;
-      if (is_user && binaries_.opened(location.module)->dwarf() == nullptr &&
-          !profile_.functions[frame.function].is_unresolved() &&
-          binaries_.opened(location.module)->probes().empty()) {
-        without_lines[location.module] += self_[id];
       }
+      Host& host = hosts[profile_.frames[profile_.outermost(location.frame)].function];
+      host = {host.cost + self_[id], id};
     }
-    for (const auto& [id, cost] : worst_of(without_lines)) {
-      const Module& module = profile_.modules()[id];
-      if (cost >= total_ / kNotableShare) {
-        diagnostics_.note(
-            "{} of the self cost is in {}, which has no debug information and so no inlined "
-            "functions or lines; {}",
-            share(cost), module.path, wanted_debug_file(module));
-      }
-    }
-
     std::map<std::string_view, Cost> unoptimized;
     Cost unoptimized_total = 0;
     for (const auto& [function, host] : hosts) {
@@ -192,10 +211,11 @@ class Findings {
   Diagnostics& diagnostics_;
   Cost total_ = 0;
   IdVector<LocationId, Cost> self_;
-  bool any_truncated_ = false;
   Cost truncated_ = 0;
   Cost unresolved_self_ = 0;
   std::map<ModuleId, Cost> unresolved_;
+  /// The modules whose remedy a warning has given.
+  std::vector<ModuleId> advised_;
 };
 
 }  // namespace

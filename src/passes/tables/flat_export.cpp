@@ -38,11 +38,15 @@ void FlatExport::add_location(LocationId id) {
                                   : location.shown_address();
 
   const auto [entry, is_new] = distinct_locations_.try_emplace(
-      {location.module, address, location.frame, location.is_folded}, tables_.locations.size() + 1);
+      {location.module, address, location.frame, location.is_folded, location.is_restored},
+      tables_.locations.size() + 1);
   location_ids_[id] = entry->second;
   if (!is_new) return;
-  FlatLocation& flat = tables_.locations.emplace_back(
-      FlatLocation{.id = entry->second, .address = address, .is_folded = location.is_folded});
+  FlatLocation& flat =
+      tables_.locations.emplace_back(FlatLocation{.id = entry->second,
+                                                  .address = address,
+                                                  .is_folded = location.is_folded,
+                                                  .is_restored = location.is_restored});
   for (FrameId at = location.frame; at; at = profile_.frames[at].inlined_into) {
     const Frame& frame = profile_.frames[at];
     if (!profile_.functions[frame.function].is_unresolved())

@@ -23,7 +23,8 @@ class FlatExport {
   const Profile& profile_;
   FlatTables tables_;
   IdVector<LocationId, uint64_t> location_ids_;
-  absl::flat_hash_map<std::tuple<ModuleId, uint64_t, FrameId, bool>, uint64_t> distinct_locations_;
+  absl::flat_hash_map<std::tuple<ModuleId, uint64_t, FrameId, bool, bool>, uint64_t>
+      distinct_locations_;
   absl::flat_hash_map<std::pair<FunctionId, StringId>, uint64_t> function_ids_;
   /// For the entry of a function's lines in another file, the function's own entry.
   absl::flat_hash_map<uint64_t, uint64_t> homes_;

@@ -127,7 +127,7 @@ LocationId FlatImport::location_of(uint64_t id, bool is_caller) {
 }
 
 Location FlatImport::convert(const FlatLocation& flat, bool is_caller) {
-  Location location{.is_folded = flat.is_folded};
+  Location location{.is_folded = flat.is_folded, .is_restored = flat.is_restored};
   if (flat.address != 0) location.offset = FileOffset(flat.address);
   if (flat.mapping_id != 0) {
     const auto& [module, placement] = entry_of(mappings_, flat.mapping_id, "mapping");

@@ -46,6 +46,8 @@ struct FlatLocation {
   /// Innermost first.
   std::vector<FlatLine> lines;
   bool is_folded = false;
+  /// Only XML has this.
+  bool is_restored = false;
 };
 
 struct FlatLabel {
