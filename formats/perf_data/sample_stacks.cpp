@@ -202,24 +202,34 @@ void SampleStacks::taken_branches(const EventAttributes& event, const SampleFiel
 
 void SampleStacks::report() const {
   constexpr uint32_t kLargestCopy = 65528;
-  const auto note = [&](uint64_t count, std::string_view what) {
-    if (count > 0)
-      context_.diagnostics.note("{}: {} {}", recording_.name, count_of(count, "stack"), what);
+  Diagnostics& diagnostics = context_.diagnostics;
+  const auto about = [&](uint64_t count, std::string_view what) {
+    return fmt::format("{}: {} {}", recording_.name, count_of(count, "stack"), what);
   };
-  note(copy_exhausted_,
-       copy_size_ >= kLargestCopy
-           ? "outgrew the largest copy that perf makes; record with frame pointers"
-           : fmt::format("outgrew the {} bytes copied; record with --call-graph dwarf,{}",
-                         copy_size_, std::min(kLargestCopy, 4 * copy_size_)));
-  note(without_rule_,
-       "could not be unwound further; a binary or its call-frame information is missing");
-  note(chain_full_, "reached the kernel's limit on frames; raise kernel.perf_event_max_stack");
-  note(never_completed_, "never got the user frames that the kernel deferred");
-  note(unsupported_, "cannot be unwound: only 64-bit x86 and Arm can; record with frame pointers");
+  const auto explain = [&](uint64_t count, std::string_view what) {
+    if (count > 0) diagnostics.explain(LossKind::kCutOff, about(count, what));
+  };
+  const auto note = [&](uint64_t count, std::string_view what) {
+    if (count > 0) diagnostics.note("{}", about(count, what));
+  };
+  const std::string use_frame_pointers =
+      "build with frame pointers and record with " + diagnostics.perf_option("--call-graph", "fp");
+  const std::string larger_copy = fmt::format("dwarf,{}", std::min(kLargestCopy, 4 * copy_size_));
+  explain(copy_exhausted_,
+          copy_size_ >= kLargestCopy
+              ? "outgrew the largest copy that perf makes; " + use_frame_pointers
+              : fmt::format("outgrew the {} bytes copied; record with {}", copy_size_,
+                            diagnostics.perf_option("--call-graph", larger_copy)));
+  explain(without_rule_,
+          "could not be unwound further; a binary or its call-frame information is missing");
+  explain(chain_full_, "reached the kernel's limit on frames; raise kernel.perf_event_max_stack");
+  explain(never_completed_, "never got the user frames that the kernel deferred");
+  explain(unsupported_, "cannot be unwound: only 64-bit x86 and Arm can; " + use_frame_pointers);
   note(guessed_,
        "followed a frame pointer for want of call-frame information, and may skip a caller");
   note(filtered_branches_,
-       "came with only some kinds of branch, which give no instruction counts; record with -b");
+       "came with only some kinds of branch, which give no instruction counts; record with " +
+           diagnostics.perf_option("-b"));
 }
 
 }  // namespace inlinegrind

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 
+#include "base/escaping.h"
 #include "base/wording.h"
 #include "binary/elf/build_id.h"
 
@@ -207,6 +208,25 @@ void Session::declare_events() {
   }
 }
 
+void Session::report_unrecorded() const {
+  Diagnostics& diagnostics = context_.diagnostics;
+  constexpr uint64_t kMostLost = uint64_t{1} << 60;
+  // Newer perf reports the same loss in both kinds of record.
+  const uint64_t count = std::min(std::max(lost_records_, lost_samples_), kMostLost);
+  const auto lost = static_cast<int64_t>(count);
+  const auto all = static_cast<int64_t>(count + samples_);
+  diagnostics.lose(
+      {LossKind::kUnrecorded, lost, all, "lost while recording",
+       fmt::format("{}: {} ({}) lost while recording; lower the frequency ({}) or enlarge the "
+                   "buffer ({})",
+                   printable(recording_.name), count_of(count, "sample"), percent(lost, all),
+                   diagnostics.perf_option("-F", "499"), diagnostics.perf_option("-m", "16M"))});
+  if (throttles_ > 0) {
+    diagnostics.note("{}: the kernel throttled sampling {}", recording_.name,
+                     count_of(throttles_, "time"));
+  }
+}
+
 void Session::finish() {
   for (auto& [key, waiting] : deferred_) {
     for (Deferred& sample : waiting) {
@@ -216,22 +236,10 @@ void Session::finish() {
   }
   stream_->finish();
   damaged_.finish();
-  Diagnostics& diagnostics = context_.diagnostics;
-  // Newer perf reports the same loss in both kinds of record.
-  if (const uint64_t lost = std::max(lost_records_, lost_samples_); lost > 0) {
-    const auto share = static_cast<Cost>(std::min<uint64_t>(lost, uint64_t{1} << 60));
-    diagnostics.warn(
-        "{}: {} ({}) lost while recording; lower the frequency (-F) or enlarge the buffer (-m)",
-        recording_.name, count_of(static_cast<uint64_t>(share), "sample"),
-        percent(share, share + static_cast<Cost>(samples_)));
-  }
-  if (throttles_ > 0) {
-    diagnostics.note("{}: the kernel throttled sampling {}", recording_.name,
-                     count_of(throttles_, "time"));
-  }
+  report_unrecorded();
   if (samples_ == 0) throw NoSamples("the recording holds none");
   sample_stacks_.report();
-  branch_counter_.finish(context_.side, diagnostics, recording_.name);
+  branch_counter_.finish(context_.side, context_.diagnostics, recording_.name);
   if (profile_.metadata.command.empty()) profile_.metadata.command = recording_.command;
 }
 

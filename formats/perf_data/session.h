@@ -40,6 +40,7 @@ class Session {
   void find_charges(size_t event, const SampleFields& sample);
   void send(const Deferred& sample);
   void declare_events();
+  void report_unrecorded() const;
 
   const Recording& recording_;
   const ReadContext& context_;

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 
+#include "base/escaping.h"
 #include "base/text.h"
 #include "base/wording.h"
 
@@ -170,19 +171,16 @@ void BranchCounter::replay(std::span<const Branch> branches, const Context& olde
 }
 
 void BranchCounter::finish(Side side, Diagnostics& diagnostics, const std::string& input) {
-  if (without_code_ > 0) {
-    diagnostics.warn(
-        "{}: {} of {} between branches ({}) lie in code that is not at hand; their instruction, "
-        "call and jump counts are lost",
-        input, with_commas(without_code_), count_of(static_cast<uint64_t>(ranges_seen_), "range"),
-        percent(without_code_, ranges_seen_));
-  }
-  if (impossible_ > 0) {
-    diagnostics.warn("{}: {} of {} between branches ({}) cannot have executed and are not counted",
-                     input, with_commas(impossible_),
+  const auto lose = [&](int64_t ranges, std::string_view brief, std::string_view what) {
+    diagnostics.lose(
+        {LossKind::kUncounted, ranges, ranges_seen_, brief,
+         fmt::format("{}: {} of {} between branches ({}) {}", printable(input), with_commas(ranges),
                      count_of(static_cast<uint64_t>(ranges_seen_), "range"),
-                     percent(impossible_, ranges_seen_));
-  }
+                     percent(ranges, ranges_seen_), what)});
+  };
+  lose(without_code_, "of branch ranges without code",
+       "lie in code that is not at hand; their instruction, call and jump counts are lost");
+  lose(impossible_, "of branch ranges impossible", "cannot have executed and are not counted");
   if (runs_.keys.empty()) return;
   const EventId instructions =
       profile_.add_event({EventList::name_for(Role::kInstructions), "count",

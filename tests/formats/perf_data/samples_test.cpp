@@ -145,4 +145,24 @@ TEST_CASE("perf.data: lost samples are reported and fail --strict") {
   CHECK(recording.collapse("--strict").status == 1);
 }
 
+TEST_CASE("perf.data: losses under 1% share one note, without their causes") {
+  Recording recording({PerfEvent{}});
+  PerfDataBuilder& builder = recording.builder();
+  for (int sample = 0; sample < 498; ++sample) {
+    builder.sample(recording.at().sample());
+  }
+  PerfSample cut = recording.at().sample();
+  cut.chain.resize(1 + 127, recording.at().after_call);
+  builder.sample(cut);
+  builder.kernel_record(PERF_RECORD_LOST, 0, builder.bytes().u64(1).u64(1));
+  const std::string small = recording.collapse("--no-repair").err;
+  CHECK_CONTAINS(small, "small losses: 0.2% cut off, 0.2% lost while recording");
+  CHECK_LACKS(small, "warning");
+  CHECK_LACKS(small, "perf_event_max_stack");
+
+  cut.period = 100;
+  builder.sample(cut);
+  CHECK_CONTAINS(recording.collapse("--no-repair").err, "2 stacks reached the kernel's limit");
+}
+
 }  // namespace test::perf_data_samples
