@@ -78,6 +78,10 @@ struct Module {
   FileIdentity identity;
   /// Nanoseconds since the epoch by which the recording was complete, or 0.
   int64_t recorded_by = 0;
+  /// The name of the machine that recorded, on which `identity` and `process` hold; or empty.
+  std::string host;
+  /// A process that mapped it, or 0. While that runs, its own files can be read through /proc.
+  int32_t process = 0;
   KernelImage kernel;
 };
 
