@@ -28,6 +28,10 @@ struct ReadContext {
   Side side = Side::kCurrent;
   /// Whether stacks may become other than they were recorded.
   bool repairs = false;
+  /// Whether to add the events of elapsed time, from context switches.
+  bool wall = false;
+  /// Whether OpenMP workers' stacks go under the calls that opened their regions.
+  bool joins_workers = false;
 };
 
 /// A writer gets a symbolized profile of one shape, with at least one event.
@@ -48,6 +52,10 @@ struct WriteContext {
 struct Needs {
   /// A call graph's stacks have to be estimated.
   bool stacks = true;
+  /// The readers fill Profile::timeline() of this detail.
+  TimeDetail time = TimeDetail::kNone;
+  /// Profile::inputs() and Labels::input are filled.
+  bool inputs = false;
 };
 
 struct Writer {

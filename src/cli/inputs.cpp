@@ -38,6 +38,8 @@ uint64_t Inputs::size() const {
 
 void Inputs::read(ReadContext context, std::atomic<uint64_t>* progress) const {
   context.profile.metadata.command = fmt::format("{}", fmt::join(settings_.command, " "));
+  for (const OutputRequest& output : settings_.outputs)
+    context.profile.keep_time(output.writer.needs.time);
   try {
     read_side(paths_, context, progress);
     context.side = Side::kBaseline;
@@ -52,7 +54,14 @@ void Inputs::read(ReadContext context, std::atomic<uint64_t>* progress) const {
 
 void Inputs::read_side(const std::vector<std::string>& paths, const ReadContext& context,
                        std::atomic<uint64_t>* progress) const {
-  for (const std::string& path : paths) read_input(path, name_of(path), context, progress);
+  const bool tells_apart = context.side == Side::kCurrent &&
+                           std::ranges::any_of(settings_.outputs, [](const OutputRequest& output) {
+                             return output.writer.needs.inputs;
+                           });
+  for (const std::string& path : paths) {
+    read_input(path, name_of(path), context, progress);
+    if (tells_apart) context.profile.end_input(name_of(path));
+  }
   const Profile& profile = context.profile;
   for (const EventId event : profile.events().ids()) {
     if (profile.events()[event].side == context.side && profile.has_costs(event)) return;

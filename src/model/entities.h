@@ -21,6 +21,7 @@ using LabelsId = Id<struct LabelsTag>;
 using SampleId = Id<struct SampleTag>;
 using ArcId = Id<struct ArcTag>;
 using JumpId = Id<struct JumpTag>;
+using InputId = Id<struct InputTag>;
 
 enum class FunctionKind : uint8_t {
   kCode,
@@ -28,6 +29,8 @@ enum class FunctionKind : uint8_t {
   kUnresolved,
   /// The root of every stack whose outermost callers are missing.
   kTruncation,
+  /// A leaf that says why its caller did no work: it was blocked, preempted or spinning.
+  kWait,
 };
 
 /// A function of the source, whether it was inlined or not.
@@ -132,8 +135,10 @@ struct Labels {
   std::vector<Label> others;
   /// The sample comes from a call graph: its stack is one location, and arcs tell the rest.
   bool stackless = false;
+  /// Null unless a writer needs inputs told apart, and for a baseline.
+  InputId input;
 
-  auto key() const { return std::tie(thread, pid, tid, others, stackless); }
+  auto key() const { return std::tie(thread, pid, tid, others, stackless, input); }
   bool operator==(const Labels&) const = default;
 };
 

@@ -70,12 +70,34 @@ std::vector<Cost> checked_totals(const Profile& profile) {
   return {sums[0].begin(), sums[0].end()};
 }
 
+/// Appends the timeline's total of each event.
+void check_timeline(const Profile& profile, const Timeline& timeline, std::vector<Cost>& totals) {
+  require(std::ranges::is_sorted(timeline.entries(), {}, &Timeline::Entry::time),
+          "a timeline is in time order");
+  CostTable sums(profile.events().size());
+  for (const Timeline::Entry& entry : timeline.entries()) {
+    require(is_in(entry.sample, profile.samples()) && is_in(entry.event, profile.events()),
+            "a timeline's samples and events exist");
+    sums.add(entry.sample.index(), entry.event.index(), entry.cost);
+  }
+  for (const EventId event : profile.events().ids()) {
+    totals.push_back(timeline.total(event));
+    if (totals.back() == 0 || totals.back() != profile.total(event)) continue;
+    for (const SampleId sample : profile.samples().ids()) {
+      require(sums[sample.index()][event.index()] == profile.cost(sample, event),
+              "a timeline adds up to each sample's cost");
+    }
+  }
+}
+
 }  // namespace
 
 void InvariantCheck::after_pass(const Profile& profile, Totals totals) {
   check_code(profile, named_);
   check_paths(profile);
   std::vector<Cost> found = checked_totals(profile);
+  for (const TimeDetail detail : {TimeDetail::kBuckets, TimeDetail::kEachSample})
+    check_timeline(profile, profile.timeline(detail), found);
   require(totals == Totals::kMayChange || found == last_totals_, "the pass conserves cost");
   require(!one_shape_ || profile.shape() != Shape::kMixed,
           "the profile is all stacks or all call graph");

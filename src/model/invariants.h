@@ -11,6 +11,7 @@ namespace inlinegrind {
 /// - every id refers to something, and a caller's stack id is below its callees';
 /// - a frame is inlined only into an earlier one, so chains of frames end;
 /// - each event's total is the sum of its samples;
+/// - a timeline is in time order, and if it has all of an event it has each sample's share of it;
 /// - a call graph's samples have depth one, and only a call graph has arcs.
 ///
 /// A broken invariant is a fault of the program, and throws std::logic_error.

@@ -31,6 +31,8 @@ struct Metadata {
   /// Callgrind's derived events: "name = formula : description".
   std::vector<std::string> formulas;
   std::string default_event;
+  /// How many samples of this run had a cut-off stack that gained callers from a fuller one.
+  uint64_t joined_stacks = 0;
 
   // pprof's fields, which are only carried through.
   Event period_type;

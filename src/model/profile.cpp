@@ -39,13 +39,15 @@ void Profile::select_events(const std::vector<EventId>& kept) {
   EventList events;
   IdVector<EventId, Total> totals;
   std::vector<size_t> columns;
+  IdVector<EventId, EventId> moved(events_.size());
   for (const EventId event : kept) {
-    events.add(events_[event]);
+    moved[event] = events.add(events_[event]);
     totals.push(totals_[event]);
     columns.push_back(event.index());
   }
   events_ = std::move(events);
   totals_ = std::move(totals);
+  for (Timeline& times : timelines_) times.renumber(moved);
   sample_costs_.select_columns(columns);
   arc_costs_.select_columns(columns);
 }
@@ -66,6 +68,9 @@ void Profile::scale_event(EventId event, Cost new_total) {
     after = target;
   }
   totals_[event].sum = new_total;
+  IdVector<EventId, EventId> others;
+  for (const EventId id : events_.ids()) others.push(id == event ? EventId() : id);
+  for (Timeline& times : timelines_) times.renumber(others);
   for (const ArcId arc : arcs_.ids()) {
     const Cost inclusive = inclusive_costs(arc)[event.index()];
     arc_costs_.add(arc.index(), event.index(), scaled(inclusive) - inclusive);
@@ -97,8 +102,11 @@ ModuleId Profile::add_module(Module module) {
 }
 
 FunctionId Profile::add_function(Function function, std::string_view linkage_name) {
-  if (function.kind == FunctionKind::kCode && strings[function.name] == kTruncatedName)
-    function.kind = FunctionKind::kTruncation;
+  if (const std::string_view name = strings[function.name]; function.kind == FunctionKind::kCode) {
+    if (name == kTruncatedName) function.kind = FunctionKind::kTruncation;
+    if (name == kBlockedName || name == kPreemptedName || name == kSpinningName)
+      function.kind = FunctionKind::kWait;
+  }
   const FunctionId id = functions.intern(function);
   if (!linkage_name.empty()) set_linkage_name(id, linkage_name);
   return id;
@@ -173,6 +181,22 @@ void Profile::add_cost(SampleId sample, EventId event, Cost cost) {
 void Profile::add_costs(SampleId sample, CostRow costs) {
   for (size_t column = 0; column < costs.size(); ++column) {
     if (costs[column] != 0) add_cost(sample, EventId(column), costs[column]);
+  }
+}
+
+void Profile::add_timeline(Timeline of_input) {
+  of_input.close();
+  Timeline& all = timelines_[static_cast<size_t>(of_input.detail())];
+  all.merge(std::move(of_input));
+}
+
+void Profile::end_input(std::string name) {
+  const InputId input = inputs_.push(std::move(name));
+  // The next input's labels then differ from all of these, so they and its samples get new ids.
+  for (size_t index = labels.size(); index > 0 && !labels[LabelsId(index - 1)].input; --index) {
+    Labels marked = labels[LabelsId(index - 1)];
+    marked.input = input;
+    labels.replace(LabelsId(index - 1), marked);
   }
 }
 

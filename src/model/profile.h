@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,11 +11,16 @@
 #include "model/metadata.h"
 #include "model/sample_table.h"
 #include "model/stack_tree.h"
+#include "model/timeline.h"
 
 namespace inlinegrind {
 
 /// The name of FunctionKind::kTruncation.
 constexpr std::string_view kTruncatedName = "[truncated]";
+/// The names of FunctionKind::kWait.
+constexpr std::string_view kBlockedName = "[blocked]";
+constexpr std::string_view kPreemptedName = "[preempted]";
+constexpr std::string_view kSpinningName = "[spinning]";
 
 struct JumpCounts {
   Cost taken = 0;
@@ -52,7 +58,7 @@ class Profile {
   EventId default_event() const;
   /// Keeps only these events, in this order.
   void select_events(const std::vector<EventId>& kept);
-  /// Scales an event's costs so that they add up to exactly `new_total`.
+  /// Scales an event's costs so that they add up to exactly `new_total`. It leaves the timelines.
   void scale_event(EventId event, Cost new_total);
   bool has_costs(EventId event) const { return totals_[event].magnitude != 0; }
   Cost total(EventId event) const { return totals_[event].sum; }
@@ -102,11 +108,27 @@ class Profile {
     const SampleTable samples = std::exchange(samples_, {});
     const CostTable costs = std::exchange(sample_costs_, CostTable(events_.size()));
     totals_ = IdVector<EventId, Total>(events_.size());
+    IdVector<SampleId, SampleId> moved(samples.size());
     for (const SampleId id : samples.ids()) {
       const std::optional<Sample> changed = change(samples[id], costs[id.index()]);
-      if (changed) add_costs(add_sample(*changed), costs[id.index()]);
+      if (changed) add_costs(moved[id] = add_sample(*changed), costs[id.index()]);
     }
+    for (Timeline& kept : timelines_) kept.renumber(moved);
   }
+
+  /// Asks the readers that follow to fill the timeline of this detail.
+  void keep_time(TimeDetail detail) { timelines_[static_cast<size_t>(detail)] = Timeline(detail); }
+  bool keeps_time(TimeDetail detail) const { return timeline(detail).detail() == detail; }
+  /// Empty unless it was asked for and an input has times.
+  const Timeline& timeline(TimeDetail detail) const {
+    return timelines_[static_cast<size_t>(detail)];
+  }
+  void add_timeline(Timeline of_input);
+
+  /// The names of the inputs. Empty unless a writer needs them told apart.
+  const IdVector<InputId, std::string>& inputs() const { return inputs_; }
+  /// Marks all that was read since the last call as coming from an input of this name.
+  void end_input(std::string name);
 
   const Interner<ArcId, Transfer>& arcs() const { return arcs_; }
   Cost call_count(ArcId arc) const { return call_counts_[arc]; }
@@ -133,6 +155,9 @@ class Profile {
   IdVector<FunctionId, StringId> linkage_names_;
   SampleTable samples_;
   CostTable sample_costs_;
+  /// By TimeDetail.
+  std::array<Timeline, 3> timelines_;
+  IdVector<InputId, std::string> inputs_;
   Interner<ArcId, Transfer> arcs_;
   IdVector<ArcId, Cost> call_counts_;
   CostTable arc_costs_;

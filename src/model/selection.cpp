@@ -22,7 +22,11 @@ bool is_wanted(const std::vector<Wanted>& wanted, const std::optional<Value>& va
 }  // namespace
 
 bool Selection::accepts(const SampleOrigin& origin) const {
-  if ((from || to) && !origin.time) cannot_select("--time", "time");
+  if ((from || to || survey != nullptr) && !origin.time) cannot_select("--time", "time");
+  if (survey != nullptr && origin.time) {
+    *survey = {std::min(survey->first, *origin.time), std::max(survey->last, *origin.time)};
+    return false;
+  }
   const bool thread = is_wanted(threads, origin.thread, "--only-comm", "thread name");
   const bool pid = is_wanted(pids, origin.pid, "--only-pid", "pid (perf script -F +pid prints it)");
   const bool tid = is_wanted(tids, origin.tid, "--only-tid", "tid");

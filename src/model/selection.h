@@ -17,6 +17,14 @@ struct SampleOrigin {
   std::optional<uint64_t> time;
 };
 
+/// Nanoseconds on a recording's clock, both ends included. It starts out empty.
+struct TimeRange {
+  uint64_t first = ~uint64_t{0};
+  uint64_t last = 0;
+
+  bool empty() const { return first > last; }
+};
+
 /// Which samples to read. An empty list accepts all.
 struct Selection {
   std::vector<std::string> threads;
@@ -26,9 +34,12 @@ struct Selection {
   /// Nanoseconds on the recording's clock, both inclusive.
   std::optional<uint64_t> from;
   std::optional<uint64_t> to;
+  /// If set, no sample is accepted, and this grows to hold the times of all.
+  TimeRange* survey = nullptr;
 
   bool empty() const {
-    return threads.empty() && pids.empty() && tids.empty() && cpus.empty() && !from && !to;
+    return threads.empty() && pids.empty() && tids.empty() && cpus.empty() && !from && !to &&
+           survey == nullptr;
   }
 
   /// Throws Error if `origin` lacks something that is selected on.

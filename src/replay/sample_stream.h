@@ -13,6 +13,7 @@ namespace inlinegrind {
 
 /// One event's share of a sample. Under leader sampling there are several.
 struct Charge {
+  /// Its `count` is null if the event has no such column.
   SampledEvent event;
   Cost period = 0;
   Cost count = 1;
@@ -26,6 +27,8 @@ struct TimedSample {
   /// Leaf first, with any truncation mark last.
   std::span<const LocationId> frames;
   std::span<const Charge> charges;
+  /// For a wait, how long it lasted from `time` on.
+  uint64_t duration = 0;
 };
 
 /// A stage. Calls never overlap, and mostly come in time order: deferred chains, late records and

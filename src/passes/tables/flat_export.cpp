@@ -5,6 +5,24 @@
 #include "base/text.h"
 
 namespace inlinegrind {
+namespace {
+
+/// For each sample, the next that differs from it only in its input, which the tables do not tell.
+IdVector<SampleId, SampleId> link_across_inputs(const Profile& profile) {
+  IdVector<SampleId, SampleId> next(profile.samples().size());
+  if (profile.inputs().empty()) return next;
+  Interner<LabelsId, Labels> threads;
+  absl::flat_hash_map<Sample, SampleId> latest;
+  for (const SampleId id : profile.samples().ids()) {
+    Labels labels = profile.labels[profile.samples()[id].labels];
+    labels.input = {};
+    const Sample merged{profile.samples()[id].stack, threads.intern(labels)};
+    if (const SampleId before = std::exchange(latest[merged], id)) next[before] = id;
+  }
+  return next;
+}
+
+}  // namespace
 
 FlatExport::FlatExport(const Profile& profile)
     : profile_(profile), location_ids_(profile.locations.size()) {
@@ -123,11 +141,17 @@ void FlatExport::for_each_sample(const std::function<void(const FlatSample&)>& v
       columns.emplace_back(event, profile_.events().baseline_of(event));
   }
   FlatSample flat;
+  const IdVector<SampleId, SampleId> next = link_across_inputs(profile_);
+  IdVector<SampleId, bool> written(next.size());
   for (const SampleId id : profile_.samples().ids()) {
-    flat.values.clear();
-    for (const auto& [event, baseline] : columns) {
-      flat.values.push_back(profile_.cost(id, event));
-      if (baseline) add_checked(flat.values.back(), -profile_.cost(id, baseline));
+    flat.values.assign(columns.size(), 0);
+    for (SampleId part = id; part && !written[part]; part = next[part]) {
+      written[part] = true;
+      for (size_t column = 0; column < columns.size(); ++column) {
+        const auto& [event, baseline] = columns[column];
+        add_checked(flat.values[column], profile_.cost(part, event));
+        if (baseline) add_checked(flat.values[column], -profile_.cost(part, baseline));
+      }
     }
     if (std::all_of(flat.values.begin(), flat.values.end(),
                     [](int64_t value) { return value == 0; }))
