@@ -17,6 +17,8 @@
 
 namespace inlinegrind {
 
+class Noise;
+
 /// A reader adds to `profile`, throws Error for unusable input and warns of what it skips.
 struct ReadContext {
   Profile& profile;
@@ -43,6 +45,10 @@ struct WriteContext {
   /// Already applied to the profile. For a writer that asks the binaries more.
   const NamePolicy& names;
   Weight weight = Weight::kPeriod;
+  /// Of measure(). Null unless two profiles are compared.
+  const Noise* noise = nullptr;
+  /// What --mine=DIR names.
+  std::span<const std::string> own_directories;
 
   /// For a format that shows only one event.
   Measure measure() const { return {profile, weight}; }
@@ -56,6 +62,10 @@ struct Needs {
   TimeDetail time = TimeDetail::kNone;
   /// Profile::inputs() and Labels::input are filled.
   bool inputs = false;
+  /// The diagnostics have every loss, even under --quiet.
+  bool findings = false;
+  /// For a page or a picture, whose names are readable unless --names says otherwise.
+  bool readable_names = false;
 };
 
 struct Writer {

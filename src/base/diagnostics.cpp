@@ -89,6 +89,11 @@ std::vector<std::string> Diagnostics::notes() const {
   return sorted(std::move(shown));
 }
 
+std::vector<Loss> Diagnostics::losses() const {
+  const std::lock_guard lock(mutex_);
+  return losses_;
+}
+
 void PlaceWarnings::add(uint64_t place, std::string_view problem) {
   if (++count_ <= kShown) diagnostics_.warn("{}: {} {}: {}", file_, unit_, place, problem);
 }

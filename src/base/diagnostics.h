@@ -67,6 +67,8 @@ class Diagnostics {
   /// Sorted and distinct, so that the order of threads does not show.
   std::vector<std::string> warnings() const;
   std::vector<std::string> notes() const;
+  /// Large and small, in no fixed order.
+  std::vector<Loss> losses() const;
 
  private:
   enum class Kind : uint8_t { kDamage, kCaution, kNote };

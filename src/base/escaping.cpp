@@ -48,6 +48,15 @@ std::string escape(std::string_view text, bool reversible) {
 
 std::string printable(std::string_view text) { return escape(text, false); }
 
+std::string json_string(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char c : printable(text)) {
+    if (c == '"' || c == '\\') quoted += '\\';
+    quoted += c;
+  }
+  return quoted += '"';
+}
+
 std::string escape_bytes(std::string_view text) { return escape(text, true); }
 
 std::string unescape_bytes(std::string_view text) {

@@ -33,6 +33,11 @@ enum class FunctionKind : uint8_t {
   kWait,
 };
 
+/// Whether such a frame says something about its stack, and stands for no code.
+constexpr bool is_mark_kind(FunctionKind kind) {
+  return kind != FunctionKind::kCode && kind != FunctionKind::kUnresolved;
+}
+
 /// A function of the source, whether it was inlined or not.
 struct Function {
   ModuleId module = kUnknownModule;

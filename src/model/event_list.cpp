@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/input_limits.h"
 #include "base/text.h"
+#include "model/units.h"
 
 namespace inlinegrind {
 namespace {
@@ -24,15 +25,23 @@ std::string EventList::count_name_for(std::string_view name) {
 }
 
 EventId EventList::add(const Event& event) {
-  if (const EventId known = find(event.name, event.side)) {
-    std::string& unit = events_[known].unit;
-    if (!unit.empty() && !event.unit.empty() && unit != event.unit)
-      throw Error("event {} is in {} here, but in {} before", event.name, event.unit, unit);
-    if (unit.empty()) unit = event.unit;
-    return known;
+  EventId id = find(event.name, event.side);
+  if (!id) {
+    if (size() >= kMaxEvents) throw Error("more than {} events", kMaxEvents);
+    id = by_name_.at(static_cast<size_t>(event.side))[event.name] = events_.push(event);
   }
-  if (size() >= kMaxEvents) throw Error("more than {} events", kMaxEvents);
-  return by_name_.at(static_cast<size_t>(event.side))[event.name] = events_.push(event);
+  std::string& unit = events_[id].unit;
+  if (unit.empty() || units_per(unit, event.unit) > 1) unit = event.unit;
+  if (!event.unit.empty() && units_per(event.unit, unit) == 0)
+    throw Error("event {} is in {} here, but in {} before", event.name, event.unit, unit);
+  if (!is_declared_.grown_to(id)) declared_.push_back(id);
+  is_declared_[id] = true;
+  return id;
+}
+
+std::vector<EventId> EventList::take_declared() {
+  is_declared_ = {};
+  return std::exchange(declared_, {});
 }
 
 EventId EventList::find(std::string_view name, Side side) const {
@@ -49,15 +58,15 @@ EventId EventList::with_role(Role role, Side side) const {
 Role EventList::role_of(EventId event) const {
   const std::string& name = events_[event].name;
   if (name == kInstructions) return Role::kInstructions;
-  if (name == kEntries) return Role::kEntries;
+  if (name == kEntries && find(kInstructions, events_[event].side)) return Role::kEntries;
   const bool counts =
-      name == kSamples ? !find(count_name_for(name)) : static_cast<bool>(counted_by(event));
+      name == kSamples ? !own_count_of(event) : static_cast<bool>(counted_by(event));
   return counts ? Role::kSampleCount : Role::kCost;
 }
 
 EventId EventList::counted_by(EventId count) const {
   std::string_view name = events_[count].name;
-  return consume_suffix(name, kCountSuffix) ? find(name) : EventId();
+  return consume_suffix(name, kCountSuffix) ? find(name, events_[count].side) : EventId();
 }
 
 EventId EventList::own_count_of(EventId event) const {
@@ -67,7 +76,7 @@ EventId EventList::own_count_of(EventId event) const {
 EventId EventList::sample_count_of(EventId event) const {
   if (counts_samples(event)) return event;
   const EventId own = own_count_of(event);
-  return own ? own : find(kSamples);
+  return own ? own : find(kSamples, events_[event].side);
 }
 
 }  // namespace inlinegrind

@@ -5,6 +5,7 @@
 #include <array>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/id.h"
 
@@ -34,7 +35,8 @@ enum class Role : uint8_t {
   kSampleCount,
   /// Executed instructions, from Valgrind or from branch records.
   kInstructions,
-  /// How often branch records show a sample's leaf being entered from its caller.
+  /// How often branch records show a sample's leaf being entered from its caller. It comes only
+  /// beside kInstructions.
   kEntries,
 };
 
@@ -52,9 +54,11 @@ class EventList {
   /// The name of the column that counts the samples of the event `name`.
   static std::string count_name_for(std::string_view name);
 
-  /// The event of that name and side, which is added if it is new. Throws Error if it is known
-  /// under another unit.
+  /// The event of that name and side, which is added if it is new. Of two units it takes the finer.
+  /// Throws Error if they measure different things.
   EventId add(const Event& event);
+  /// What add() was given since the last call, each once and in order: the events of one input.
+  std::vector<EventId> take_declared();
 
   EventId find(std::string_view name, Side side = Side::kCurrent) const;
   /// The baseline's column for `event`; null unless two profiles are compared.
@@ -81,6 +85,8 @@ class EventList {
   IdVector<EventId, Event> events_;
   /// For each side.
   std::array<absl::flat_hash_map<std::string, EventId>, 2> by_name_;
+  std::vector<EventId> declared_;
+  IdVector<EventId, bool> is_declared_;
 };
 
 }  // namespace inlinegrind

@@ -2,21 +2,26 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "base/text.h"
+#include "model/units.h"
 
 namespace inlinegrind {
 
 Profile::Profile() { add_module({}); }
 
 EventId Profile::add_event(const Event& event) {
+  const EventId known = events_.find(event.name, event.side);
+  if (const Cost factor = known ? units_per(events_[known].unit, event.unit) : 1; factor > 1) {
+    totals_[known] = {multiply_checked(total(known), factor),
+                      multiply_checked(magnitude(known), factor)};
+    sample_costs_.multiply_column(known.index(), factor);
+    arc_costs_.multiply_column(known.index(), factor);
+  }
   const EventId id = events_.add(event);
-  if (events_.size() == totals_.size()) return id;
-  std::vector<size_t> columns(events_.size());
-  std::iota(columns.begin(), columns.end(), 0);
-  sample_costs_.select_columns(columns);
-  arc_costs_.select_columns(columns);
+  if (known) return id;
+  sample_costs_.add_column();
+  arc_costs_.add_column();
   totals_.push({});
   return id;
 }
@@ -179,9 +184,7 @@ void Profile::add_cost(SampleId sample, EventId event, Cost cost) {
 }
 
 void Profile::add_costs(SampleId sample, CostRow costs) {
-  for (size_t column = 0; column < costs.size(); ++column) {
-    if (costs[column] != 0) add_cost(sample, EventId(column), costs[column]);
-  }
+  costs.for_each([&](size_t column, Cost cost) { add_cost(sample, EventId(column), cost); });
 }
 
 void Profile::add_timeline(Timeline of_input) {

@@ -27,6 +27,9 @@ struct JumpCounts {
   Cost executed = 0;
 };
 
+/// A call site, and the function that it enters.
+using CountedCall = std::pair<LocationId, FunctionId>;
+
 enum class Shape : uint8_t {
   kStacks,
   /// Samples of depth one, and arcs for the rest.
@@ -49,10 +52,14 @@ class Profile {
   Interner<LocationId, Location> locations;
   StackTree stacks;
   Interner<LabelsId, Labels> labels;
+  /// How often calls were made, by the word of a call graph whose stacks have been estimated.
+  absl::flat_hash_map<CountedCall, Cost> counted_calls;
 
   const EventList& events() const { return events_; }
-  /// Events match by name and side.
+  /// Events match by name and side. A column takes the finest unit that it was added with, so a
+  /// reader that states units multiplies its costs by units_per().
   EventId add_event(const Event& event);
+  std::vector<EventId> take_declared_events() { return events_.take_declared(); }
   SampledEvent add_sampled_event(std::string_view name, Side side);
   /// The event to show where there is room for only one.
   EventId default_event() const;
@@ -62,6 +69,8 @@ class Profile {
   void scale_event(EventId event, Cost new_total);
   bool has_costs(EventId event) const { return totals_[event].magnitude != 0; }
   Cost total(EventId event) const { return totals_[event].sum; }
+  /// Grows with every cost that is added, whatever its sign.
+  Cost magnitude(EventId event) const { return totals_[event].magnitude; }
 
   const IdVector<ModuleId, Module>& modules() const { return modules_; }
   /// Modules match by build id or, without one, by path and identity. A kind that the reader does
@@ -87,6 +96,10 @@ class Profile {
   uint32_t depth_of(FrameId frame) const;
   FunctionId innermost_function(LocationId location) const {
     return frames[locations[location].frame].function;
+  }
+
+  FunctionId host_function(LocationId location) const {
+    return frames[outermost(locations[location].frame)].function;
   }
 
   FunctionKind kind_at(LocationId location) const {
@@ -124,6 +137,10 @@ class Profile {
     return timelines_[static_cast<size_t>(detail)];
   }
   void add_timeline(Timeline of_input);
+  /// Gives each event that is the sum of others their buckets. Single samples are not repeated.
+  void sum_in_time(const IdVector<EventId, EventId>& sum_of) {
+    timelines_[static_cast<size_t>(TimeDetail::kBuckets)].add_sums(sum_of);
+  }
 
   /// The names of the inputs. Empty unless a writer needs them told apart.
   const IdVector<InputId, std::string>& inputs() const { return inputs_; }

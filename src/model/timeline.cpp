@@ -103,6 +103,15 @@ void Timeline::merge(Timeline other) {
   make_room();
 }
 
+void Timeline::add_sums(const IdVector<EventId, EventId>& sum_of) {
+  for (size_t index = entries_.size(); index-- > 0;) {
+    Entry sum = entries_[index];
+    sum.event = sum_of[sum.event];
+    if (sum.event) entries_.push_back(sum);
+  }
+  sum_buckets();
+}
+
 void Timeline::renumber(const IdVector<SampleId, SampleId>& samples) {
   for (Entry& entry : entries_) entry.sample = samples[entry.sample];
   std::erase_if(entries_, [](const Entry& entry) { return !entry.sample; });

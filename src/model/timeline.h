@@ -52,6 +52,9 @@ class Timeline {
   /// Adds another input's closed timeline of the same detail.
   void merge(Timeline other);
 
+  /// Adds to the buckets, for each event whose `sum_of` is not null, as much of that event.
+  void add_sums(const IdVector<EventId, EventId>& sum_of);
+
   /// An entry whose new id is null is dropped.
   void renumber(const IdVector<SampleId, SampleId>& samples);
   void renumber(const IdVector<EventId, EventId>& events);

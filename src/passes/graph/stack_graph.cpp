@@ -96,7 +96,7 @@ class StackGraphBuilder {
   }
 
   void leave() {
-    const CostRow inclusive = CostRow(sums_).last(width_);
+    const CostRow inclusive = CostRow(std::span(sums_).last(width_));
     for (; path_.size() > levels_.back(); path_.pop_back()) {
       const Visit& visit = path_.back();
       if (visit.call && visit.charged) call_costs_.add(visit.call.index(), inclusive);
