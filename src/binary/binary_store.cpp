@@ -21,12 +21,25 @@ Binary* BinaryStore::get(const Profile& profile, ModuleId module) {
   const ModuleKind kind = recorded.kind;
   if (kind == ModuleKind::kUnknown || kind == ModuleKind::kJit) return nullptr;
   if (std::unique_ptr<ElfFile> file = search_.find_binary(recorded)) {
-    binaries_.push_back(
-        std::make_unique<Binary>(recorded, std::move(file), search_, pool_, diagnostics_));
-    entry->second = binaries_.back().get();
+    entry->second = keep(recorded, std::move(file));
     entry->second->load_ahead();
   }
   return entry->second;
+}
+
+Binary* BinaryStore::get_if_at_hand(const Profile& profile, ModuleId module) {
+  const Module& recorded = profile.modules()[module];
+  if (!enabled_ || by_module_.contains(module) || recorded.build_id.empty()) return opened(module);
+  Diagnostics unheard;
+  std::unique_ptr<ElfFile> file = FileSearch(paths(), unheard).find_binary(recorded);
+  if (file) assign(module, keep(recorded, std::move(file)));
+  return opened(module);
+}
+
+Binary* BinaryStore::keep(const Module& recorded, std::unique_ptr<ElfFile> file) {
+  binaries_.push_back(
+      std::make_unique<Binary>(recorded, std::move(file), search_, pool_, diagnostics_));
+  return binaries_.back().get();
 }
 
 const Kallsyms* BinaryStore::load(LazyKallsyms& list, const KernelImage& kernel) {

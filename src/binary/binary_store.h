@@ -24,6 +24,9 @@ class BinaryStore {
 
   /// Null if the recorded file is not at hand. Starts loading what resolving will need.
   Binary* get(const Profile& profile, ModuleId module);
+  /// Like get(), for a module that has its names already. Only a build id vouches for its file, and
+  /// one that is missing or another build is no loss.
+  Binary* get_if_at_hand(const Profile& profile, ModuleId module);
   /// Like get(), but null for a file that nothing has needed so far.
   Binary* opened(ModuleId module) const {
     const auto known = by_module_.find(module);
@@ -46,6 +49,7 @@ class BinaryStore {
   using LazyKallsyms = Lazy<std::unique_ptr<Kallsyms>>;
   using KernelKey = std::tuple<std::string, std::string, std::string, RuntimeAddress>;
 
+  Binary* keep(const Module& recorded, std::unique_ptr<ElfFile> file);
   const Kallsyms* load(LazyKallsyms& list, const KernelImage& kernel);
 
   bool enabled_;

@@ -128,6 +128,8 @@ void DwarfInfo::warn_of_split_file(const std::string& name) {
   }
 }
 
+Dwarf* DwarfInfo::handle() { return resolver(0).dwarf(); }
+
 std::string DwarfInfo::producer(UnitOffset unit) {
   try {
     return std::string(resolver(0).producer(unit));

@@ -13,6 +13,8 @@
 #include "binary/dwarf/debug_sections.h"
 #include "binary/source_frames.h"
 
+struct Dwarf;
+
 namespace inlinegrind {
 
 class UnitResolver;
@@ -39,6 +41,8 @@ class DwarfInfo {
   /// See UnitResolver::resolve(). Different workers may run at once.
   void resolve(UnitOffset unit, std::span<Resolution* const> resolutions, size_t worker);
   std::string producer(UnitOffset unit);
+  /// The main thread's libdw handle. Valid once unit_at() has found a unit.
+  Dwarf* handle();
 
  private:
   struct UnitRange {
