@@ -1,12 +1,13 @@
 # shellcheck shell=bash
-# Installs and records the benchmark's workloads, into $work. Debian 12.
+# Installs and records the benchmark's workloads, into $work. Debian 12 or 13.
 work=${work:?}
 
 as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
 
 install_packages() {
-  local packages=(linux-perf hyperfine time hotspot valgrind python3.11-dbg libc6-dbg llvm-14-dev
-    binutils-x86-64-linux-gnu-dbg libboost-thread1.74.0 libboost-iostreams1.74.0 libibverbs1 librdmacm1)
+  local packages=(linux-perf hyperfine time hotspot valgrind python3-dbg libc6-dbg llvm-dev
+    binutils-x86-64-linux-gnu-dbg libboost-thread-dev libboost-iostreams-dev
+    libibverbs-dev librdmacm-dev)
   if ! dpkg -s "${packages[@]}" &>/dev/null; then
     as_root apt-get update
     as_root apt-get install -y --no-install-recommends "${packages[@]}"
@@ -36,13 +37,13 @@ record() {
 }
 
 record_workloads() {
-  record cpython 8192 /usr/bin/python3.11 scripts/bench.d/workload.py 12
+  record cpython 8192 /usr/bin/python3 scripts/bench.d/workload.py 12
 
   # shellcheck disable=SC2016 # the inner shell expands these
   record gold 8192 bash -c 'while ((SECONDS < 12)); do
       ld.gold -shared -o "$0" --allow-multiple-definition "$(gcc -print-file-name=crtbeginS.o)" \
-        --whole-archive /usr/lib/llvm-14/lib/libLLVM*.a "$(gcc -print-file-name=crtendS.o)"
-    done' "$work/linked.so"
+        --whole-archive "$1"/libLLVM*.a "$(gcc -print-file-name=crtendS.o)"
+    done' "$work/linked.so" "$(llvm-config --libdir)"
 
   local libraries=$work/ceph/root/usr/lib/x86_64-linux-gnu
   # shellcheck disable=SC2016
@@ -55,5 +56,5 @@ record_workloads() {
 
   [[ -f $work/cpython.callgrind ]] || valgrind --quiet --tool=callgrind --dump-instr=yes \
     --collect-jumps=yes --callgrind-out-file="$work/cpython.callgrind" \
-    /usr/bin/python3.11 scripts/bench.d/workload.py 3
+    /usr/bin/python3 scripts/bench.d/workload.py 3
 }

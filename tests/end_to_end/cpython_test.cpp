@@ -4,7 +4,8 @@
 // Debian's CPython: optimized with LTO and profile feedback, deeply recursive.
 namespace test::cpython {
 
-const std::string kPython = "/usr/bin/python3.11";
+// A recording names the file behind the link.
+const std::string kPython = std::filesystem::weakly_canonical("/usr/bin/python3");
 
 // Returns the path of the interpreter's debug file.
 std::string record_interpreter(Workspace& workspace, const std::string& seconds) {
