@@ -118,8 +118,8 @@ TEST_CASE("build flags: the summary gives a notable share of unoptimized code") 
   };
   CHECK_LACKS(summary_with(1), kFinding);
   const std::string summary = summary_with(640);
-  CHECK_CONTAINS(summary, kFinding);
-  CHECK_CONTAINS(summary, "64");
+  CHECK_CONTAINS(summary, " 64.0% of the self cost is in code built " + kFinding);
+  CHECK_CONTAINS(summary, " slow 64.0%");
   CHECK_CONTAINS(build_line(workspace, "slow"), "-O0");
   CHECK_CONTAINS(build_line(workspace, "main"), "-O2");
   CHECK(workspace.inlinegrind("-f folded --strict").status == 0);

@@ -23,8 +23,7 @@ TEST_CASE("a rebuilt binary is never used and the warning names it") {
     CHECK(result.status == 0);
     CHECK_LACKS(result.out, "geo::");
     CHECK(parse_folded(result.out).share("[chain]") > 0.5);
-    CHECK_CONTAINS(result.err, workspace.path("chain"));
-    CHECK_CONTAINS(result.err, "does not match");
+    CHECK_CONTAINS(result.err, workspace.path("chain") + " does not match");
   }
 }
 

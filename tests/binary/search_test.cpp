@@ -21,8 +21,8 @@ TEST_CASE("search: a stripped binary keeps its module and the summary asks for t
   build_stripped(workspace);
   const Result result = workspace.inlinegrind("-f folded");
   CHECK(result.out == "chain;[chain];[chain] 1\n");
-  CHECK_CONTAINS(result.err, workspace.path("chain"));
-  CHECK_CONTAINS(result.err, "debug");
+  CHECK_CONTAINS(result.err, " 100.0% " + workspace.path("chain") + ": ");
+  CHECK_CONTAINS(result.err, "install its debug file " + build_id_path(workspace));
 }
 
 TEST_CASE("search: a debug file is found by build id under --debug-dir") {

@@ -18,16 +18,15 @@ TEST_CASE("failures: bad input gives status 1 and the cause and keeps an existin
   const std::map<std::string, std::string> causes = {
       {"", "no samples"},
       {"# ========\n# cmdline : perf record demo\n", "no samples"},
-      {"\x89PNG\r\n\x1a\n\x01\x02\x03", "format"},
-      {"Dear reader,\nthis is no profile.\n", "format"}};
+      {"\x89PNG\r\n\x1a\n\x01\x02\x03", "unknown format"},
+      {"Dear reader,\nthis is no profile.\n", "unknown format"}};
   for (const auto& cause : causes) {
     Workspace workspace;
     workspace.write("in.txt", cause.first);
     workspace.write("out.cg", "earlier");
     const Result result = workspace.inlinegrind("--quiet -o out.cg -o new.xml in.txt");
     CHECK(result.status == 1);
-    CHECK_CONTAINS(result.err, "in.txt");
-    CHECK_CONTAINS(result.err, cause.second);
+    CHECK_CONTAINS(result.err, "error: in.txt: " + cause.second);
     check_nothing_changed(workspace);
   }
 }
@@ -61,7 +60,9 @@ TEST_CASE("failures: a full disk gives status 1 and no partial file") {
 TEST_CASE("failures: a closed pipe ends the run and leaves no partial file") {
   Workspace workspace;
   prepare(workspace);
-  CHECK(workspace.inlinegrind("-o out.cg -o - in.txt | head -c 1").status != 0);
+  const Result result = workspace.inlinegrind("-o out.cg -o - in.txt | head -c 1");
+  CHECK(result.status == 1);
+  CHECK_CONTAINS(result.err, "error: standard output: cannot write: Broken pipe");
   check_nothing_changed(workspace);
 }
 
@@ -106,8 +107,9 @@ TEST_CASE("limits: long names and deep stacks are read") {
 TEST_CASE("limits: an endless line or stack is refused without reading on") {
   Workspace workspace;
   workspace.write("start.txt", sample_of_depth(1));
-  const std::map<std::string, std::string> endless = {{"tr '\\0' x </dev/zero", "line"},
-                                                      {"yes $'\\t10 f (/x)'", "stack"}};
+  const std::map<std::string, std::string> endless = {
+      {"tr '\\0' x </dev/zero", "the line is longer than"},
+      {"yes $'\\t10 f (/x)'", "a stack is deeper than"}};
   for (const auto& input : endless) {
     const Result result =
         workspace.run("inlinegrind -f folded - < <(cat start.txt; " + input.first + ")");

@@ -80,7 +80,7 @@ TEST_CASE("usage: a compressed input that was cut short gives its samples and a 
   const Result result = workspace.inlinegrind("-f folded cut.gz");
   CHECK(result.status == 0);
   CHECK(parse_folded(result.out).stacks.size() > 1000);
-  CHECK_CONTAINS(result.err, "cut.gz");
+  CHECK_CONTAINS(result.err, "warning: cut.gz: the compressed file is cut short");
 }
 
 TEST_CASE("usage: the summary gives the samples and what is unresolved") {
@@ -92,9 +92,9 @@ TEST_CASE("usage: the summary gives the samples and what is unresolved") {
   }
   workspace.write("in.txt", text);
   const std::string summary = workspace.inlinegrind("-f folded in.txt").err;
-  for (const std::string part : {"40 samples", "cycles", "25", "libbare.so"}) {
-    CHECK_CONTAINS(summary, part);
-  }
+  CHECK_CONTAINS(summary, " cycles: 40 samples, 280 in all\n");
+  CHECK_CONTAINS(summary, " 25.0% of the self cost is unresolved");
+  CHECK_CONTAINS(summary, " 25.0% /opt/libbare.so: ");
   CHECK(workspace.inlinegrind("-f folded --quiet in.txt").err == "");
   CHECK(workspace.inlinegrind("--strict -o out.cg in.txt").status == 1);
   CHECK_FALSE(workspace.exists("out.cg"));

@@ -90,7 +90,7 @@ TEST_CASE("compare: callgrind files are compared, and filters apply to both side
 
   write_profiles(workspace);
   CHECK(workspace.convert("-f folded --focus kept --base old new") == "demo;main;kept 90 50\n");
-  CHECK_CONTAINS(workspace.inlinegrind("--base absent new").err, "absent");
+  CHECK_CONTAINS(workspace.inlinegrind("--base absent new").err, "error: absent: cannot open");
 }
 
 }  // namespace test::passes_compare

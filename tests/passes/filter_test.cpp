@@ -71,7 +71,7 @@ TEST_CASE("selection: one that the input cannot answer is an error") {
         "in.folded --time 0,9", "in.cg --time 0,9", "in.cg --only-cpu 0", "in.pprof --time 0,9"}) {
     INFO(request);
     const Result result = workspace.inlinegrind("-f folded " + request);
-    CHECK(result.status != 0);
+    CHECK(result.status == 1);
     CHECK(result.out == "");
     CHECK_CONTAINS(result.err, words(request)[1]);
   }

@@ -112,7 +112,7 @@ TEST_CASE("merge: one bad input fails the run and is named") {
   workspace.write("bad.bin", "\x01\x02 what is this?");
   const Result result = workspace.inlinegrind("good.folded bad.bin -o out.cg");
   CHECK(result.status == 1);
-  CHECK_CONTAINS(result.err, "bad.bin");
+  CHECK_CONTAINS(result.err, "error: bad.bin: unknown format");
   CHECK_FALSE(workspace.exists("out.cg"));
 }
 

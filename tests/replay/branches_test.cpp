@@ -189,7 +189,7 @@ TEST_CASE("branches: ranges that cannot have run are reported and not counted") 
     const XmlProfile profile = parse_xml(result.out);
     CHECK(profile.total("cycles") == 1000);
     CHECK((!contains(result.out, "\"Ir\"") || profile.total("Ir") == 0));
-    CHECK_CONTAINS(result.err, "range");
+    CHECK_CONTAINS(result.err, "1 of 1 range between branches (100.0%) cannot have executed");
   }
 }
 
@@ -202,8 +202,8 @@ TEST_CASE("branches: without the binary the samples stay and the loss is told") 
     INFO(input);
     const Result result = workspace.inlinegrind("-f folded " + input);
     CHECK(parse_folded(result.out).total() == run.samples.size());
-    CHECK_CONTAINS(result.err, "flow");
-    CHECK_CONTAINS(result.err, "branch");
+    CHECK_CONTAINS(result.err, workspace.path("flow") + ": the recorded file is not at hand");
+    CHECK_CONTAINS(result.err, "their instruction, call and jump counts are lost");
   }
 }
 

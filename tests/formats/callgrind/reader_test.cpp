@@ -143,18 +143,40 @@ calls=4 1
   CHECK(profile.function("f").inclusive() == 6);
 }
 
-TEST_CASE("callgrind reader: a damaged line is an error or a reported loss") {
-  for (const std::string damage :
-       {"fn=(9)", "2 many", "2 99999999999999999999999", "calls=1 5\n2 3", "cfn=g\ncalls=1 5",
-        "cfn=g\ncalls=x 5\n2 3", "2 1 2 3", "jcnd=1", "!?"}) {
-    INFO(damage);
+Result read_with_fifth_line(Workspace& workspace, const std::string& damage) {
+  workspace.write("bad.cg", "events: Ir\nfl=a.c\nfn=f\n1 5\n" + damage + "\n");
+  CHECK(workspace.inlinegrind("--strict bad.cg -o out.cg").status == 1);
+  CHECK_FALSE(workspace.exists("out.cg"));
+  return workspace.inlinegrind("bad.cg -o -");
+}
+
+TEST_CASE("callgrind reader: damage that could misplace a cost is an error") {
+  const std::map<std::string, std::string> errors = {
+      {"fn=(9)", "line 5: the name (9) is used but not defined"},
+      {"2 many", "line 5: \"many\" is not a number"},
+      {"2 99999999999999999999999", "line 5: \"99999999999999999999999\" is not a number"},
+      {"calls=1 5\n2 3", "line 6: a call has no cfn="},
+      {"cfn=g\ncalls=x 5\n2 3", "line 6: \"x\" is not a number"},
+      {"2 1 2 3", "line 5: the line has more costs than there are events"},
+      {"jcnd=1", "line 5: \"\" is not a number"}};
+  for (const auto& [damage, error] : errors) {
     Workspace workspace;
-    workspace.write("bad.cg", "events: Ir\nfl=a.c\nfn=f\n1 5\n" + damage + "\n");
-    const Result result = workspace.inlinegrind("bad.cg -o -");
-    CHECK(result.status <= 1);
-    CHECK_CONTAINS(result.err, "bad.cg");
-    CHECK(workspace.inlinegrind("--strict bad.cg -o out.cg").status == 1);
-    CHECK_FALSE(workspace.exists("out.cg"));
+    const Result result = read_with_fifth_line(workspace, damage);
+    CHECK(result.status == 1);
+    CHECK(result.out == "");
+    CHECK_CONTAINS(result.err, "error: bad.cg: " + error);
+  }
+}
+
+TEST_CASE("callgrind reader: a cut or an unknown line is a reported loss") {
+  const std::map<std::string, std::string> warnings = {
+      {"cfn=g\ncalls=1 5", "the file is cut short"}, {"!?", "line 5: \"!?\" is not understood"}};
+  for (const auto& [damage, warning] : warnings) {
+    Workspace workspace;
+    const Result result = read_with_fifth_line(workspace, damage);
+    CHECK(result.status == 0);
+    CHECK(parse_callgrind(result.out).function("f").inclusive() == 5);
+    CHECK_CONTAINS(result.err, "warning: bad.cg: " + warning);
   }
 }
 

@@ -224,7 +224,8 @@ TEST_CASE("valgrind: without addresses what is certain is kept and the remedy is
   const Callgrind before = profile_two_halves(workspace, "");
   const Result result = workspace.inlinegrind("valgrind.cg -o -");
   CHECK_CONTAINS(result.err, "--dump-instr=yes");
-  CHECK_CONTAINS(result.err, "%");
+  CHECK_CONTAINS(result.err,
+                 "% of the self cost is on lines whose inlined functions are ambiguous");
 
   const Callgrind after = parse_callgrind(result.out);
   check_physical_functions_unchanged(before, after);
@@ -256,13 +257,12 @@ TEST_CASE("valgrind: a binary that changed or is not wanted leaves the profile a
   }
   compile(workspace, "gcc -O0 -g", "two_halves.c", "halves");
   const Result changed = workspace.inlinegrind("valgrind.cg -o -");
-  CHECK_CONTAINS(changed.err, workspace.path("halves"));
-  CHECK_CONTAINS(changed.err, "does not match");
+  CHECK_CONTAINS(changed.err, workspace.path("halves") + " does not match");
   CHECK(self_costs(parse_callgrind(changed.out)) == self_costs(before));
 
   workspace.must("rm halves");
   const Result missing = workspace.inlinegrind("valgrind.cg -o -");
-  CHECK_CONTAINS(missing.err, "halves");
+  CHECK_CONTAINS(missing.err, workspace.path("halves") + ", which is not at hand");
   CHECK(self_costs(parse_callgrind(missing.out)) == self_costs(before));
 }
 

@@ -16,14 +16,15 @@ TEST_CASE("folded reader: marks of inlined functions survive a round trip") {
         workspace.read("in"));
 }
 
-TEST_CASE("folded reader: a bad line is an error or a loss that gives its number") {
+TEST_CASE("folded reader: a bad line is a loss that gives its number") {
   for (const std::string bad : {"main;no_weight", "main;f 99999999999999999999999", "main;f 1x"}) {
     INFO(bad);
     Workspace workspace;
     workspace.write("bad.folded", "main;a 1\nmain;b 2\nmain;c 3\n" + bad + "\nmain;d 4\n");
     const Result result = workspace.inlinegrind("-f folded bad.folded");
-    CHECK((result.status == 1 || parse_folded(result.out).total() == 10));
-    CHECK_CONTAINS(result.err, "bad.folded: line 4");
+    CHECK(result.status == 0);
+    CHECK(result.out == "main;a 1\nmain;b 2\nmain;c 3\nmain;d 4\n");
+    CHECK_CONTAINS(result.err, "warning: bad.folded: line 4: \"" + bad + "\"");
     CHECK(workspace.inlinegrind("--strict -f folded bad.folded").status == 1);
   }
 }
@@ -42,7 +43,9 @@ TEST_CASE("folded reader: weights whose sum does not fit never wrap silently") {
   Workspace workspace;
   const std::string line = "main;f 9000000000000000000\n";
   workspace.write("big.folded", line + line + line);
-  CHECK(workspace.inlinegrind("--strict -f folded big.folded").status == 1);
+  const Result result = workspace.inlinegrind("-f folded big.folded");
+  CHECK(result.status == 1);
+  CHECK_CONTAINS(result.err, "error: big.folded: line 2: costs overflow");
 }
 
 }  // namespace test::folded_reader

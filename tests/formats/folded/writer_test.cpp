@@ -44,14 +44,14 @@ TEST_CASE("folded output: takes the options of stackcollapse-perf.pl") {
 TEST_CASE("folded output: holds the first event and names those left out") {
   const Result first = collapse(kTwoEvents, "");
   CHECK(first.out == "demo;f 100\n");
-  CHECK_CONTAINS(first.err, "faults");
+  CHECK_CONTAINS(first.err, "left out: faults");
   CHECK(collapse(kTwoEvents, "--weight samples").out == "demo;f 2\n");
   CHECK(collapse(kTwoEvents, "--event-filter faults").out == "demo;g 5\n");
   CHECK(collapse(kTwoEvents, "--event-filter=faults --weight=samples").out == "demo;g 1\n");
 
   const Result unknown = collapse(kTwoEvents, "--event-filter nonesuch");
-  CHECK(unknown.status != 0);
-  CHECK_CONTAINS(unknown.err, "nonesuch");
+  CHECK(unknown.status == 1);
+  CHECK_CONTAINS(unknown.err, "there is no event nonesuch; the input has cycles, faults");
 }
 
 TEST_CASE("folded output: marks inlines and adds source lines on request") {

@@ -58,7 +58,7 @@ TEST_CASE("perf.data: unknown records and features and AUX data are stepped over
   for (const std::string& bytes : {builder.file(), builder.pipe()}) {
     const Result result = collapse(bytes);
     CHECK(result.out == "demo;[absent] 3\n");
-    CHECK_CONTAINS(result.err, "AUX");
+    CHECK_CONTAINS(result.err, "note: in.data: its AUX data");
   }
 }
 
@@ -95,7 +95,8 @@ TEST_CASE("perf.data: every whole sample before a cut counts") {
       const Result result = collapse(cut);
       CHECK(result.status == 0);
       CHECK(result.out == "demo;[absent] 9\n");
-      CHECK_CONTAINS(result.err, "in.data");
+      CHECK_CONTAINS(result.err, "warning: in.data: ");
+      CHECK_CONTAINS(result.err, "cut short");
       CHECK(collapse(cut, "--strict").status == 1);
     }
   }
@@ -109,7 +110,7 @@ TEST_CASE("perf.data: a file without samples or with half a header is refused") 
   CHECK_CONTAINS(empty.err, "no samples");
   const Result stub = collapse(builder.file().substr(0, 50));
   CHECK(stub.status == 1);
-  CHECK_CONTAINS(stub.err, "in.data");
+  CHECK_CONTAINS(stub.err, "error: in.data: no samples: the file is cut short inside its header");
 }
 
 TEST_CASE("perf.data: a huge value in any field ends in a result or a message") {
@@ -124,7 +125,14 @@ TEST_CASE("perf.data: a huge value in any field ends in a result or a message") 
     workspace.write("in.data", std::string(whole).replace(at, 8, Bytes().u64(value).str()));
     const Result result = workspace.inlinegrind("-f folded in.data");
     INFO("offset ", at, ": ", result.err);
-    CHECK((result.status == 0 || (result.status == 1 && contains(result.err, "in.data"))));
+    // Which of the two it is depends on the field. Each must be whole.
+    if (result.status == 0) {
+      CHECK(parse_folded(result.out).stacks.size() == 1);
+    } else {
+      CHECK(result.status == 1);
+      CHECK(result.out == "");
+      CHECK_CONTAINS(result.err, "error: in.data: ");
+    }
     CHECK_LACKS(result.err, "memory");
   }
 }

@@ -11,10 +11,10 @@ TEST_CASE("perf.data corpus: every file gives its samples and periods") {
       continue;
     }
     if (contains(file.events[0].notes, "AUXTRACE")) {
-      CHECK_CONTAINS(result.err, "AUX");
+      CHECK_CONTAINS(result.err, "its AUX data");
     }
     if (contains(file.events[0].notes, "lost samples")) {
-      CHECK_CONTAINS(result.err, "lost");
+      CHECK_CONTAINS(result.err, "lost while recording");
     }
   }
 }

@@ -65,7 +65,7 @@ TEST_CASE("perf.data: a file that was cut short gives its whole samples and a wa
   workspace.write("cut.data", whole.substr(0, whole.size() * 2 / 3));
   const Result result = workspace.inlinegrind("-f folded --weight samples cut.data");
   CHECK(result.status == 0);
-  CHECK_CONTAINS(result.err, "cut.data");
+  CHECK_CONTAINS(result.err, "warning: cut.data: ");
   const Folded folded = parse_folded(result.out);
   CHECK(folded.total() > all / 3);
   CHECK(folded.total() < all);
@@ -82,7 +82,7 @@ TEST_CASE("perf.data: the file of a killed perf record gives its samples and a w
                 "sh -c './chain; ./chain; kill -KILL $PPID'");
   const Result result = workspace.inlinegrind("-f folded killed.data");
   CHECK(result.status == 0);
-  CHECK_CONTAINS(result.err, "killed.data");
+  CHECK_CONTAINS(result.err, "warning: killed.data: ");
   CHECK(parse_folded(result.out).share(kChain) > 0.5);
 }
 

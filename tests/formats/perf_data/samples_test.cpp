@@ -140,8 +140,7 @@ TEST_CASE("perf.data: lost samples are reported and fail --strict") {
   builder.kernel_record(PERF_RECORD_LOST, 0, builder.bytes().u64(1).u64(1));
   const Result result = recording.collapse();
   CHECK(result.out == "demo;" + kChain + " 3\n");
-  CHECK_CONTAINS(result.err, "lost");
-  CHECK_CONTAINS(result.err, "25");  // per cent
+  CHECK_CONTAINS(result.err, "warning: perf.data: 1 sample (25.0%) lost while recording");
   CHECK(recording.collapse("--strict").status == 1);
 }
 

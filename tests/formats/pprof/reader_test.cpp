@@ -142,33 +142,49 @@ TEST_CASE("gperftools: counts and periods come from the records and the header")
   }
 }
 
-TEST_CASE("pprof reader: bad input is an error or a reported loss") {
+TEST_CASE("pprof reader: bad input is an error that names the cause") {
   const std::string good = pprof_of(parse_folded("main;work 5\n"));
   const auto with_sample = [&](const Message& sample) {
     return good + Message().message(kSample, sample).str();
   };
-  const std::map<std::string, std::string> inputs = {
-      {"cut short", good.substr(0, good.size() - 2)},
-      {"unknown location", with_sample(Message().packed(1, {99}).packed(2, {1}))},
-      {"too many values", with_sample(Message().packed(1, {3}).packed(2, {1, 2}))},
-      {"unknown string", good + Message().message(kSampleType, Message().number(1, 999)).str()},
-      {"unknown function",
+  const std::string damaged = "the protocol buffer is damaged or cut short";
+  const std::vector<std::pair<std::string, std::string>> inputs = {
+      {damaged, good.substr(0, good.size() - 2)},
+      {damaged, good + "\x12\xff\xff\xff\xff\xff\xff\xff\xff\x7f"},  // a huge length
+      {damaged, good + '\x48' + std::string(20, '\xff')},            // an endless number
+      {"location 99 is used but not defined",
+       with_sample(Message().packed(1, {99}).packed(2, {1}))},
+      {"a sample has 2 values", with_sample(Message().packed(1, {3}).packed(2, {1, 2}))},
+      {"string 999 is used but not defined",
+       good + Message().message(kSampleType, Message().number(1, 999)).str()},
+      {"function 99 is used but not defined",
        with_sample(Message().packed(1, {50}).packed(2, {1})) +
            Message()
                .message(kLocation, Message().number(1, 50).message(4, Message().number(1, 99)))
                .str()},
-      {"huge length", good + "\x12\xff\xff\xff\xff\xff\xff\xff\xff\x7f"},
-      {"endless number", good + '\x48' + std::string(20, '\xff')},
-      {"huge depth", gperftools_profile({1, 1, 0x1000, 1, 1ULL << 60U, 0x1000}, "")},
-      {"no trailer", gperftools_profile({1, 1, 0x1000, 1, 2, 0x1000}, "").substr(0, 84)},
   };
-  for (const auto& input : inputs) {
-    INFO(input.first);
+  for (const auto& [cause, bytes] : inputs) {
     Workspace workspace;
-    workspace.write("bad.prof", input.second);
+    workspace.write("bad.prof", bytes);
     const Result result = workspace.inlinegrind("-f folded bad.prof");
-    CHECK(result.status <= 1);
-    CHECK_CONTAINS(result.err, "bad.prof");
+    CHECK(result.status == 1);
+    CHECK(result.out == "");
+    CHECK_CONTAINS(result.err, "error: bad.prof: offset ");
+    CHECK_CONTAINS(result.err, cause);
+  }
+}
+
+TEST_CASE("gperftools reader: the samples before a huge depth or a cut count") {
+  for (const std::string& bytes :
+       {gperftools_profile({1, 1, 0x1000, 1, 1ULL << 60U, 0x1000}, ""),
+        gperftools_profile({1, 1, 0x1000, 1, 2, 0x1000}, "").substr(0, 84)}) {
+    Workspace workspace;
+    workspace.write("bad.prof", bytes);
+    const Result result = workspace.inlinegrind("-f folded --weight samples bad.prof");
+    CHECK(result.status == 0);
+    CHECK(parse_folded(result.out).total() == 1);
+    // The header has five words and the whole sample three.
+    CHECK_CONTAINS(result.err, "warning: bad.prof: offset 64: the file is cut short");
   }
 }
 

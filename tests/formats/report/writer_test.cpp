@@ -23,6 +23,13 @@ std::string line_with(const std::string& report, const std::string& name,
   return report.substr(start, report.find('\n', at) - start);
 }
 
+// The first `count` columns of a line.
+std::string columns_of(const std::string& line, std::size_t count) {
+  Strings columns = words(line);
+  columns.resize(count);
+  return join(columns, " ");
+}
+
 // What `command` shows on a terminal of `columns` columns.
 std::string on_terminal(Workspace& workspace, unsigned columns, const std::string& command) {
   need_tools({"script"});
@@ -44,11 +51,11 @@ TEST_CASE("report: the top functions and their callers, with their shares") {
   const std::string report = workspace.convert("-f report in.txt");
   INFO(report);
   CHECK(report.find("copy") < report.find("render"));
-  CHECK_CONTAINS(line_with(report, "copy"), "60.0");
-  CHECK_CONTAINS(line_with(report, "render"), "37.0");
-  CHECK_CONTAINS(line_with(report, "render"), "52.0");
-  CHECK_CONTAINS(line_with(report, "main"), "100.0");
-  CHECK_CONTAINS(line_with(report, "15.0"), "render");
+  CHECK(columns_of(line_with(report, "copy"), 3) == "60.00% 60.00% copy");
+  CHECK(columns_of(line_with(report, "render"), 3) == "37.00% 52.00% render");
+  CHECK(columns_of(line_with(report, "main"), 3) == "0.00% 100.00% main");
+  CHECK(columns_of(line_with(report, "<- parse"), 1) == "45.00%");
+  CHECK(columns_of(line_with(report, "<- render"), 1) == "15.00%");
 }
 
 TEST_CASE("report: every frame has its line and inlined ones are marked, in both directions") {
@@ -68,6 +75,7 @@ TEST_CASE("report: every frame has its line and inlined ones are marked, in both
     }
     CHECK_CONTAINS(line_with(report, "geo::spin"), "chain.cpp:");
     CHECK_CONTAINS(line_with(report, "drive"), "inlined");
+    CHECK_CONTAINS(line_with(report, "geo::work"), "chain.cpp:");
     CHECK_LACKS(line_with(report, "geo::work"), "inlined");
   }
 }
@@ -86,8 +94,8 @@ TEST_CASE("report: --top-down nests callees under their callers, the dearest fir
   CHECK(depth("render") == depth("parse"));
   CHECK(depth("render") < depth("copy"));
   CHECK(tree.find("render") < tree.find("parse"));
-  CHECK_CONTAINS(line_with(tree, "copy", "render"), "15.0");
-  CHECK_CONTAINS(line_with(tree, "copy", "parse"), "45.0");
+  CHECK(columns_of(line_with(tree, "copy", "render"), 3) == "15.00% 15.00% copy");
+  CHECK(columns_of(line_with(tree, "copy", "parse"), 3) == "45.00% 45.00% copy");
 }
 
 TEST_CASE("report: --limit prunes") {
@@ -109,9 +117,9 @@ TEST_CASE("report: with --base the largest changes come first") {
   const std::string report = workspace.convert("-f report --base old new");
   INFO(report);
   CHECK(report.find("faster") < report.find("slower"));
-  CHECK(report.find("slower") < report.find("steady"));
-  CHECK_CONTAINS(line_with(report, "faster"), "-30");
-  CHECK_CONTAINS(line_with(report, "slower"), "+10");
+  CHECK(columns_of(line_with(report, "faster"), 3) == "-30.00% -30.00% faster");
+  CHECK(columns_of(line_with(report, "slower"), 3) == "+10.00% +10.00% slower");
+  CHECK_LACKS(report, "steady");
 }
 
 TEST_CASE("report: it fits the terminal's width, however long the names and deep the stacks") {

@@ -30,24 +30,27 @@ TEST_CASE("XML reader: addresses that had no names are resolved once the binary 
   CHECK(to_folded(workspace, "bare.pprof").self(kChain) == 1);
 }
 
-TEST_CASE("XML reader: bad input gives status 1 and names the file") {
-  const std::vector<std::pair<std::string, std::string>> damage = {
-      {"</profile>", ""},
-      {"profile", "svg"},
-      {"version=\"1\"", "version=\"99\""},
-      {"location_ids=\"4\"", "location_ids=\"5\""},
-      {"function_id=\"9\"", "function_id=\"8\""},
-      {"values=\"5\"", "values=\"5 6\""},
-      {"values=\"5\"", "values=\"five\""},
-      {"values=\"5\"", "values=\"99999999999999999999999\""},
+TEST_CASE("XML reader: bad input gives status 1 and names the place and the cause") {
+  struct Damage {
+    std::string from, to, error;
   };
-  for (const auto& change : damage) {
-    INFO(change.first, " -> ", change.second);
+  for (const Damage& damage : std::vector<Damage>{
+           {"</profile>", "", "line 9: the XML is damaged or cut short"},
+           {"profile", "svg", "line 3: unknown format: the XML's root is <svg>"},
+           {"version=\"1\"", "version=\"99\"", "line 3: the XML has version 99"},
+           {"location_ids=\"4\"", "location_ids=\"5\"",
+            "line 8: location 5 is used but not defined"},
+           {"function_id=\"9\"", "function_id=\"8\"", "line 8: function 8 is used but not defined"},
+           {"values=\"5\"", "values=\"5 6\"", "line 8: a sample has 2 values"},
+           {"values=\"5\"", "values=\"five\"", "line 8: \"five\" in values is not a number"},
+           {"values=\"5\"", "values=\"99999999999999999999999\"",
+            "line 8: \"99999999999999999999999\" in values is not a number in range"}}) {
     Workspace workspace;
-    workspace.write("bad.xml", replace_all(kProfile, change.first, change.second));
+    workspace.write("bad.xml", replace_all(kProfile, damage.from, damage.to));
     const Result result = workspace.inlinegrind("-f folded bad.xml");
     CHECK(result.status == 1);
-    CHECK_CONTAINS(result.err, "bad.xml");
+    CHECK(result.out == "");
+    CHECK_CONTAINS(result.err, "error: bad.xml: " + damage.error);
   }
 }
 
@@ -57,9 +60,7 @@ TEST_CASE("XML reader: entities are not fetched") {
   const std::string doctype = R"(<!DOCTYPE profile [<!ENTITY e SYSTEM "other.txt">]><profile )";
   workspace.write("in.xml",
                   replace_all(replace_all(kProfile, "<profile ", doctype), "main", "&e;"));
-  const Result result = workspace.inlinegrind("-f folded in.xml");
-  CHECK(result.status <= 1);
-  CHECK_LACKS(result.out + result.err, "another file");
+  CHECK(to_callgrind(workspace, "in.xml").function("&e;").inclusive() == 5);
 }
 
 }  // namespace test::xml_reader
