@@ -1,0 +1,64 @@
+#include "base/worker_pool.h"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <atomic>
+#include <latch>
+#include <stdexcept>
+
+namespace inlinegrind {
+namespace {
+
+TEST_CASE("worker pool: each index runs once, and a worker runs one at a time") {
+  for (const size_t jobs : {1, 2, 5}) {
+    WorkerPool pool(jobs);
+    for (const size_t count : {0, 1, 3, 200}) {
+      std::vector<int> runs(count);
+      std::vector<std::atomic<bool>> busy(jobs);
+      std::atomic<int> overlaps = 0;
+      pool.for_each(count, [&](size_t index, size_t worker) {
+        if (busy.at(worker).exchange(true)) ++overlaps;
+        ++runs.at(index);
+        busy.at(worker) = false;
+      });
+      CHECK(runs == std::vector(count, 1));
+      CHECK(overlaps == 0);
+    }
+  }
+}
+
+TEST_CASE("worker pool: all jobs run at once, and the lowest index's exception wins") {
+  constexpr size_t kJobs = 4;
+  WorkerPool pool(kJobs);
+  std::latch all_begun(kJobs);
+  const auto task = [&](size_t index, size_t /*worker*/) {
+    all_begun.arrive_and_wait();
+    if (index > 0) throw std::runtime_error(std::to_string(index));
+  };
+  CHECK_THROWS_WITH(pool.for_each(kJobs, task), "1");
+}
+
+TEST_CASE("worker pool: a loop does not wait for work that runs ahead") {
+  std::latch begun(1);
+  std::latch released(1);
+  std::atomic<int> finished = 0;
+  WorkerPool pool(2);
+  pool.run_ahead([&] {
+    begun.count_down();
+    released.wait();
+    ++finished;
+  });
+  begun.wait();
+  pool.run_ahead([&] { ++finished; });
+  size_t sum = 0;
+  pool.for_each(10, [&](size_t index, size_t /*worker*/) { sum += index; });
+  CHECK(sum == 45);
+  CHECK(finished == 0);
+  released.count_down();
+  pool.catch_up();
+  CHECK(finished == 2);
+}
+
+}  // namespace
+}  // namespace inlinegrind
