@@ -1,0 +1,151 @@
+// The tree is first grown in the order of the profile's stacks, where a caller comes before its
+// callees. Two more passes put it into preorder: one backwards for the size of each subtree, and
+// one forwards that hands each node the next free stretch of its parent's. Pruning uses the same
+// two passes, with some nodes left out.
+#include "views/place_tree.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace inlinegrind {
+namespace {
+
+/// Renumbers the nodes for which `stays` holds, as it must for their parents.
+template <class Predicate>
+void put_into_preorder(PlaceTree& tree, Predicate stays) {
+  IdVector<NodeId, uint32_t> sizes(tree.nodes.size(), 1);
+  for (size_t index = tree.nodes.size(); index-- > 1;) {
+    const NodeId node(index);
+    if (stays(node)) sizes[tree.nodes[node].parent] += sizes[node];
+  }
+
+  IdVector<NodeId, PlaceTree::Node> ordered(sizes[PlaceTree::kRoot]);
+  IdVector<NodeId, NodeId> moved_to(tree.nodes.size(), PlaceTree::kRoot);
+  // While children are added, a node's `end` is where the next one goes.
+  ordered[PlaceTree::kRoot].end = NodeId(1);
+  for (size_t index = 1; index < tree.nodes.size(); ++index) {
+    const NodeId node(index);
+    const NodeId parent = moved_to[node] = moved_to[tree.nodes[node].parent];
+    if (!stays(node)) continue;
+    const NodeId slot = moved_to[node] = ordered[parent].end;
+    ordered[parent].end = NodeId(slot.index() + sizes[node]);
+    ordered[slot] = {tree.nodes[node].place, parent, NodeId(slot.index() + 1)};
+  }
+  tree.nodes = std::move(ordered);
+  for (NodeId& leaf : tree.leaves) leaf = moved_to[leaf];
+}
+
+class TreeGrower {
+ public:
+  TreeGrower(const Profile& profile, PlaceTree& tree)
+      : profile_(profile), tree_(tree), places_of_(profile.locations.size()) {
+    tree_.nodes.push({});
+  }
+
+  /// The node of the location's innermost frame, when it is called from `node`.
+  NodeId descend(NodeId node, LocationId location) {
+    for (const PlaceId place : places_of(location)) node = child(node, place);
+    return node;
+  }
+
+ private:
+  const std::vector<PlaceId>& places_of(LocationId location) {
+    std::vector<PlaceId>& places = places_of_[location];
+    if (!places.empty()) return places;
+    profile_.frames_of(location, chain_);
+    for (const FrameId id : chain_) {
+      const Frame& frame = profile_.frames[id];
+      places.push_back(tree_.places.intern({frame.function, frame.file, frame.line,
+                                            static_cast<bool>(frame.inlined_into),
+                                            profile_.locations[location].is_restored}));
+    }
+    return places;
+  }
+
+  /// Most nodes have one child, made right after them, which is found without hashing.
+  NodeId child(NodeId parent, PlaceId place) {
+    const NodeId next(parent.index() + size_t{1});
+    if (next.index() == tree_.nodes.size()) return tree_.nodes.push({place, parent});
+    if (tree_.nodes[next].parent == parent && tree_.nodes[next].place == place) return next;
+    NodeId& other = other_children_[{parent, place}];
+    if (!other) other = tree_.nodes.push({place, parent});
+    return other;
+  }
+
+  const Profile& profile_;
+  PlaceTree& tree_;
+  IdVector<LocationId, std::vector<PlaceId>> places_of_;
+  absl::flat_hash_map<std::pair<NodeId, PlaceId>, NodeId> other_children_;
+  std::vector<FrameId> chain_;
+};
+
+/// Filters leave stacks behind that no sample has.
+IdVector<StackId, uint8_t> sampled_stacks(const Profile& profile) {
+  IdVector<StackId, uint8_t> sampled(profile.stacks.size());
+  for (const Sample& sample : profile.samples()) {
+    for (StackId at = sample.stack; at && sampled[at] == 0; at = profile.stacks[at].caller)
+      sampled[at] = 1;
+  }
+  return sampled;
+}
+
+/// The sum of each sample's shares of all events, so that a rare event keeps its stacks too.
+IdVector<SampleId, double> shares_of_samples(const Profile& profile) {
+  IdVector<SampleId, double> shares(profile.samples().size());
+  for (const EventId event : profile.events().ids()) {
+    const auto size_of = [&](SampleId id) {
+      return std::abs(static_cast<double>(profile.cost(id, event)));
+    };
+    double whole = 0;
+    for (const SampleId sample : shares.ids()) whole += size_of(sample);
+    if (whole == 0) continue;
+    for (const SampleId sample : shares.ids()) shares[sample] += size_of(sample) / whole;
+  }
+  return shares;
+}
+
+}  // namespace
+
+PlaceTree place_tree(const Profile& profile) {
+  PlaceTree tree;
+  TreeGrower grower(profile, tree);
+  const IdVector<StackId, uint8_t> sampled = sampled_stacks(profile);
+  IdVector<StackId, NodeId> nodes(profile.stacks.size());
+  const auto node_of = [&](StackId stack) { return stack ? nodes[stack] : PlaceTree::kRoot; };
+  for (const StackId id : profile.stacks.ids()) {
+    const StackNode& stack = profile.stacks[id];
+    if (sampled[id] != 0) nodes[id] = grower.descend(node_of(stack.caller), stack.location);
+  }
+  for (const Sample& sample : profile.samples()) tree.leaves.push(node_of(sample.stack));
+  put_into_preorder(tree, [](NodeId) { return true; });
+  return tree;
+}
+
+std::vector<SampleId> prune(PlaceTree& tree, const Profile& profile, size_t most_nodes) {
+  if (tree.nodes.size() <= most_nodes) return {};
+  const IdVector<SampleId, double> of_samples = shares_of_samples(profile);
+  const auto shares = subtree_sums(tree, [&](SampleId sample) { return of_samples[sample]; });
+  IdVector<NodeId, uint32_t> depths(tree.nodes.size());
+  for (const NodeId node : tree.nodes.ids()) {
+    if (node != PlaceTree::kRoot) depths[node] = depths[tree.nodes[node].parent] + 1;
+  }
+
+  // A parent ranks before its children, and equal branches are cut at one depth.
+  const auto rank = [&](NodeId node) { return std::tuple(-shares[node], depths[node], node); };
+  std::vector<NodeId> ranked;
+  ranked.reserve(tree.nodes.size());
+  for (const NodeId node : tree.nodes.ids()) ranked.push_back(node);
+  std::ranges::nth_element(ranked, ranked.begin() + static_cast<ptrdiff_t>(most_nodes), {}, rank);
+  const auto stays = [&, first_out = rank(ranked[most_nodes])](NodeId node) {
+    return rank(node) < first_out;
+  };
+
+  std::vector<SampleId> moved;
+  for (const SampleId sample : tree.leaves.ids()) {
+    if (!stays(tree.leaves[sample])) moved.push_back(sample);
+  }
+  put_into_preorder(tree, stays);
+  return moved;
+}
+
+}  // namespace inlinegrind

@@ -1,0 +1,148 @@
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <map>
+#include <random>
+#include <set>
+
+#include "model/stack_builder.h"
+#include "views/line_costs.h"
+#include "views/place_tree.h"
+
+namespace inlinegrind {
+namespace {
+
+/// Random recursive stacks with inlined frames, and what each was made of.
+struct MadeProfile {
+  explicit MadeProfile(unsigned seed) : random(seed) {
+    StackBuilder builder(profile);
+    for (int count = 0; count < 60; ++count) {
+      std::vector<Place> places;
+      std::vector<LocationId> locations(random() % 6);
+      for (LocationId& location : locations) location = add_location(places);
+      std::ranges::reverse(locations);
+      const SampleId sample =
+          profile.add_sample({builder.intern(locations), profile.labels.intern({})});
+      profile.add_cost(sample, event, static_cast<Cost>(1 + random() % 100));
+      stacks[sample] = places;
+    }
+  }
+
+  LocationId add_location(std::vector<Place>& places) {
+    Location location{.address = ElfAddress(random() % 2), .is_restored = random() % 8 == 0};
+    for (unsigned depth = 1 + random() % 2; depth > 0; --depth) {
+      const Place place{profile.add_function({.name = name_among({"f", "g"})}),
+                        name_among({"", "a.c", "b.c"}), static_cast<uint32_t>(random() % 3),
+                        static_cast<bool>(location.frame), location.is_restored};
+      location.frame =
+          profile.frames.intern({place.function, place.file, place.line, location.frame});
+      places.push_back(place);
+    }
+    return profile.locations.intern(location);
+  }
+
+  StringId name_among(const std::vector<std::string>& names) {
+    return profile.strings.intern(names[random() % names.size()]);
+  }
+
+  std::mt19937 random;
+  Profile profile;
+  EventId event = profile.add_event({"cycles"});
+  /// Outermost first.
+  std::map<SampleId, std::vector<Place>> stacks;
+};
+
+std::vector<Place> path_to(const PlaceTree& tree, NodeId node) {
+  std::vector<Place> path;
+  for (; node != PlaceTree::kRoot; node = tree.nodes[node].parent)
+    path.insert(path.begin(), tree.places[tree.nodes[node].place]);
+  return path;
+}
+
+void check_preorder(const PlaceTree& tree) {
+  std::set<std::pair<NodeId, PlaceId>> edges;
+  IdVector<NodeId, uint32_t> sizes(tree.nodes.size());
+  for (const NodeId node : tree.nodes.ids()) {
+    CHECK(edges.emplace(tree.nodes[node].parent, tree.nodes[node].place).second);
+    for (NodeId above = node; above; above = tree.nodes[above].parent) {
+      CHECK((above <= node && node < tree.nodes[above].end));
+      ++sizes[above];
+    }
+  }
+  for (const NodeId node : tree.nodes.ids())
+    CHECK(tree.nodes[node].end.index() - node.index() == sizes[node]);
+}
+
+TEST_CASE("views: costs by line and by file equal sums made stack by stack") {
+  using Sums = std::map<std::pair<StringId, uint32_t>, std::pair<Cost, Cost>>;
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    CAPTURE(seed);
+    const MadeProfile made(seed);
+    Sums expected;
+    for (const auto& [sample, places] : made.stacks) {
+      const Cost cost = made.profile.cost(sample, made.event);
+      std::set<Sums::key_type> seen;
+      for (const Place& place : places) {
+        if (place.file == kEmptyString) continue;
+        for (const uint32_t line : std::set{0U, place.line}) {
+          auto& [self, inclusive] = expected[{place.file, line}];
+          if (&place == &places.back()) self += cost;
+          if (seen.emplace(place.file, line).second) inclusive += cost;
+        }
+      }
+    }
+
+    const Measure measure(made.profile, made.event);
+    const auto files = line_costs(made.profile, measure, measure.samples_in(made.profile));
+    Sums found;
+    for (const FileCosts& file : files) {
+      found[{file.file, 0}] = {file.whole.self, file.whole.inclusive};
+      for (const auto& [line, costs] : file.lines)
+        found[{file.file, line}] = {costs.self, costs.inclusive};
+    }
+    CHECK(found == expected);
+    REQUIRE(files.size() == 2);
+    CHECK(files[0].whole.self >= files[1].whole.self);
+  }
+}
+
+TEST_CASE("views: the tree of places holds each stack once, in preorder") {
+  for (unsigned seed = 0; seed < 10; ++seed) {
+    CAPTURE(seed);
+    const MadeProfile made(seed);
+    const PlaceTree tree = place_tree(made.profile);
+    check_preorder(tree);
+    for (const auto& [sample, places] : made.stacks)
+      CHECK(path_to(tree, tree.leaves[sample]) == places);
+  }
+}
+
+TEST_CASE("views: pruning keeps the heaviest nodes, and moves the rest to their callers") {
+  for (unsigned seed = 0; seed < 10; ++seed) {
+    CAPTURE(seed);
+    const MadeProfile made(seed);
+    const auto cost_of = [&](SampleId sample) { return made.profile.cost(sample, made.event); };
+    const auto sorted_sums = [&](const PlaceTree& tree) {
+      const auto sums = subtree_sums(tree, cost_of);
+      return std::multiset<Cost, std::greater<>>(sums.begin(), sums.end());
+    };
+    PlaceTree tree = place_tree(made.profile);
+    const auto all = sorted_sums(tree);
+    const size_t most = 1 + 20 * seed;
+    REQUIRE(most < tree.nodes.size());
+
+    const std::vector<SampleId> moved = prune(tree, made.profile, most);
+    check_preorder(tree);
+    const auto kept = sorted_sums(tree);
+    CHECK(kept.size() == most);
+    CHECK(std::equal(kept.begin(), kept.end(), all.begin()));
+    for (const auto& [sample, places] : made.stacks) {
+      const std::vector<Place> path = path_to(tree, tree.leaves[sample]);
+      CHECK(std::ranges::mismatch(path, places).in1 == path.end());
+      CHECK((path != places) == std::ranges::binary_search(moved, sample));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace inlinegrind
