@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/wording.h"
 #include "model/names.h"
+#include "passes/runtime_flags.h"
 
 namespace inlinegrind {
 namespace {
@@ -42,6 +43,7 @@ class Findings {
     report_unresolved();
     report_without_lines();
     report_unoptimized();
+    note_hidden_python(profile_, diagnostics_);
   }
 
  private:
@@ -102,7 +104,7 @@ class Findings {
     if (!binaries_.enabled()) return "--no-binaries is set";
     if (is_kernel(module.kind)) return "no symbols for this kernel; give --kallsyms or --vmlinux";
     if (is_jit(module.kind))
-      return "generated code; have the runtime write a perf map or a jitdump";
+      return "generated code; " + remedy_for_generated_code(profile_, diagnostics_);
     if (binaries_.opened(id) == nullptr)
       return "the recorded file is not at hand; give --symfs or --debug-dir";
     return "no symbol there; " + wanted_debug_file(module);
