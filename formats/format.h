@@ -95,6 +95,8 @@ struct Format {
   /// Null if the format is only read. Throws UsageError.
   Writer (*configure)(const OptionValues& options) = nullptr;
   OptionGroup options;
+  /// Options that only some formats heed, and that are declared elsewhere. Separated by blanks.
+  std::string_view shared_options;
   /// The endings of file names that select it, separated by blanks. --help lists the first kind.
   std::string_view endings;
   std::string_view rarer_endings;

@@ -17,6 +17,7 @@ inline constexpr Format kAnnotateFormat{
     .name = "annotate",
     .configure = configure_annotation,
     .options = {"Reports and listings", kAnnotateOptions},
+    .shared_options = "limit weight",
     .endings = ".annotate",
 };
 

@@ -21,8 +21,7 @@ inline constexpr std::array kFoldedOptions = {
     Option{"addrs", "", "Show the addresses of unresolved frames."},
     Option{"context", "", "Add :file:line to each frame."},
     Option{"srcline", "", "The same as --context."},
-    Option{"inline", "",
-           "Resolve inlined functions. This is the default; stackcollapse-perf.pl has the option."},
+
 };
 
 inline constexpr Format kFoldedFormat{
@@ -32,6 +31,7 @@ inline constexpr Format kFoldedFormat{
     .read = read_folded,
     .configure = configure_folded,
     .options = {"Folded output", kFoldedOptions},
+    .shared_options = "weight",
     .endings = ".folded",
     .rarer_endings = ".collapsed",
 };

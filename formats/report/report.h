@@ -18,6 +18,7 @@ inline constexpr Format kReportFormat{
     .name = "report",
     .configure = configure_report,
     .options = {"Reports and listings", kReportOptions},
+    .shared_options = "weight",
     .endings = ".report",
 };
 

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/output.h"
+#include "base/read_files.h"
 #include "base/temporary_file.h"
 
 namespace inlinegrind {
@@ -97,9 +98,10 @@ Input::Input(const std::string& path, std::atomic<uint64_t>* progress, std::stri
       progress_(progress),
       file_(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                         : ::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
-  struct stat status {};
+  struct stat status{};
   if (!file_ || ::fstat(file_.get(), &status) != 0) throw Error("cannot open: {}", errno_text());
   if (S_ISREG(status.st_mode)) {
+    note_as_read(file_.get());
     seekable_ = ::lseek(file_.get(), 0, SEEK_CUR) == 0;
     size_ = static_cast<uint64_t>(status.st_size);
     modified_ = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;

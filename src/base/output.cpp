@@ -22,7 +22,7 @@ mode_t new_file_mode() {
   return 0666 & ~mask;
 }
 
-/// Where a chain of symbolic links leads, whether or not a file is there yet.
+}  // namespace
 std::filesystem::path link_target(std::filesystem::path path) {
   constexpr int kMostLinks = 40;
   std::error_code error;
@@ -31,8 +31,6 @@ std::filesystem::path link_target(std::filesystem::path path) {
   }
   return path;
 }
-
-}  // namespace
 
 void write_fully(int fd, std::string_view bytes, std::string_view name) {
   while (!bytes.empty()) {
@@ -43,7 +41,7 @@ void write_fully(int fd, std::string_view bytes, std::string_view name) {
 }
 
 Output::Output(const std::string& path) : name_(path) {
-  struct stat status {};
+  struct stat status{};
   const bool exists = ::stat(path.c_str(), &status) == 0;
   if (is_standard_output(path)) {
     name_ = "standard output";
@@ -74,6 +72,7 @@ size_t Output::terminal_width() const {
 }
 
 void Output::flush() {
+  if (holds_) return;
   write_fully(file_.get(), {buffer_.data(), buffer_.size()}, name_);
   buffer_.clear();
 }
@@ -85,6 +84,17 @@ void Output::close() {
 
 void Output::commit() {
   if (staging_ && std::rename(staging_->path().c_str(), target_.c_str()) != 0) fail_to_write(name_);
+}
+
+bool Output::commit_as_new(const std::string& path) {
+  // Of two runs that want the name, only one can create it.
+  if (!FileDescriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0))) {
+    if (errno == EEXIST) return false;
+    fail_to_write(path);
+  }
+  name_ = target_ = path;
+  commit();
+  return true;
 }
 
 }  // namespace inlinegrind

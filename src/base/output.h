@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -18,6 +19,9 @@ void write_fully(int fd, std::string_view bytes, std::string_view name);
 inline bool is_standard_output(std::string_view path) {
   return path == "-" || path == "/dev/stdout";
 }
+
+/// Where a chain of symbolic links leads, whether or not a file is there yet.
+std::filesystem::path link_target(std::filesystem::path path);
 
 /// A buffered result. A regular file appears only on commit(), whole, and until then an existing
 /// file of that name is untouched. Standard output ("-"), pipes and devices are written directly.
@@ -39,9 +43,15 @@ class Output {
   /// The width in columns if this is a terminal, else 0.
   size_t terminal_width() const;
 
+  /// From here on, nothing reaches the file: the caller takes it from held(), for a pager.
+  void hold() { holds_ = true; }
+  std::string_view held() const { return {buffer_.data(), buffer_.size()}; }
+
   /// Writes what is buffered and closes the file: the last step that a full disk can fail.
   void close();
   void commit();
+  /// Commits under another name in the same directory, and returns true, unless a file has it.
+  bool commit_as_new(const std::string& path);
 
  private:
   static constexpr size_t kFlushBytes = size_t{128} << 10;
@@ -53,6 +63,7 @@ class Output {
   std::unique_ptr<TemporaryFile> staging_;
   FileDescriptor file_;
   fmt::memory_buffer buffer_;
+  bool holds_ = false;
 };
 
 }  // namespace inlinegrind

@@ -4,7 +4,6 @@
 
 #include <array>
 #include <atomic>
-#include <csignal>
 #include <cstdlib>
 
 #include "base/error.h"
@@ -14,14 +13,6 @@ namespace {
 
 // A signal handler may take no lock, so the paths stand in fixed slots.
 std::array<std::atomic<const char*>, 256> live_temporaries;
-
-void remove_temporaries_and_die(int signal) {
-  for (const auto& slot : live_temporaries) {
-    if (const char* path = slot.load()) ::unlink(path);
-  }
-  std::signal(signal, SIG_DFL);
-  std::raise(signal);
-}
 
 void exchange_slot(const char* from, const char* to) {
   for (auto& slot : live_temporaries) {
@@ -53,10 +44,9 @@ std::string TemporaryFile::default_directory() {
   return directory != nullptr && *directory != '\0' ? directory : "/tmp";
 }
 
-void TemporaryFile::remove_on_signals() {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) {
-    // A signal that the parent ignores, as nohup does, stays ignored.
-    if (std::signal(signal, remove_temporaries_and_die) == SIG_IGN) std::signal(signal, SIG_IGN);
+void TemporaryFile::remove_all() {
+  for (const auto& slot : live_temporaries) {
+    if (const char* path = slot.load()) ::unlink(path);
   }
 }
 

@@ -6,7 +6,7 @@
 
 namespace inlinegrind {
 
-/// A new file that is removed on destruction, and also when a signal ends the program.
+/// A new file that is removed on destruction, or by remove_all().
 class TemporaryFile {
  public:
   explicit TemporaryFile(const std::string& directory);
@@ -16,8 +16,8 @@ class TemporaryFile {
 
   /// $TMPDIR, or /tmp.
   static std::string default_directory();
-  /// Installs the handlers that remove all temporary files on SIGINT, SIGTERM, SIGHUP and SIGQUIT.
-  static void remove_on_signals();
+  /// For a program that is about to die. Safe in a signal handler.
+  static void remove_all();
 
   const std::string& path() const { return path_; }
   FileDescriptor take_descriptor() { return std::move(file_); }

@@ -4,19 +4,22 @@
 #include <atomic>
 #include <exception>
 #include <memory>
+#include <system_error>
 
 namespace inlinegrind {
 
 WorkerPool::WorkerPool(size_t jobs) {
-  for (size_t started = 1; started < jobs; ++started) {
-    threads_.emplace_back([this] {
-      std::unique_lock lock(mutex_);
-      while (true) {
-        changed_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
-        if (stopping_) return;
-        run_front(lock);
-      }
-    });
+  const auto serve = [this] {
+    std::unique_lock lock(mutex_);
+    while (true) {
+      changed_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
+      if (stopping_) return;
+      run_front(lock);
+    }
+  };
+  try {
+    while (threads_.size() + 1 < jobs) threads_.emplace_back(serve);
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): those that started will do
   }
 }
 

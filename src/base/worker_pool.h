@@ -10,7 +10,7 @@
 
 namespace inlinegrind {
 
-/// `jobs` threads, of which the caller's is one.
+/// `jobs` threads, of which the caller's is one; fewer if the system grants no more.
 class WorkerPool {
  public:
   explicit WorkerPool(size_t jobs);

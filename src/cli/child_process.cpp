@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <csignal>
 #include <filesystem>
@@ -17,9 +18,38 @@ namespace {
 
 std::atomic<pid_t> running_child = 0;
 
+std::atomic<int> signal_to_pass_on = 0;
+
 void pass_signal_on(int signal) {
-  if (const pid_t child = running_child.load(); child > 0) ::kill(child, signal);
+  // perf finishes its file, and ends what it started, on SIGINT and SIGTERM alone.
+  signal_to_pass_on = signal == SIGINT ? SIGINT : SIGTERM;
+  if (const pid_t child = running_child.load(); child > 0) ::kill(child, signal_to_pass_on);
 }
+
+class SignalsPassedOn {
+ public:
+  SignalsPassedOn() {
+    signal_to_pass_on = 0;
+    struct sigaction action{};
+    action.sa_handler = pass_signal_on;
+    for (size_t index = 0; index < kSignals.size(); ++index) {
+      ::sigaction(kSignals[index], nullptr, &earlier_[index]);
+      // A shell's background job ignores SIGINT, and is still stopped with it, as perf is.
+      if (earlier_[index].sa_handler != SIG_IGN || kSignals[index] == SIGINT)
+        ::sigaction(kSignals[index], &action, nullptr);
+    }
+  }
+  SignalsPassedOn(const SignalsPassedOn&) = delete;
+  SignalsPassedOn& operator=(const SignalsPassedOn&) = delete;
+  ~SignalsPassedOn() {
+    for (size_t index = 0; index < kSignals.size(); ++index)
+      ::sigaction(kSignals[index], &earlier_[index], nullptr);
+  }
+
+ private:
+  static constexpr std::array kSignals = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+  std::array<struct sigaction, kSignals.size()> earlier_{};
+};
 
 bool is_executable(const std::string& path) {
   std::error_code ignored;
@@ -28,18 +58,18 @@ bool is_executable(const std::string& path) {
 
 }  // namespace
 
-bool can_run(const std::string& program) {
-  if (contains(program, "/")) return is_executable(program);
+std::string find_program(const std::string& program) {
+  if (contains(program, "/")) return is_executable(program) ? program : "";
   const char* search = std::getenv("PATH");
   for (std::string_view rest = search != nullptr ? search : "/usr/bin:/bin"; !rest.empty();) {
     const std::string_view directory = take_until(rest, ':');
-    if (is_executable(fmt::format("{}/{}", directory.empty() ? "." : directory, program)))
-      return true;
+    std::string path = fmt::format("{}/{}", directory.empty() ? "." : directory, program);
+    if (is_executable(path)) return path;
   }
-  return false;
+  return {};
 }
 
-int run_program(std::vector<std::string> words, bool stdout_to_stderr) {
+Ending run_program(std::vector<std::string> words, bool stdout_to_stderr) {
   std::vector<char*> argv(words.size() + 1);
   std::transform(words.begin(), words.end(), argv.begin(),
                  [](std::string& word) { return word.data(); });
@@ -56,21 +86,19 @@ int run_program(std::vector<std::string> words, bool stdout_to_stderr) {
   posix_spawnattr_setsigdefault(&attributes, &restored);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
 
-  const auto on_interrupt = std::signal(SIGINT, pass_signal_on);
-  const auto on_terminate = std::signal(SIGTERM, pass_signal_on);
+  const SignalsPassedOn passing;
   pid_t child = 0;
   const int error = posix_spawnp(&child, argv[0], &actions, &attributes, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
-  running_child = child;
-  int status = 0;
-  if (error == 0) TEMP_FAILURE_RETRY(::waitpid(child, &status, 0));
-  running_child = 0;
-  std::signal(SIGINT, on_interrupt);
-  std::signal(SIGTERM, on_terminate);
   if (error != 0)
     throw Error("cannot run {}: {}", words[0], std::generic_category().message(error));
-  return status;
+  running_child = child;
+  if (signal_to_pass_on != 0) ::kill(child, signal_to_pass_on);
+  int status = 0;
+  TEMP_FAILURE_RETRY(::waitpid(child, &status, 0));
+  running_child = 0;
+  return {status, signal_to_pass_on != 0};
 }
 
 }  // namespace inlinegrind

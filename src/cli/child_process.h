@@ -5,11 +5,19 @@
 
 namespace inlinegrind {
 
-/// Whether `program` is an executable file, or the name of one in $PATH.
-bool can_run(const std::string& program);
+/// The executable file that `program` is, or names in $PATH. Empty if there is none.
+std::string find_program(const std::string& program);
+inline bool can_run(const std::string& program) { return !find_program(program).empty(); }
 
-/// Runs a program without a shell, and returns its wait status. Meanwhile SIGINT and SIGTERM go to
-/// the child.
-int run_program(std::vector<std::string> words, bool stdout_to_stderr);
+struct Ending {
+  /// As waitpid() gives it.
+  int status = 0;
+  /// This process was told to end meanwhile, and passed that on.
+  bool was_interrupted = false;
+};
+
+/// Runs a program without a shell, and waits for it. Meanwhile the signals that would end this
+/// process ask the child to end.
+Ending run_program(std::vector<std::string> words, bool stdout_to_stderr);
 
 }  // namespace inlinegrind

@@ -6,9 +6,11 @@
 #include <cstdio>
 
 #include "base/escaping.h"
+#include "base/read_files.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
 #include "cli/outputs.h"
+#include "cli/overwriting.h"
 #include "passes/compare.h"
 #include "passes/estimate_stacks.h"
 #include "passes/events.h"
@@ -19,9 +21,10 @@ namespace inlinegrind {
 
 void Conversion::run() {
   // What can fail at once does so before a long recording or read.
-  check_named_files(settings_.search);
-  Outputs outputs(settings_.outputs);
-  const Inputs inputs(settings_, diagnostics_);
+  check_for_overwriting(settings_);
+  check_named_files(settings_);
+  Outputs outputs(settings_.outputs, settings_.pages);
+  Inputs inputs(settings_, diagnostics_);
 
   Progress progress(!settings_.quiet && ::isatty(STDERR_FILENO) != 0, inputs.size());
   inputs.read({profile_, binaries_, pool_, diagnostics_, settings_.selection, Side::kCurrent,
@@ -44,7 +47,12 @@ void Conversion::run() {
   outputs.write_those_ready(context, progress);
   if (!outputs.all_written()) apply(estimate_stacks, diagnostics_);
   outputs.write_those_ready(context, progress);
+  RewriteWatch::check();
   outputs.commit();
+  if (settings_.opened) opened_path_ = outputs.path_of(*settings_.opened);
+  inputs.release();
+  progress.hide();
+  outputs.show_held();
   print_summary(totals, progress);
   outputs.print_default_names();
 }
@@ -80,8 +88,8 @@ void Conversion::check([[maybe_unused]] InvariantCheck::Totals totals) {
 #endif
 }
 
-void Conversion::print_summary(const std::vector<std::string>& totals, Progress& progress) const {
-  progress.hide();
+void Conversion::print_summary(const std::vector<std::string>& totals,
+                               const Progress& progress) const {
   if (!settings_.quiet) {
     for (const std::string& total : totals) say(printable(total));
     print_diagnostics(diagnostics_);

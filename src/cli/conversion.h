@@ -16,6 +16,8 @@ class Conversion {
 
   /// Throws Error, and then leaves every output as it was.
   void run();
+  /// The file that --open is to show.
+  const std::string& opened_path() const { return opened_path_; }
 
  private:
   /// Run `pass(profile, arguments...)`, and in test builds check the invariants afterwards. Only a
@@ -34,7 +36,7 @@ class Conversion {
 
   void symbolize();
   void transform();
-  void print_summary(const std::vector<std::string>& totals, Progress& progress) const;
+  void print_summary(const std::vector<std::string>& totals, const Progress& progress) const;
 
   const Settings& settings_;
   Diagnostics& diagnostics_;
@@ -42,6 +44,7 @@ class Conversion {
   BinaryStore binaries_;
   Profile profile_;
   InvariantCheck invariants_;
+  std::string opened_path_;
 };
 
 }  // namespace inlinegrind

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/temporary_file.h"
+#include "cli/recorded_files.h"
 #include "cli/settings.h"
 
 namespace inlinegrind {
@@ -13,25 +13,29 @@ namespace inlinegrind {
 /// What a run reads: the files that were named or a recording made for it, and the baseline.
 class Inputs {
  public:
-  /// Runs the command, if there is one to record.
+  /// Makes the recording, if one is asked for.
   Inputs(const Settings& settings, Diagnostics& diagnostics);
 
   /// 0 if it is not known.
   uint64_t size() const;
   /// Throws Error if either side ends up with no samples.
-  void read(ReadContext context, std::atomic<uint64_t>* progress) const;
+  void read(ReadContext context, std::atomic<uint64_t>* progress);
+  /// The outputs are safe, so a recording is no longer needed.
+  void release();
 
  private:
+  /// Throws what reading the base would throw, while no recording is at stake.
+  void try_base() const;
   void read_side(const std::vector<std::string>& paths, const ReadContext& context,
                  std::atomic<uint64_t>* progress) const;
   std::string name_of(const std::string& path) const;
 
   const Settings& settings_;
-  std::optional<TemporaryFile> recording_;
+  std::optional<RecordedFiles> recording_;
   std::vector<std::string> paths_;
 };
 
 /// Throws Error if a file or directory that an option names cannot be used.
-void check_named_files(const SearchPaths& search);
+void check_named_files(const Settings& settings);
 
 }  // namespace inlinegrind

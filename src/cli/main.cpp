@@ -10,6 +10,7 @@
 #include "cli/conversion.h"
 #include "cli/help.h"
 #include "cli/messages.h"
+#include "cli/signals.h"
 #include "cli/viewer.h"
 
 namespace inlinegrind {
@@ -22,7 +23,7 @@ void prepare_process() {
   // A closed pipe and a full quota are then write errors like any other.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  TemporaryFile::remove_on_signals();
+  handle_fatal_signals();
   // `perf inject --jit` makes a file of each function.
   rlimit files{};
   if (::getrlimit(RLIMIT_NOFILE, &files) == 0) {
@@ -32,10 +33,13 @@ void prepare_process() {
 }
 
 void convert(const Settings& settings) {
-  Diagnostics diagnostics(!settings.command.empty());
+  Diagnostics diagnostics(settings.recording.has_value());
+  for (const std::string& reason : settings.idle_options) diagnostics.caution("{}", reason);
+  std::string opened_path;
   try {
     Conversion conversion(settings, diagnostics);
     conversion.run();
+    opened_path = conversion.opened_path();
 #ifndef INLINEGRIND_SANITIZED
     // Everything is written. Freeing a large profile piece by piece would take a tenth of the run.
     if (!settings.opened) std::_Exit(EXIT_SUCCESS);
@@ -44,7 +48,8 @@ void convert(const Settings& settings) {
     if (!settings.quiet || settings.strict) print_diagnostics(diagnostics);
     throw;
   }
-  if (settings.opened) open_in_viewer(settings.opened->format->viewer, settings.opened->path);
+  if (settings.opened)
+    open_in_viewer(settings.outputs[*settings.opened].format->viewer, opened_path);
 }
 
 int fail(int status, std::string_view message, std::string_view advice = "") {

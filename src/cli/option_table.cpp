@@ -46,13 +46,21 @@ constexpr std::array kOutput = {
 
 constexpr std::array kRecording = {
     Option{"record", "", "Run the COMMAND after -- under perf record, and convert the result."},
+    Option{"attach", "PID", "Record a running process until Ctrl-C, and leave it running."},
+    Option{"duration", "SECONDS", "With --attach, stop after this time."},
+    Option{"keep", "FILE",
+           "Keep the recording here. Without this it is kept only after a failure."},
     Option{"perf-arg", "ARGUMENT", "Pass an argument on to perf record, as in --perf-arg=-F4000.",
            '\0', true},
 };
 
 constexpr std::array kNames = {
     Option{"no-inline", "", "Leave inlined functions inside their hosts."},
-    Option{"no-binaries", "", "Use only the names in the input."},
+    Option{"inline", "",
+           "Resolve inlined functions. This is the default; stackcollapse-perf.pl has the option."},
+    Option{"no-binaries", "",
+           "Open no binaries. Names and inlined functions are only those that the input holds, and "
+           "stacks are neither unwound nor repaired."},
     Option{
         "no-repair", "",
         "Keep the stacks as recorded: restore no functions, and join no stacks that were cut off."},
@@ -85,7 +93,9 @@ constexpr std::array kComparing = {
 };
 
 constexpr std::array kRunning = {
-    Option{"jobs", "N", "Use N threads; the default is one for each core.", 'j'},
+    Option{"jobs", "N", "Use N threads, at most two for each core; the default is one for each.",
+           'j'},
+    Option{"no-pager", "", "Write long output straight to the terminal."},
     Option{"quiet", "", "Print nothing but errors.", 'q'},
     Option{"strict", "", "Fail, and write nothing, if anything is lost, cut off or unresolved."},
     Option{"tolerance", "PERCENT",
@@ -125,6 +135,7 @@ constexpr std::array kVariables = {
     Variable{"DEBUGINFOD_URLS", "Servers to ask for binaries and debug files, by build id."},
     Variable{"PERF_BUILDID_DIR", "A build-id cache to search, besides ~/.debug."},
     Variable{"NO_COLOR", "Turns off colour in reports."},
+    Variable{"PAGER", "Shows output that is longer than the terminal; the default is less."},
     Variable{"TMPDIR", "Holds a recording in progress, or a perf.data file read from a pipe."},
 };
 

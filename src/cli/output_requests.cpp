@@ -1,7 +1,7 @@
 #include "cli/output_requests.h"
 
+#include <unistd.h>
 #include <algorithm>
-#include <filesystem>
 #include <map>
 #include <set>
 
@@ -11,9 +11,9 @@ namespace inlinegrind {
 namespace {
 
 /// The stem has no dot, which keeps one format's default names from extending one another.
-std::string default_path(const Format& format, std::string_view source) {
+std::string stem_of(std::string_view source) {
   constexpr size_t kLongestStem = 100;
-  if (format.default_path.empty()) return "-";
+
   while (consume_suffix(source, "/")) {
   }
   source = base_name(source == "-" ? "stdin" : source);
@@ -21,33 +21,40 @@ std::string default_path(const Format& format, std::string_view source) {
   std::string stem(source.substr(0, kLongestStem));
   std::replace_if(
       stem.begin(), stem.end(), [](char c) { return !is_word_char(c) && c != '-'; }, '_');
-  return fmt::format(fmt::runtime(format.default_path), stem);
+  return stem;
 }
 
-void check_targets(const std::vector<OutputRequest>& outputs,
-                   const std::vector<std::string>& inputs) {
-  namespace fs = std::filesystem;
-  std::set<fs::path> targets;
-  std::error_code ignored;
-  for (const OutputRequest& output : outputs) {
-    if (output.path.empty()) throw UsageError("--output takes a file's name");
-    if (!targets.insert(fs::absolute(output.path, ignored).lexically_normal()).second &&
-        output.path != "/dev/null") {
-      throw UsageError(fmt::format("the output {} is given twice", output.path));
-    }
-    const auto is_output = [&](const std::string& input) {
-      return output.path != "-" && fs::is_regular_file(input, ignored) &&
-             fs::equivalent(input, output.path, ignored);
-    };
-    if (std::any_of(inputs.begin(), inputs.end(), is_output))
-      throw UsageError(fmt::format("the output {} would overwrite an input", output.path));
-  }
+std::string default_path(const Format& format, std::string_view stem) {
+  return format.default_path.empty() ? "-" : fmt::format(fmt::runtime(format.default_path), stem);
+}
+
+std::set<std::string_view> options_heeded_by(const Format& format) {
+  std::set<std::string_view> names;
+  for (const Option& option : format.options.options) names.insert(option.name);
+  for (std::string_view rest = format.shared_options; !rest.empty();) names.insert(take_word(rest));
+  return names;
 }
 
 }  // namespace
 
+std::string OutputRequest::numbered_path(size_t number) const {
+  return default_path(*format,
+                      number == 1 ? numbered_stem : fmt::format("{}-{}", numbered_stem, number));
+}
+
+std::vector<std::string_view> unheeded_options(const OptionValues& options,
+                                               const std::vector<OutputRequest>& outputs) {
+  std::set<std::string_view> names;
+  for (const Format* format : output_formats()) names.merge(options_heeded_by(*format));
+  for (const OutputRequest& output : outputs) {
+    for (const std::string_view name : options_heeded_by(*output.format)) names.erase(name);
+  }
+  std::erase_if(names, [&](std::string_view name) { return !options.has(name); });
+  return {names.begin(), names.end()};
+}
+
 std::vector<OutputRequest> output_requests(const OptionValues& options, std::string_view source,
-                                           const std::vector<std::string>& inputs) {
+                                           bool is_recorded) {
   // A bad value is a mistake even where its format is not written.
   std::map<const Format*, Writer> writers;
   for (const Format* format : output_formats()) writers[format] = format->configure(options);
@@ -55,14 +62,21 @@ std::vector<OutputRequest> output_requests(const OptionValues& options, std::str
   const Format* chosen = output_format(options.value("format"));
   std::vector<OutputRequest> outputs;
   for (const std::string& path : options.all("output")) {
+    if (path.empty()) throw UsageError("--output takes a file's name");
     const Format* format = chosen != nullptr ? chosen : &output_format_for(path);
     outputs.push_back({format, writers[format], path});
   }
   if (outputs.empty()) {
     const Format* format = chosen != nullptr ? chosen : output_formats().front();
-    outputs.push_back({format, writers[format], default_path(*format, source), true});
+    const std::string stem = stem_of(source);
+    OutputRequest output{format, writers[format], default_path(*format, stem), true};
+    if (is_recorded && !is_standard_output(output.path)) {
+      output.numbered_stem = stem;
+      for (size_t number = 2; ::access(output.path.c_str(), F_OK) == 0; ++number)
+        output.path = output.numbered_path(number);
+    }
+    outputs.push_back(output);
   }
-  check_targets(outputs, inputs);
   return outputs;
 }
 

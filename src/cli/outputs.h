@@ -12,19 +12,26 @@ namespace inlinegrind {
 /// only on commit().
 class Outputs {
  public:
-  explicit Outputs(std::span<const OutputRequest> requests);
+  /// With `pages`, what goes to a terminal waits for show_held().
+  Outputs(std::span<const OutputRequest> requests, bool pages);
 
   /// Writes those still unwritten whose needs the profile meets.
   void write_those_ready(const WriteContext& context, Progress& progress);
   bool all_written() const;
+  /// Throws, before any file appears, if one would replace something that has been read.
   void commit();
+  /// Where one of the requests went.
+  const std::string& path_of(size_t request) const { return results_[request].path; }
+  void show_held() const;
   /// Prints the names that the user did not choose.
   void print_default_names() const;
 
  private:
   struct Result {
-    explicit Result(const OutputRequest& wanted) : request(wanted), output(wanted.path) {}
+    explicit Result(const OutputRequest& wanted)
+        : request(wanted), path(wanted.path), output(path) {}
     const OutputRequest& request;
+    std::string path;
     Output output;
     bool written = false;
   };

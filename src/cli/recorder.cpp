@@ -2,15 +2,17 @@
 
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
-
-#include <algorithm>
-#include <filesystem>
+#include <csignal>
+#include <cstring>
 
 #include "base/error.h"
+#include "base/escaping.h"
 #include "base/input.h"
 #include "base/text.h"
 #include "cli/child_process.h"
+#include "cli/messages.h"
 
 namespace inlinegrind {
 namespace {
@@ -25,53 +27,85 @@ bool may_profile_kernel() {
       static_cast<int>(::syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC))));
 }
 
-bool passes_option(const std::vector<std::string>& arguments,
-                   std::initializer_list<std::string_view> options) {
-  return std::any_of(arguments.begin(), arguments.end(), [&](const std::string& argument) {
-    return std::any_of(options.begin(), options.end(),
-                       [&](std::string_view option) { return argument.starts_with(option); });
-  });
-}
-
-}  // namespace
-
-int record_command(const std::vector<std::string>& command,
-                   const std::vector<std::string>& perf_arguments, const std::string& path,
-                   bool keep_stdout_clean) {
+void check_can_start(const RecordRequest& request) {
   if (!can_run("perf")) {
     throw Error(
         "perf is not installed; install linux-perf (Debian), linux-tools-generic (Ubuntu) or perf "
         "(Fedora)");
   }
-  if (!can_run(command.front()))
-    throw Error("{}: no such program, or it is not executable", command.front());
+  if (!request.pid && !can_run(request.program()))
+    throw Error("{}: no such program, or it is not executable", request.program());
+  if (request.pid && ::kill(*request.pid, 0) != 0 && errno == ESRCH)
+    throw Error("there is no process {}", *request.pid);
+}
 
-  // The monotonic clock is that of jitdump files. The recording is converted at once, and so needs
-  // no copies of the binaries in perf's cache.
-  std::vector<std::string> words = {"perf", "record", "--no-buildid-cache"};
-  if (!passes_option(perf_arguments, {"-k", "--clockid"}))
-    words.insert(words.end(), {"--clockid", "monotonic"});
-  if (!passes_option(perf_arguments, {"-g", "--call-graph"}))
-    words.insert(words.end(), {"--call-graph", "dwarf,16384"});
-  if (!passes_option(perf_arguments, {"-F", "--freq", "-c", "--count"}))
-    words.insert(words.end(), {"--freq", "999"});
+std::vector<std::string> perf_command(const RecordRequest& request, const std::string& path) {
+  std::vector<std::string> words = {"perf", "record"};
+  const auto add = [&](const std::vector<std::string>& more) {
+    words.insert(words.end(), more.begin(), more.end());
+  };
+  // What is converted at once needs no copies of the binaries in perf's cache.
+  if (request.keep.empty()) add({"--no-buildid-cache"});
+  // The monotonic clock is that of jitdump files.
+  if (!request.passes({"-k", "--clockid"})) add({"--clockid", "monotonic"});
+  if (!request.passes({"-g", "--call-graph"})) add({"--call-graph", "dwarf,16384"});
+  if (!request.passes({"-F", "--freq", "-c", "--count"})) add({"--freq", "999"});
   // perf falls back on user-space samples by itself, but still asks for the kernel's call chains,
   // and recent kernels refuse that.
-  if (!may_profile_kernel()) words.emplace_back("--user-callchains");
-  words.insert(words.end(), perf_arguments.begin(), perf_arguments.end());
-  words.insert(words.end(), {"--output", path, "--"});
-  words.insert(words.end(), command.begin(), command.end());
-  const int status = run_program(words, keep_stdout_clean);
+  if (!may_profile_kernel()) add({"--user-callchains"});
+  add(request.perf_arguments);
+  add({"--output", path});
+  if (!request.pid) {
+    add({"--"});
+    add(request.command);
+  } else {
+    add({"--pid", std::to_string(*request.pid)});
+    // With --pid, perf does not record its command, and only waits for it.
+    if (!request.seconds.empty()) add({"--", "sleep", request.seconds});
+  }
+  return words;
+}
 
-  std::error_code error;
-  if (std::filesystem::file_size(path, error) > 0 && !error) return status;
+/// perf ends as its command did, by the same signal too.
+void note_ending(const std::string& program, int status, Diagnostics& diagnostics) {
+  if (WIFSIGNALED(status)) {
+    diagnostics.caution("{} was killed by signal {} ({}); the profile ends there", program,
+                        WTERMSIG(status), ::strsignal(WTERMSIG(status)));
+  } else if (status != 0) {
+    diagnostics.note("{} ended with status {}", program, WEXITSTATUS(status));
+  }
+}
+
+[[noreturn]] void explain_empty_recording(const RecordRequest& request, const Ending& ending) {
+  constexpr int kPerfUsageStatus = 129;
+  if (ending.was_interrupted) throw Error("interrupted before perf recorded anything");
+  if (WIFEXITED(ending.status) && WEXITSTATUS(ending.status) == kPerfUsageStatus)
+    throw Error("perf refused its arguments; its own message is above");
   const std::string setting = file_contents("/proc/sys/kernel/perf_event_paranoid");
   std::string_view level = setting;
   throw Error(
       "perf recorded nothing; its own message is above. If it is not permitted to, run "
       "\"sudo sysctl kernel.perf_event_paranoid=1\" (it is {}); "
-      "a container also needs --cap-add PERFMON",
-      setting.empty() ? "unknown" : take_line(level));
+      "a container also needs --cap-add PERFMON{}",
+      setting.empty() ? "unknown" : take_line(level),
+      request.pid ? ", and another user's process needs root" : "");
+}
+
+}  // namespace
+
+void record(const RecordRequest& request, RecordedFiles& recording, bool keep_stdout_clean,
+            Diagnostics& diagnostics) {
+  check_can_start(request);
+  if (request.passes({"-o", "--output"}))
+    diagnostics.caution("perf's own --output has no effect here; --keep FILE keeps the recording");
+  if (request.pid && request.seconds.empty() && !request.passes({"--quiet"}))
+    say(printable(fmt::format("recording {} until it ends, or until Ctrl-C", request.program())));
+  const Ending ending =
+      run_program(perf_command(request, recording.path_for_perf()), keep_stdout_clean);
+  recording.collect();
+  if (recording.files().empty()) explain_empty_recording(request, ending);
+  if (!request.pid && !ending.was_interrupted)
+    note_ending(request.program(), ending.status, diagnostics);
 }
 
 }  // namespace inlinegrind

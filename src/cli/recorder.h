@@ -1,15 +1,15 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include "base/diagnostics.h"
+#include "cli/record_request.h"
+#include "cli/recorded_files.h"
 
 namespace inlinegrind {
 
-/// Runs `command` under perf record, into `path`. Ctrl-C ends the recording, not this process.
-/// With `keep_stdout_clean`, the command's output goes to standard error.
-/// Returns perf's wait status; throws Error, with the remedy, if nothing was recorded.
-int record_command(const std::vector<std::string>& command,
-                   const std::vector<std::string>& perf_arguments, const std::string& path,
-                   bool keep_stdout_clean);
+/// Runs perf record, and notes how the program ended. Ctrl-C and its like end the recording, not
+/// this process. With `keep_stdout_clean`, the program's output goes to standard error.
+/// Throws Error, with the remedy, if nothing was recorded.
+void record(const RecordRequest& request, RecordedFiles& recording, bool keep_stdout_clean,
+            Diagnostics& diagnostics);
 
 }  // namespace inlinegrind

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "base/text.h"
 
@@ -65,9 +66,10 @@ NamePolicy name_policy_of(const OptionValues& options) {
   return policy;
 }
 
-const OutputRequest& viewable_among(const std::vector<OutputRequest>& outputs) {
-  for (const OutputRequest& output : outputs) {
-    if (!output.format->viewer.programs.empty() && !is_standard_output(output.path)) return output;
+size_t viewable_among(const std::vector<OutputRequest>& outputs) {
+  for (size_t index = 0; index < outputs.size(); ++index) {
+    const OutputRequest& output = outputs[index];
+    if (!output.format->viewer.programs.empty() && !is_standard_output(output.path)) return index;
   }
   std::vector<std::string_view> viewable;
   for (const Format* format : output_formats()) {
@@ -88,17 +90,36 @@ std::vector<std::string> directories_of(const std::vector<std::string>& inputs) 
   return directories;
 }
 
-size_t usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<size_t>(CPU_COUNT(&cores))
-                                                         : 1;
+size_t jobs_of(const OptionValues& options) {
+  // A second thread can use a core while the first waits for a file. More only take memory.
+  constexpr size_t kMostPerCore = 2;
+  cpu_set_t usable;
+  const size_t cores = sched_getaffinity(0, sizeof usable, &usable) == 0
+                           ? static_cast<size_t>(CPU_COUNT(&usable))
+                           : 1;
+  return std::min(options.count("jobs", 1, CPU_SETSIZE, cores), kMostPerCore * cores);
+}
+
+std::vector<std::string> idle_among(const OptionValues& options,
+                                    const std::vector<OutputRequest>& outputs) {
+  std::set<std::string_view> formats;
+  for (const OutputRequest& output : outputs) formats.insert(output.format->name);
+  std::vector<std::string> idle;
+  for (const std::string_view name : unheeded_options(options, outputs))
+    idle.push_back(
+        fmt::format("--{} has no effect on {} output", name, fmt::join(formats, " or ")));
+  for (const std::string_view name : {"symfs", "debug-dir", "vmlinux", "inline-source"}) {
+    if (options.has(name) && options.has("no-binaries"))
+      idle.push_back(fmt::format("--{} has no effect with --no-binaries", name));
+  }
+  return idle;
 }
 
 }  // namespace
 
 Settings::Settings(const OptionValues& options, const std::vector<std::string>& operands)
     : base(options.value("base")),
-      perf_arguments(options.all("perf-arg")),
+      recording(record_request(options, operands)),
       use_binaries(!options.has("no-binaries")),
       repairs(use_binaries && !options.has("no-repair")),
       search{options.value("symfs"),
@@ -113,25 +134,21 @@ Settings::Settings(const OptionValues& options, const std::vector<std::string>& 
       normalize(options.has("normalize")),
       names(name_policy_of(options)),
       weight(options.value("weight") == "samples" ? Weight::kSamples : Weight::kPeriod),
-      jobs(options.count("jobs", 1, CPU_SETSIZE, usable_cores())),
+      jobs(jobs_of(options)),
+      pages(!options.has("no-pager")),
       quiet(options.has("quiet")),
       strict(options.has("strict")),
       tolerance(options.percentage("tolerance", 0)),
       timings(options.has("timings")) {
-  (options.has("record") ? command : inputs) = operands;
-  if (options.has("record") && command.empty())
-    throw UsageError("--record needs a command after --");
-  if (command.empty() && !perf_arguments.empty()) throw UsageError("--perf-arg needs --record");
-  if (command.empty() && inputs.empty()) inputs = {"perf.data"};
+  if (!recording) inputs = operands.empty() ? std::vector<std::string>{"perf.data"} : operands;
   if (normalize && base.empty()) throw UsageError("--normalize needs --base");
   if (options.has("tolerance") && !strict) throw UsageError("--tolerance needs --strict");
   if (std::count(inputs.begin(), inputs.end(), "-") + (base == "-" ? 1 : 0) > 1)
     throw UsageError("standard input can be read only once");
-  std::vector<std::string> files_read = inputs;
-  files_read.push_back(base);
-  outputs = output_requests(
-      options, inputs.size() > 1 ? "merged" : (command.empty() ? inputs : command).front(),
-      files_read);
+  const std::string source =
+      recording ? recording->program() : (inputs.size() > 1 ? "merged" : inputs.front());
+  outputs = output_requests(options, source, recording.has_value());
+  idle_options = idle_among(options, outputs);
   if (options.has("open")) opened = viewable_among(outputs);
   search.input_directories = directories_of(inputs);
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/output_requests.h"
+#include "cli/record_request.h"
 #include "passes/filter.h"
 
 namespace inlinegrind {
@@ -16,9 +17,8 @@ struct Settings {
 
   std::vector<std::string> inputs;
   std::string base;
-  /// Not empty with --record.
-  std::vector<std::string> command;
-  std::vector<std::string> perf_arguments;
+  /// In place of the inputs.
+  std::optional<RecordRequest> recording;
   std::vector<OutputRequest> outputs;
 
   bool use_binaries = true;
@@ -32,8 +32,11 @@ struct Settings {
   Weight weight = Weight::kPeriod;
 
   size_t jobs = 1;
-  /// What --open shows.
-  std::optional<OutputRequest> opened;
+  /// The output that --open shows.
+  std::optional<size_t> opened;
+  /// Options that were given and change nothing, each with the reason.
+  std::vector<std::string> idle_options;
+  bool pages = true;
   bool quiet = false;
   bool strict = false;
   /// In percent.

@@ -1,9 +1,7 @@
 #include "cli/viewer.h"
 
 #include <fmt/ranges.h>
-#include <sys/wait.h>
 
-#include <csignal>
 #include <vector>
 
 #include "base/error.h"
@@ -20,8 +18,8 @@ void open_in_viewer(const Viewer& viewer, const std::string& path) {
       missing.push_back(program);
       continue;
     }
-    const int status = run_program({program, path.starts_with('-') ? "./" + path : path}, true);
-    if (status != 0 && !(WIFSIGNALED(status) && WTERMSIG(status) == SIGINT))
+    const Ending ending = run_program({program, path.starts_with('-') ? "./" + path : path}, true);
+    if (ending.status != 0 && !ending.was_interrupted)
       throw Error("{} is written, but {} failed; is there {}?", path, program, viewer.needs);
     return;
   }

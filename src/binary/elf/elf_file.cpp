@@ -47,11 +47,17 @@ std::unique_ptr<ElfFile> ElfFile::open(const std::string& path) {
   // A profile may name any path, and merely opening a device or a FIFO can block or have effects.
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path, ignored)) return nullptr;
+  return map(path, FileDescriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC)));
+}
+
+std::unique_ptr<ElfFile> ElfFile::map(std::string path, FileDescriptor descriptor) {
+  if (!descriptor) return nullptr;
   start_libelf();
   std::unique_ptr<ElfFile> file(new ElfFile);
-  file->path_ = path;
-  file->file_ = FileDescriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file->file_) return nullptr;
+  file->path_ = std::move(path);
+  file->file_ = std::move(descriptor);
+  note_as_read(file->file_.get());
+  file->watch_.emplace(file->file_.get(), file->path_);
   file->elf_.reset(elf_begin(file->file_.get(), ELF_C_READ_MMAP, nullptr));
   return file->read_headers() ? std::move(file) : nullptr;
 }
@@ -66,7 +72,9 @@ std::unique_ptr<ElfFile> ElfFile::from_bytes(std::string path, std::string bytes
 }
 
 std::unique_ptr<ElfFile> ElfFile::reopen() const {
-  return file_ ? open(path_) : from_bytes(path_, std::string(image_));
+  // By now the path may lead to another build.
+  return file_ ? map(path_, FileDescriptor(::fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)))
+               : from_bytes(path_, std::string(image_));
 }
 
 bool ElfFile::read_headers() {

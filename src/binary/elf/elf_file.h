@@ -10,6 +10,7 @@
 #include "base/address.h"
 #include "base/byte_cursor.h"
 #include "base/file_descriptor.h"
+#include "base/read_files.h"
 
 struct Elf;
 
@@ -87,12 +88,14 @@ class ElfFile {
   };
 
   ElfFile() = default;
+  static std::unique_ptr<ElfFile> map(std::string path, FileDescriptor descriptor);
   bool read_headers();
   void read_sections();
   void read_segments();
 
   std::string path_;
   FileDescriptor file_;
+  std::optional<RewriteWatch> watch_;
   std::string owned_image_;
   std::unique_ptr<Elf, Closer> elf_;
   std::string_view image_;

@@ -1,0 +1,83 @@
+#include "base/read_files.h"
+
+#include <sys/stat.h>
+
+#include <mutex>
+#include <set>
+
+#include "base/error.h"
+#include "base/escaping.h"
+
+namespace inlinegrind {
+namespace {
+
+std::mutex read_files_mutex;
+std::set<FileKey> read_files;
+
+std::optional<FileKey> key_in(const struct stat& status) {
+  if (!S_ISREG(status.st_mode)) return std::nullopt;
+  return FileKey{status.st_dev, status.st_ino};
+}
+
+}  // namespace
+
+std::optional<FileKey> FileKey::of(const std::string& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 ? key_in(status) : std::nullopt;
+}
+
+std::optional<FileKey> FileKey::of(int descriptor) {
+  struct stat status{};
+  return ::fstat(descriptor, &status) == 0 ? key_in(status) : std::nullopt;
+}
+
+void note_as_read(int descriptor) {
+  const std::lock_guard lock(read_files_mutex);
+  if (const std::optional<FileKey> key = FileKey::of(descriptor)) read_files.insert(*key);
+}
+
+bool was_read(const FileKey& file) {
+  const std::lock_guard lock(read_files_mutex);
+  return read_files.contains(file);
+}
+
+/// A signal handler may take no lock, so entries are only ever added to the list, and never freed.
+struct RewriteWatch::Entry {
+  /// Negative once the watch has ended.
+  std::atomic<int> descriptor;
+  std::string complaint;
+  struct stat at_first{};
+  Entry* older = nullptr;
+
+  bool has_changed() const {
+    struct stat now{};
+    return ::fstat(descriptor, &now) == 0 && key_in(now) == key_in(at_first) &&
+           (now.st_size != at_first.st_size || now.st_mtim.tv_sec != at_first.st_mtim.tv_sec ||
+            now.st_mtim.tv_nsec != at_first.st_mtim.tv_nsec);
+  }
+};
+
+std::atomic<RewriteWatch::Entry*> RewriteWatch::newest = nullptr;
+
+RewriteWatch::RewriteWatch(int descriptor, const std::string& path)
+    : entry_(new Entry{descriptor,
+                       printable(path) + ": the file was rewritten while it was being read"}) {
+  ::fstat(descriptor, &entry_->at_first);
+  while (!newest.compare_exchange_weak(entry_->older, entry_)) {
+  }
+}
+
+RewriteWatch::~RewriteWatch() { entry_->descriptor = -1; }
+
+const char* RewriteWatch::complaint() {
+  for (const Entry* entry = newest; entry != nullptr; entry = entry->older) {
+    if (entry->has_changed()) return entry->complaint.c_str();
+  }
+  return nullptr;
+}
+
+void RewriteWatch::check() {
+  if (const char* message = complaint()) throw Error("{}", message);
+}
+
+}  // namespace inlinegrind

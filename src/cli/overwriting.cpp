@@ -1,0 +1,74 @@
+#include "cli/overwriting.h"
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <set>
+#include <variant>
+
+#include "base/read_files.h"
+#include "cli/child_process.h"
+#include "cli/recorded_files.h"
+
+namespace inlinegrind {
+namespace {
+
+[[noreturn]] void refuse(const std::string& output) {
+  throw UsageError(fmt::format("{} would overwrite an input",
+                               output == "-" ? "standard output" : "the output " + output));
+}
+
+std::optional<FileKey> key_of_output(const std::string& path) {
+  return is_standard_output(path) ? FileKey::of(STDOUT_FILENO) : FileKey::of(path);
+}
+
+std::set<FileKey> named_inputs(const Settings& settings) {
+  std::vector<std::string> paths = settings.inputs;
+  paths.insert(paths.end(), {settings.base, settings.search.kallsyms, settings.search.vmlinux});
+  if (settings.recording && !settings.recording->pid) {
+    const std::vector<std::string>& command = settings.recording->command;
+    paths.push_back(find_program(command.front()));
+    std::copy_if(command.begin() + 1, command.end(), std::back_inserter(paths),
+                 [](const std::string& word) { return word != "-"; });
+  }
+  std::set<FileKey> keys;
+  for (const std::string& path : paths) {
+    if (const auto key = path == "-" ? FileKey::of(STDIN_FILENO) : FileKey::of(path))
+      keys.insert(*key);
+  }
+  return keys;
+}
+
+}  // namespace
+
+void check_for_overwriting(const Settings& settings) {
+  std::vector<std::string> paths;
+  for (const OutputRequest& output : settings.outputs) paths.push_back(output.path);
+  if (settings.recording && !settings.recording->keep.empty())
+    paths.insert(paths.end(), {settings.recording->keep, backup_of(settings.recording->keep)});
+
+  const std::set<FileKey> inputs = named_inputs(settings);
+  std::set<std::variant<FileKey, std::filesystem::path>> targets;
+  for (const std::string& path : paths) {
+    const std::optional<FileKey> key = key_of_output(path);
+    if (key && inputs.contains(*key)) refuse(path);
+    std::error_code ignored;
+    const auto place = [&] {
+      return is_standard_output(path)
+                 ? std::filesystem::path(path)
+                 : weakly_canonical(absolute(link_target(path), ignored), ignored);
+    };
+    const bool is_new = key ? targets.insert(*key).second : targets.insert(place()).second;
+    if (!is_new && path != "/dev/null")
+      throw UsageError(fmt::format("the output {} is given twice", path));
+  }
+}
+
+void check_not_read(const std::string& output) {
+  if (const std::optional<FileKey> key = FileKey::of(output);
+      key && !is_standard_output(output) && was_read(*key)) {
+    refuse(output);
+  }
+}
+
+}  // namespace inlinegrind

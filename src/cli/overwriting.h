@@ -1,0 +1,15 @@
+// No output may replace an input, or another output, under any of a file's names.
+#pragma once
+
+#include "cli/settings.h"
+
+namespace inlinegrind {
+
+/// Checks what the command line shows. Throws UsageError.
+void check_for_overwriting(const Settings& settings);
+
+/// Checks against all that has been read since, such as the binaries and a directory's files.
+/// Throws UsageError.
+void check_not_read(const std::string& output);
+
+}  // namespace inlinegrind
