@@ -1,71 +1,76 @@
-// Feeds one reader, and takes what it accepts through the passes and every writer.
+// Feeds one reader. A share of what it accepts goes through a whole conversion, which checks the
+// model's invariants after every pass. No thread is started, and no binary is looked for.
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 
+#include "cli/arguments.h"
+#include "cli/conversion.h"
 #include "formats/registry.h"
-#include "passes/estimate_stacks.h"
-#include "passes/events.h"
-#include "passes/findings.h"
-#include "passes/symbolize/symbolize.h"
 
 namespace inlinegrind {
 namespace {
 
 const Format& fuzzed_format() {
   const char* name = std::getenv("FUZZ_TARGET");
-  for (const Format& format : all_formats()) {
-    if (name != nullptr && format.name == name && format.read != nullptr) return format;
+  for (const Format* format : input_formats()) {
+    if (name != nullptr && format->name == name) return *format;
   }
   std::abort();
 }
 
-std::vector<Cost> sums_of_samples(const Profile& profile) {
-  CostTable sums(profile.events().size());
-  for (const SampleId sample : profile.samples().ids()) sums.add(0, profile.costs(sample));
-  return {sums[0].begin(), sums[0].end()};
-}
-
-void convert_bytes(std::string_view bytes) {
-  static const Format& reader = fuzzed_format();
-  const FileDescriptor file(memfd_create("input", 0));
-  write_fully(file.get(), bytes, "input");
-  Diagnostics diagnostics;
-  WorkerPool pool(1);
-  BinaryStore binaries(false, {}, pool, diagnostics);
-  Profile profile;
-  Input input(fmt::format("/proc/self/fd/{}", file.get()));
-  if (!reader.recognizes(input.peek(bytes.size()))) return;
-  reader.read(input, {profile, binaries, diagnostics, {}});
-  drop_unsampled_events(profile);
-  // The writers take far longer than a reader, so only some inputs go on to them.
-  if (profile.events().empty() || bytes.size() % 8 != 0) return;
-
-  const std::vector<Cost> read = sums_of_samples(profile);
-  symbolize(profile, binaries, InlineSource::kAuto, diagnostics);
-  report_findings(profile, binaries, diagnostics);
-  for (const Format& format : all_formats()) {
-    // A listing would open the source files that the input names.
-    if (format.write == nullptr || format.name == "annotate") continue;
-    if (format.name == "xml" && has_stackless_samples(profile)) {
-      Output graph("/dev/null");
-      output_format("callgrind")->write({profile, {}, binaries, diagnostics}, graph);
-      estimate_stacks(profile, diagnostics);
+class Harness {
+ public:
+  Harness() {
+    for (const Format* format : output_formats()) {
+      // These would open the source files that the input names.
+      if (format->name == "annotate" || format->name == "source") continue;
+      const auto [options, operands] = Arguments(
+          {"--no-binaries", "--jobs=1", "-f", std::string(format->name), "-o", "/dev/null", path_});
+      conversions_.emplace_back(options, operands);
     }
-    Output output("/dev/null");
-    format.write({profile, {}, binaries, diagnostics}, output);
   }
-  if (sums_of_samples(profile) != read) std::abort();
-}
+
+  void run(std::string_view bytes) {
+    // Passes and writers take far longer than a reader.
+    constexpr size_t kInputsForOneConversion = 16;
+    if (!reader_.recognizes(bytes)) return;
+    store(bytes);
+    const size_t choice =
+        std::hash<std::string_view>()(bytes) % (kInputsForOneConversion * conversions_.size());
+    Diagnostics diagnostics;
+    if (choice < conversions_.size()) return Conversion(conversions_[choice], diagnostics).run();
+    BinaryStore binaries(false, {}, pool_, diagnostics);
+    Profile profile;
+    Input input(path_);
+    reader_.read(input, {profile, binaries, pool_, diagnostics, conversions_.front().selection});
+  }
+
+ private:
+  void store(std::string_view bytes) const {
+    if (::pwrite(memory_.get(), bytes.data(), bytes.size(), 0) != std::ssize(bytes) ||
+        ::ftruncate(memory_.get(), std::ssize(bytes)) != 0) {
+      std::abort();
+    }
+  }
+
+  const Format& reader_ = fuzzed_format();
+  FileDescriptor memory_{::memfd_create("input", 0)};
+  std::string path_ = fmt::format("/proc/self/fd/{}", memory_.get());
+  WorkerPool pool_{1};
+  std::vector<Settings> conversions_;
+};
 
 }  // namespace
 }  // namespace inlinegrind
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  static inlinegrind::Harness harness;
   try {
-    inlinegrind::convert_bytes({reinterpret_cast<const char*>(data), size});
+    harness.run({reinterpret_cast<const char*>(data), size});
   } catch (const inlinegrind::Error&) {
     return 0;
   }
