@@ -5,6 +5,7 @@
 #include "base/input_limits.h"
 #include "base/text.h"
 #include "base/wording.h"
+#include "formats/foreign_formats.h"
 #include "formats/registry.h"
 
 namespace inlinegrind {
@@ -16,6 +17,7 @@ const Format& recognize(Input& input) {
     const std::string_view head = input.peek(size);
     if (head.empty()) throw NoSamples("the input is empty");
     for (const Format* format : input_formats()) {
+      if (format->signature == Signature::kLineLayout) refuse_foreign_format(head);
       if (format->recognizes(head)) return *format;
     }
     if (head.size() < size || contains(head, {"\0", 1})) break;

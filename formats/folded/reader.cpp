@@ -1,7 +1,11 @@
+#include <algorithm>
+#include <cmath>
+
 #include "base/line_reader.h"
 #include "base/text.h"
 #include "base/wording.h"
 #include "formats/folded/folded.h"
+#include "formats/folded/fractions.h"
 #include "model/stack_builder.h"
 
 namespace inlinegrind {
@@ -9,16 +13,41 @@ namespace {
 
 struct FoldedLine {
   std::string_view stack;
+  /// Rounded down.
   Cost weight;
+  double fraction;
 };
 
+/// As flamegraph.pl reads it: the stack may be empty, and the weight may have decimals.
 std::optional<FoldedLine> parse_folded_line(std::string_view line) {
   line = trim_right(line);
   const size_t blank = line.find_last_of(" \t");
   if (blank == std::string_view::npos) return std::nullopt;
-  const auto weight = parse_number<Cost>(line.substr(blank + 1));
-  return weight ? std::optional<FoldedLine>({trim_right(line.substr(0, blank)), *weight})
-                : std::nullopt;
+  std::string_view decimals = line.substr(blank + 1);
+  const std::string_view whole = take_until(decimals, '.');
+  std::optional<Cost> weight = parse_number<Cost>(whole);
+  if (!weight || !std::ranges::all_of(decimals, is_digit)) return std::nullopt;
+  constexpr double kBase = 10;
+  double fraction = 0;
+  for (auto digit = decimals.rbegin(); digit != decimals.rend(); ++digit)
+    fraction = (fraction + (*digit - '0')) / kBase;
+  if (whole.starts_with('-') && fraction != 0) {
+    add_checked(*weight, -1);
+    fraction = 1 - fraction;
+  }
+  return FoldedLine{trim_right(line.substr(0, blank)), *weight, fraction};
+}
+
+/// Whether the stack, too, ends in a count.
+bool has_two_counts(const FoldedLine& line) {
+  const size_t blank = line.stack.find_last_of(" \t");
+  return blank != std::string_view::npos && parse_number<Cost>(line.stack.substr(blank + 1));
+}
+
+/// A stack of one frame that is indented or has columns is rather the row of some table.
+bool is_table_row(const FoldedLine& line) {
+  return !contains(line.stack, ";") &&
+         (line.stack.starts_with(' ') || contains(line.stack, "  ") || contains(line.stack, "\t"));
 }
 
 bool is_skipped(std::string_view line) {
@@ -33,13 +62,18 @@ bool is_folded(std::string_view head) {
   constexpr size_t kLinesJudged = 100;
   size_t fitting = 0;
   size_t others = 0;
+  bool has_stacks = false;
   const bool ends_in_newline = head.ends_with('\n');
   while (!head.empty() && fitting + others < kLinesJudged) {
     const std::string_view line = take_line(head);
     if (is_skipped(line) || (head.empty() && !ends_in_newline && fitting > 0)) continue;
-    ++(parse_folded_line(line) && !contains(line, {"\0", 1}) ? fitting : others);
+    const std::optional<FoldedLine> parsed = parse_folded_line(line);
+    const bool fits = parsed && !is_table_row(*parsed) && !contains(line, {"\0", 1});
+    ++(fits ? fitting : others);
+    has_stacks = has_stacks || (fits && contains(line, ";"));
   }
-  return fitting > 0 && fitting >= others;
+  // Many lines of any text end in a number, so without a ';' it takes a clear majority.
+  return fitting > 0 && fitting >= (has_stacks ? 1 : 3) * others;
 }
 
 void read_folded(Input& input, const ReadContext& context) {
@@ -54,16 +88,18 @@ void read_folded(Input& input, const ReadContext& context) {
   std::vector<LocationId> frames;
   bool all_have_two_counts = true;
   bool has_lines = false;
+  Fractions fractions;
+  double whole_parts = 0;
 
   for_each_line(input, [&](std::string_view line, uint64_t number, bool) {
     if (is_skipped(line)) return;
     const std::optional<FoldedLine> parsed = parse_folded_line(line);
     if (!parsed) {
       return warnings.add(
-          number, fmt::format("{} does not end in a whole number, and is skipped", excerpt(line)));
+          number, fmt::format("{} does not end in a number, and is skipped", excerpt(line)));
     }
     has_lines = true;
-    all_have_two_counts = all_have_two_counts && parse_folded_line(parsed->stack);
+    all_have_two_counts = all_have_two_counts && has_two_counts(*parsed);
     frames.clear();
     for (std::string_view rest = parsed->stack; !rest.empty();) {
       const std::string_view name = take_until(rest, ';');
@@ -78,8 +114,12 @@ void read_folded(Input& input, const ReadContext& context) {
       check_stack_depth(frames.size());
     }
     std::reverse(frames.begin(), frames.end());
-    profile.add_cost(profile.add_sample({stacks.intern(frames), labels}), event, parsed->weight);
+    const SampleId sample = profile.add_sample({stacks.intern(frames), labels});
+    profile.add_cost(sample, event, parsed->weight);
+    fractions.add(sample, parsed->fraction);
+    whole_parts += std::abs(static_cast<double>(parsed->weight));
   });
+  fractions.round(profile, event, whole_parts, input.name(), context.diagnostics);
   warnings.finish();
   // A name may end in a blank and a number, but not every last name of a file.
   if (has_lines && all_have_two_counts) {

@@ -3,8 +3,6 @@
 #include <thread>
 
 #include "base/line_reader.h"
-#include "base/text.h"
-#include "formats/perf_script/frame_line.h"
 #include "formats/perf_script/perf_script.h"
 #include "formats/perf_script/sample_assembler.h"
 
@@ -87,30 +85,6 @@ class BlockRelay {
 };
 
 }  // namespace
-
-bool is_perf_script(std::string_view head) {
-  // Folded stacks end each line with a count, and their names may look like anything.
-  size_t others = 0;
-  while (!head.empty() && others < 100) {
-    const std::string_view line = take_line(head);
-    HeaderLine header;
-    const LineKind kind = classify_line(line, header);
-    const std::string_view text = trim_right(line);
-    const bool may_be_folded = !line.empty() && !is_blank(line[0]) && text.size() == line.size() &&
-                               parse_number(text.substr(text.rfind(' ') + 1));
-    if (contains(line, {"\0", 1})) return false;
-    if (kind == LineKind::kSideBand || kind == LineKind::kBranches || kind == LineKind::kChainFrame)
-      return true;
-    if (kind == LineKind::kHeader && (!may_be_folded || (header.time && !contains(line, ";"))))
-      return true;
-    if (kind == LineKind::kFrame && !may_be_folded) return true;
-    if (kind == LineKind::kOther && !may_be_folded &&
-        !frame_in_header(parse_plain_header(line).rest).empty())
-      return true;
-    others += kind != LineKind::kBlank && kind != LineKind::kComment ? 1 : 0;
-  }
-  return false;
-}
 
 void read_perf_script(Input& input, const ReadContext& context) {
   // Tokenizing takes about as long as the steps that cannot be shared, so more threads would wait.

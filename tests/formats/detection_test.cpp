@@ -1,0 +1,122 @@
+#include "support/pprof.h"
+#include "support/prelude.h"
+
+namespace test::detection {
+
+std::string input(const std::string& name) {
+  return read_file(source_dir() / "tests/inputs" / name);
+}
+
+Result fold(const std::string& text) {
+  Workspace workspace;
+  workspace.write("in", text);
+  return workspace.inlinegrind("-f folded in");
+}
+
+TEST_CASE("detection: another tool's text is refused by its name") {
+  const std::vector<std::pair<std::string, std::string>> texts = {
+      {"pprof's text form", input("go-text.heap")},
+      {"pprof's text form",
+       "goroutine profile: total 2\n2 @ 0x43a0f6 0x468a41\n#\t0x43a0f5\tmain.wait+0x15\t/m.go:4\n"},
+      {"pprof's text form", "--- mutex:\ncycles/second=1000\n900 3 @ 0x47 0x48\n"},
+      {"jemalloc", "heap_v2/524288\n  t*: 28: 5690 [0: 0]\n@ 0x7f1 0x7f2\n  t*: 13: 66 [0: 0]\n"},
+      {"goroutines", "goroutine 1 [running]:\nmain.main()\n\t/src/m.go:9 +0x1d\n"},
+      {"DTrace", input("dtrace.txt")},
+      {"DTrace",
+       "CPU     ID                    FUNCTION:NAME\n  0  64091                        "
+       ":tick-60s\n\n"
+       "              0xfffffe01\n              unix`cpu_idle+0x3\n             4410\n"},
+      {"perf report", input("perf-report.txt")},
+      {"perf report", "    61.20%  demo  demo  [.] work\n    38.80%  demo  libc.so.6  [.] read\n"},
+      {"perf stat", "\n Performance counter stats for './demo':\n\n    1200      cycles:u\n"},
+      {"ftrace",
+       "# tracer: nop\n  demo-412   [001] d..2.  10.500000: sched_switch: next_prio=120\n"},
+      {"bpftrace", "Attaching 1 probe...\n\n@[\n\t4005d0 work+16 (/opt/demo)\n]: 12\n"},
+      {"BCC", "    work\n    main\n    -                demo (412)\n        12\n"},
+      {"GDB", "#0  0x4005d0 in work () at a.c:3\n#1  0x400600 in main () at a.c:9\n"},
+      {"Massif", "desc: (none)\ncmd: ./demo\ntime_unit: i\nsnapshot=0\n"},
+      {"JSON", "{\n  \"startTime\": 12,\n  \"endTime\": 99\n}\n"}};
+  for (const auto& text : texts) {
+    INFO(text.second);
+    const Result result = fold(text.second);
+    CHECK(result.status == 1);
+    CHECK_CONTAINS(result.err, text.first);
+  }
+}
+
+TEST_CASE("detection: pprof converts its text form as the refusal says") {
+  Workspace workspace;
+  workspace.write("heap.txt", input("go-text.heap"));
+  go_pprof(workspace, "-proto -output heap.pb.gz heap.txt");
+  CHECK(to_xml(workspace, "heap.pb.gz").total("inuse_objects") == 3);
+}
+
+TEST_CASE("detection: text that only has some numbers in it is no profile") {
+  for (const std::string text :
+       {"     83 main;work\n     45 main;rest\n",                    // uniq -c
+        "0000000000401000 T main\n0000000000401020 T work\n",        // nm
+        "server 12 INFO: starting up\nserver 12 WARN: slow disk\n",  // a log
+        "all:\n\tcc -O2 demo.c\n\tadd 1 file\n",                     // a makefile
+        "NAME      SIZE\nalpha     disk  12\nbeta      tape  7\n",   // a table
+        "The run failed.\nExit code 1\n", "events:\n  - push\n"}) {
+    INFO(text);
+    const Result result = fold(text);
+    CHECK(result.status == 1);
+    CHECK_CONTAINS(result.err, "unknown format");
+  }
+}
+
+TEST_CASE("detection: folded stacks may look like the start of another format") {
+  CHECK(parse_folded(fold(input("empty-stack.folded")).out).total() == 118);
+  CHECK(fold(input("events-namespace.folded")).out == "events::run;work 3\nmain;f 2\n");
+  CHECK(fold(" 5\nmain 2\n").out == "[unknown] 5\nmain 2\n");
+  for (const std::string text : {"events: poll;wait 4\n", "events: 4\n", "add (a.py:1);face 4\n",
+                                 "@[main;f 4\n", "unix`start;unix`idle 4\n", "12.5% done;f 4\n"}) {
+    CHECK(fold(text).out == text);
+  }
+}
+
+TEST_CASE("detection: perf's samples count after whatever the program printed") {
+  const std::string sample = "demo 412 10.500000: 7 cycles:\n\t4005d0 work (/opt/demo)\n";
+  for (const std::string before : {"{\"answer\": 42}\n", " 99.50% done\n", "a 1\nb 2\nc 3\n"}) {
+    CHECK(fold(before + sample).out == "demo;work 7\n");
+  }
+  CHECK(fold("events: 412 10.500000: 7 cycles:\n\t4005d0 work (/opt/demo)\n").out ==
+        "events:;work 7\n");
+}
+
+TEST_CASE("detection: perf's text is known under the sparsest choices of fields") {
+  Workspace workspace;
+  compile(workspace, "g++ -O2 -g -fno-omit-frame-pointer", "chain.cpp", "chain");
+  record(workspace, "-g ./chain");
+  const std::uint64_t samples = perf_totals(workspace, "perf.data").at("cpu-clock:u").samples;
+  for (const std::string fields : {"ip", "ip -G", "ip,sym", "ip,sym -G", "comm,ip", "tid,ip -G",
+                                   "comm,event", "time,ip", "period,ip,sym", "comm,tid,time"}) {
+    INFO(fields);
+    workspace.must("perf script --no-inline -F " + fields + " >perf.txt");
+    CHECK(to_folded(workspace, "--no-binaries --weight samples perf.txt").total() == samples);
+  }
+}
+
+TEST_CASE("folded reader: fractions keep their total, and the rounding is said") {
+  const Result given = fold(input("fractions.folded"));
+  CHECK(parse_folded(given.out).total() == 100);
+  CHECK_CONTAINS(given.err, "rounded");
+  CHECK_LACKS(given.err, "warning");
+
+  // Fractions of one stack add up before they are rounded.
+  CHECK(fold("a 0.25\nb 100.7\na 0.25\nc 200.3\na 0.5\nd 3.\n").out == "a 1\nb 101\nc 200\nd 3\n");
+  CHECK(fold("a;b -1.75\na;c 300.75\n").out == "a;b -2\na;c 301\n");
+}
+
+TEST_CASE("folded reader: weights that rounding would distort draw a remedy that works") {
+  Workspace workspace;
+  workspace.write("in", "main;a 0.4\nmain;b 0.35\nmain;c 0.25\n");
+  const Result result = workspace.inlinegrind("--strict -f folded in");
+  CHECK(result.status == 1);
+  REQUIRE(contains(result.err, "awk "));
+  workspace.must(lines(result.err.substr(result.err.find("awk "))).at(0) + " in >scaled");
+  CHECK(workspace.convert("--strict -f folded scaled") == "main;a 400\nmain;b 350\nmain;c 250\n");
+}
+
+}  // namespace test::detection
