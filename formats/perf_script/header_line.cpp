@@ -103,8 +103,16 @@ bool is_event(std::string_view word) {
   return word.size() > 1 && word.ends_with(':') && !word.starts_with("PERF_RECORD_");
 }
 
+/// "DEFERRED CALLCHAIN [cookie: 700000001]"
+std::optional<uint64_t> as_deferred_cookie(std::string_view text) {
+  text = trim_left(text);
+  return consume_prefix(text, "DEFERRED CALLCHAIN [cookie: ") ? parse_hex(take_until(text, ']'))
+                                                              : std::nullopt;
+}
+
 /// Reads "period event:".
 void read_after_time(std::string_view rest, HeaderLine& header) {
+  if ((header.deferred_cookie = as_deferred_cookie(rest))) return;
   std::string_view ahead = rest;
   Word word = take_first(ahead);
   if (const auto number = parse_number(word.text)) {
@@ -141,6 +149,11 @@ std::optional<HeaderLine> parse_header_line(std::string_view line) {
     if (word.starts_with("PERF_RECORD_") && !untimed) {
       read_task(head, header);
       header.rest = line.substr(head.size());
+      return header;
+    }
+    if (word == "DEFERRED" && !untimed &&
+        (header.deferred_cookie = as_deferred_cookie(line.substr(head.size())))) {
+      read_task(head, header);
       return header;
     }
     if (!word.ends_with(':')) continue;

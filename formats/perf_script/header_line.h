@@ -20,6 +20,8 @@ struct HeaderLine {
   std::string_view event;
   /// A tracepoint's payload, a frame, branches or a side-band record.
   std::string_view rest;
+  /// Set where the frames are the user part of earlier samples, which ended in this cookie.
+  std::optional<uint64_t> deferred_cookie;
 };
 
 /// Takes only a line that a time, an event or a side-band record marks as a header.

@@ -8,11 +8,10 @@
 namespace inlinegrind {
 namespace {
 
-/// What perf prints beside samples: decoder errors, its own messages, and -F regs, insn or srccode.
+/// What perf prints beside samples: its own messages, and -F regs, insn or srccode.
 bool is_remark(std::string_view text) {
-  return text.starts_with("instruction trace error") || text.starts_with("[ perf ") ||
-         text.starts_with("ABI:") || text.starts_with("insn:") || text.starts_with("ilen:") ||
-         text.starts_with('|');
+  return text.starts_with("[ perf ") || text.starts_with("ABI:") || text.starts_with("insn:") ||
+         text.starts_with("ilen:") || text.starts_with('|');
 }
 
 /// For a line that is neither a header nor indented as a call chain is.
@@ -43,6 +42,7 @@ LineKind classify_line(std::string_view line, HeaderLine& header) {
   const std::string_view text = trim(line);
   if (text.empty()) return LineKind::kBlank;
   if (text == "#" || text.starts_with("# ") || is_remark(text)) return LineKind::kComment;
+  if (text.starts_with("instruction trace error")) return LineKind::kTraceError;
   const size_t branches = find_branches(line);
   const std::optional<FrameLine> frame = parse_frame_line(line.substr(0, branches));
   const std::optional<HeaderLine> parsed = parse_header_line(line);

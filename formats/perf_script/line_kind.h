@@ -9,8 +9,10 @@ namespace inlinegrind {
 
 enum class LineKind : uint8_t {
   kBlank,
-  /// Also a decoder's message, and other lines that perf prints beside samples.
+  /// Also the other lines that perf prints beside samples.
   kComment,
+  /// The decoder of a hardware trace could not follow it.
+  kTraceError,
   kHeader,
   kSideBand,
   /// A frame indented by a tab, as in a call chain.

@@ -35,7 +35,10 @@ LineId PrintedStacks::intern(std::string_view text, bool is_source) {
             .ends_copied_stack = parsed.address == kEndOfCopiedStack && parsed.symbol.empty(),
             .in_kernel = parsed.module.empty() ? parsed.address >> 63 != 0
                                                : is_kernel(module_kind(parsed.module)),
-            .is_signal_return = parsed.symbol == "__restore_rt"};
+            .is_signal_return = parsed.symbol == "__restore_rt",
+            // With no module after it, the word is taken for one.
+            .is_cookie =
+                parsed.symbol.empty() ? parsed.module == "cookie" : parsed.symbol == "(cookie)"};
   }
   has_bare_lines_ = has_bare_lines_ || line.bare;
   return line_index_[{text, is_source}] = lines_.push(line);
@@ -92,6 +95,10 @@ size_t PrintedStacks::convert_new_lines(std::span<const PrintedFrame> frames,
     }
     const Line& line = lines_[frames[index].frame];
     const bool is_last = index + 1 == frames.size();
+    if (is_last && line.is_cookie) {
+      locations.push_back(profile_.truncation_mark());
+      break;
+    }
     if (is_last && callee != nullptr && line.ends_copied_stack) {
       // Folded output keeps the name that was printed, as stackcollapse-perf.pl does.
       if (!truncation_mark_) truncation_mark_ = profile_.truncation_mark("[unknown]");

@@ -35,6 +35,8 @@ class PrintedStacks {
   uint64_t address_of(LineId id) const { return lines_[id].address; }
   bool is_bare(LineId id) const { return lines_[id].bare; }
   bool has_module(LineId id) const { return lines_[id].has_module; }
+  /// The line stands for a user stack that is printed later, under its address as a cookie.
+  bool is_cookie(LineId id) const { return lines_[id].is_cookie; }
 
   /// `anchor` is a location near the leaf, if one is known.
   void convert(std::span<const PrintedFrame> frames, const AddressSpace& space, LocationId anchor,
@@ -57,6 +59,7 @@ class PrintedStacks {
     bool ends_copied_stack = false;
     bool in_kernel = false;
     bool is_signal_return = false;
+    bool is_cookie = false;
     /// The group that this line was last found in.
     GroupId last_inner;
     LineId last_source;

@@ -70,6 +70,9 @@ void SampleAssembler::consume(const Tokenizer& block, IdVector<TextId, LineId>& 
           repeats_ = to_cost(parse_number(block.lines[token.index]).value_or(1));
         }
         break;
+      case LineKind::kTraceError:
+        session_.losses().add_trace_error(block.lines[token.index]);
+        [[fallthrough]];
       case LineKind::kComment:
         on_interruption(block.lines[token.index], true);
         break;

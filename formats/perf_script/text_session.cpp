@@ -15,6 +15,7 @@ TextSession::TextSession(const ReadContext& context)
       branch_counter_(profile_, context.binaries, locator_) {}
 
 void TextSession::apply_side_band(const HeaderLine& line) {
+  losses_.add_side_band(line.rest);
   const std::optional<MappedCode> mapped = apply_side_band_line(line, tasks_);
   if (!mapped) return;
   const Placement& placement = mapped->placement;
@@ -25,29 +26,42 @@ void TextSession::apply_side_band(const HeaderLine& line) {
 }
 
 bool TextSession::begin(const HeaderLine& header) {
-  time_ = header.time;
-  period_ = to_cost(header.period.value_or(1));
-  const std::string_view event = header.event.empty() ? "samples" : header.event;
-  if (event != event_name_) {
-    event_name_ = event;
-    event_.reset();
-  }
   const bool same_thread =
-      labels_id_ && labels_.tid == header.tid && labels_.pid == header.pid &&
+      heading_.labels && labels_.tid == header.tid && labels_.pid == header.pid &&
       (labels_.thread ? header.comm == profile_.strings[labels_.thread] : !header.comm);
   if (!same_thread) {
     labels_ = {header.comm ? profile_.strings.intern(*header.comm) : StringId(), header.pid,
                header.tid};
-    labels_id_ = profile_.labels.intern(labels_);
+    heading_.labels = profile_.labels.intern(labels_);
+  }
+  if ((deferred_cookie_ = header.deferred_cookie)) return true;
+  heading_.time = header.time;
+  heading_.period = header.period ? std::optional(to_cost(*header.period)) : std::nullopt;
+  const std::string_view event = header.event.empty() ? "samples" : header.event;
+  if (event != heading_.event_name) {
+    heading_.event_name = event;
+    heading_.event.reset();
   }
   return context_.selection.empty() ||
          context_.selection.accepts({header.comm, header.pid, header.tid, header.cpu, header.time});
 }
 
-int32_t TextSession::process_of(std::span<const PrintedFrame> frames,
+/// Without periods each sample weighs 1, whatever the event's own unit is.
+SampledEvent TextSession::event_of(const Heading& heading) {
+  const std::string& name = heading.event_name;
+  SampledEvent& event = events_[name];
+  if (event.period) return event;
+  if (heading.period) return event = profile_.add_sampled_event(name, context_.side);
+  event.period = profile_.add_event({.name = name, .unit = "count", .side = context_.side});
+  event.count = profile_.add_event(
+      {.name = EventList::count_name_for(name), .unit = "count", .side = context_.side});
+  return event;
+}
+
+int32_t TextSession::process_of(const Labels& labels, std::span<const PrintedFrame> frames,
                                 std::span<const PrintedBranch> branches) {
-  if (labels_.pid || !last_mapped_pid_) return labels_.pid.value_or(-1);
-  if (const auto pid = labels_.tid ? tasks_.process_of(*labels_.tid) : std::nullopt) return *pid;
+  if (labels.pid || !last_mapped_pid_) return labels.pid.value_or(-1);
+  if (const auto pid = labels.tid ? tasks_.process_of(*labels.tid) : std::nullopt) return *pid;
   if (!has_several_processes_) return *last_mapped_pid_;
 
   ++guessed_process_;
@@ -63,7 +77,30 @@ int32_t TextSession::process_of(std::span<const PrintedFrame> frames,
 
 void TextSession::add(std::span<const PrintedFrame> frames, std::span<const PrintedBranch> branches,
                       Cost repeats) {
-  const AddressSpace& space = tasks_.space_of(process_of(frames, branches), 0);
+  if (deferred_cookie_) return complete_deferred(*deferred_cookie_, frames);
+  add_checked(samples_, repeats);
+  if (frames.empty() || !printed_.is_cookie(frames.back().frame))
+    return send(heading_, frames, branches, repeats);
+  heading_.event = event_of(heading_);  // Events keep the order in which they first appear.
+  deferred_[{labels_.tid, printed_.address_of(frames.back().frame)}].push_back(
+      {heading_, {frames.begin(), frames.end()}, {branches.begin(), branches.end()}});
+}
+
+/// One such stack completes every sample that the thread took since it entered the kernel.
+void TextSession::complete_deferred(uint64_t cookie, std::span<const PrintedFrame> user_frames) {
+  const auto waiting = deferred_.extract({labels_.tid, cookie});
+  if (!waiting) return;
+  for (Deferred& sample : waiting.mapped()) {
+    sample.frames.pop_back();
+    sample.frames.insert(sample.frames.end(), user_frames.begin(), user_frames.end());
+    send(sample.heading, sample.frames, sample.branches, 1);
+  }
+}
+
+void TextSession::send(Heading& heading, std::span<const PrintedFrame> frames,
+                       std::span<const PrintedBranch> branches, Cost repeats) {
+  const AddressSpace& space =
+      tasks_.space_of(process_of(profile_.labels[heading.labels], frames, branches), 0);
   branches_.clear();
   for (const PrintedBranch& branch : branches) {
     branches_.push_back({printed_.locate_address(space, branch.from, false),
@@ -73,31 +110,41 @@ void TextSession::add(std::span<const PrintedFrame> frames, std::span<const Prin
   printed_.convert(frames, space, newest_target, locations_);
   if (locations_.empty() && newest_target) locations_.push_back(newest_target);
 
-  if (!event_) event_ = profile_.add_sampled_event(event_name_, context_.side);
-  const Charge charge{*event_, multiply_checked(period_, repeats), repeats};
-  stream_->add({labels_id_, time_, locations_, {&charge, 1}});
+  if (!heading.event) heading.event = event_of(heading);
+  const Cost period = heading.period.value_or(1);
+  const Charge charge{*heading.event, multiply_checked(period, repeats), repeats};
+  stream_->add({heading.labels, heading.time, locations_, {&charge, 1}});
   if (branches_.empty()) return;
 
   for (LocationId& location : locations_) location = printed_.without_names(location, space);
-  const Cost weight = BranchCounter::weight_for(event_name_, period_, branches_.size());
-  branch_counter_.add(branches_, locations_, labels_id_, multiply_checked(repeats, weight));
+  const Cost weight = BranchCounter::weight_for(heading.event_name, period, branches_.size());
+  branch_counter_.add(branches_, locations_, heading.labels, multiply_checked(repeats, weight));
 }
 
 void TextSession::finish(const std::string& input) {
+  for (auto& [key, waiting] : deferred_) {
+    for (Deferred& sample : waiting) send(sample.heading, sample.frames, sample.branches, 1);
+  }
   stream_->finish();
+  Diagnostics& diagnostics = context_.diagnostics;
+  losses_.report(input, samples_, diagnostics);
   if (guessed_process_ > 0) {
-    context_.diagnostics.note(
+    diagnostics.note(
         "{}: {} had no process id, and went to the process that had last mapped code at their "
         "addresses; perf script -F +pid prints it",
         input, count_of(guessed_process_, "sample"));
   }
   if (printed_.saw_truncation()) {
-    context_.diagnostics.note(
-        "{}: some stacks outgrew the bytes that perf copied; record with a larger --call-graph "
-        "dwarf,SIZE",
-        input);
+    diagnostics.explain(
+        LossKind::kCutOff,
+        fmt::format("{}: some stacks outgrew the bytes that perf copied; record with {}", input,
+                    diagnostics.perf_option("--call-graph", "dwarf,65528")));
   }
-  branch_counter_.finish(context_.side, context_.diagnostics, input);
+  if (!deferred_.empty()) {
+    diagnostics.explain(LossKind::kCutOff,
+                        fmt::format("{}: some deferred user stacks never came", input));
+  }
+  branch_counter_.finish(context_.side, diagnostics, input);
 }
 
 }  // namespace inlinegrind

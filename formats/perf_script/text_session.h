@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -8,6 +9,7 @@
 #include "formats/format.h"
 #include "formats/perf_script/header_line.h"
 #include "formats/perf_script/printed_stacks.h"
+#include "formats/perf_script/text_losses.h"
 #include "replay/branch_counter.h"
 #include "replay/sample_stream.h"
 
@@ -22,6 +24,8 @@ class TextSession {
   PrintedStacks& lines() { return printed_; }
   const PrintedStacks& lines() const { return printed_; }
 
+  TextLosses& losses() { return losses_; }
+
   void apply_side_band(const HeaderLine& line);
   bool has_mappings() const { return last_mapped_pid_.has_value(); }
 
@@ -34,7 +38,28 @@ class TextSession {
   void finish(const std::string& input);
 
  private:
-  int32_t process_of(std::span<const PrintedFrame> frames, std::span<const PrintedBranch> branches);
+  /// What a sample's header says.
+  struct Heading {
+    LabelsId labels;
+    std::optional<uint64_t> time;
+    std::string event_name;
+    /// Null until a sample of this event is added.
+    std::optional<SampledEvent> event;
+    std::optional<Cost> period;
+  };
+  /// A sample that waits for its user stack.
+  struct Deferred {
+    Heading heading;
+    std::vector<PrintedFrame> frames;
+    std::vector<PrintedBranch> branches;
+  };
+
+  SampledEvent event_of(const Heading& heading);
+  void complete_deferred(uint64_t cookie, std::span<const PrintedFrame> user_frames);
+  void send(Heading& heading, std::span<const PrintedFrame> frames,
+            std::span<const PrintedBranch> branches, Cost repeats);
+  int32_t process_of(const Labels& labels, std::span<const PrintedFrame> frames,
+                     std::span<const PrintedBranch> branches);
 
   const ReadContext& context_;
   Profile& profile_;
@@ -43,6 +68,11 @@ class TextSession {
   PrintedStacks printed_;
   std::unique_ptr<SampleSink> stream_;
   BranchCounter branch_counter_;
+  TextLosses losses_;
+  Cost samples_ = 0;
+  absl::flat_hash_map<std::string, SampledEvent> events_;
+  /// By thread and cookie.
+  std::map<std::pair<std::optional<int32_t>, uint64_t>, std::vector<Deferred>> deferred_;
 
   // For samples that name no process.
   std::optional<int32_t> last_mapped_pid_;
@@ -52,11 +82,8 @@ class TextSession {
 
   // The sample begun. Labels and event mostly stay as they are.
   Labels labels_;
-  LabelsId labels_id_;
-  std::string event_name_;
-  std::optional<SampledEvent> event_;
-  Cost period_ = 1;
-  std::optional<uint64_t> time_;
+  Heading heading_;
+  std::optional<uint64_t> deferred_cookie_;
   std::vector<Branch> branches_;
   std::vector<LocationId> locations_;
 };

@@ -1,0 +1,44 @@
+#include "formats/perf_script/text_losses.h"
+
+#include <fmt/ranges.h>
+
+#include "base/escaping.h"
+#include "base/text.h"
+#include "base/wording.h"
+
+namespace inlinegrind {
+
+void TextLosses::add_trace_error(std::string_view line) {
+  constexpr size_t kCausesShown = 3;
+  ++trace_errors_;
+  take_until(line, ':');
+  if (causes_.size() < kCausesShown) causes_.insert(excerpt(trim(line)));
+}
+
+void TextLosses::add_side_band(std::string_view record) {
+  record = trim(record);
+  if (consume_prefix(record, "PERF_RECORD_LOST lost "))
+    add_checked(lost_samples_, parse_number<uint32_t>(record).value_or(0));
+}
+
+void TextLosses::report(const std::string& input, Cost samples, Diagnostics& diagnostics) const {
+  // Nothing tells how long a gap in a trace is, so it has no share and cannot count as small.
+  if (trace_errors_ > 0) {
+    diagnostics.warn(
+        "{}: part of the trace was lost or could not be decoded, in {}: {}; trace less code, or "
+        "enlarge the buffer with {}",
+        input, count_of(trace_errors_, "place"), fmt::join(causes_, ", "),
+        diagnostics.perf_option("-m", ",64M"));
+  }
+  Cost taken = samples;
+  add_checked(taken, lost_samples_);
+  diagnostics.lose(
+      {LossKind::kUnrecorded, lost_samples_, taken, "lost while recording",
+       fmt::format("{}: {} ({}) lost while recording; lower the frequency with {}, or enlarge the "
+                   "buffer with {}",
+                   printable(input), count_of(static_cast<uint64_t>(lost_samples_), "sample"),
+                   percent(lost_samples_, taken), diagnostics.perf_option("-F", "99"),
+                   diagnostics.perf_option("-m", "8M"))});
+}
+
+}  // namespace inlinegrind
