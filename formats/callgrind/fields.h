@@ -7,34 +7,13 @@
 #include "base/text.h"
 #include "base/wording.h"
 #include "model/cost_table.h"
-#include "model/string_pool.h"
 
-// Reads the fields of callgrind lines: numbers, numbered names and relative positions.
+// Reads the fields of callgrind lines: numbers and relative positions.
 namespace inlinegrind {
 
 inline std::optional<uint64_t> parse_callgrind_number(std::string_view word) {
   return word.starts_with("0x") ? parse_hex(word) : parse_number(word);
 }
-
-/// One of the three tables behind "(7) name" and "(7)".
-class NameTable {
- public:
-  StringId read(std::string_view text, StringPool& strings) {
-    text = trim(text);
-    const size_t close = text.starts_with('(') ? text.find(')') : std::string_view::npos;
-    const auto id =
-        close != std::string_view::npos ? parse_number(text.substr(1, close - 1)) : std::nullopt;
-    if (!id) return strings.intern(text);
-    const std::string_view name = trim_left(text.substr(close + 1));
-    if (!name.empty()) return names_[*id] = strings.intern(name);
-    const auto known = names_.find(*id);
-    if (known == names_.end()) throw Error("the name ({}) is used but not defined", *id);
-    return known->second;
-  }
-
- private:
-  absl::flat_hash_map<uint64_t, StringId> names_;
-};
 
 inline Cost read_count(std::string_view word) {
   const bool negative = consume_prefix(word, "-");

@@ -9,14 +9,12 @@
 #include "base/escaping.h"
 #include "base/text.h"
 #include "formats/callgrind/entry_order.h"
+#include "formats/callgrind/name_tables.h"
 
 namespace inlinegrind {
 namespace {
 
 using Kind = CallGraph::Kind;
-
-/// Each has its own numbering.
-enum class NameKind : uint8_t { kObject, kFile, kFunction };
 
 /// The lines of some functions. Names are left as gaps, because whether one is spelled out or only
 /// numbered depends on all the text before it.
@@ -151,9 +149,7 @@ class NameCompressor {
   std::string_view name_of(const PrintedChunk::Gap& gap) const {
     if (gap.kind == NameKind::kFunction) return graph_.nodes[NodeId(gap.index)].name;
     if (gap.kind == NameKind::kFile) return profile_.strings[StringId(gap.index)];
-    // The machine-code view runs objdump on this path, so it is that of the file that was read.
-    const Module& module = profile_.modules()[ModuleId(gap.index)];
-    return module.found_at.empty() ? module.path : module.found_at;
+    return object_path(profile_.modules()[ModuleId(gap.index)]);
   }
 
   const Profile& profile_;

@@ -6,6 +6,11 @@
 
 namespace inlinegrind {
 
+/// The machine-code view runs objdump on this path, so it is that of the file that was read.
+inline const std::string& object_path(const Module& module) {
+  return module.found_at.empty() ? module.path : module.found_at;
+}
+
 /// Prints the functions of a graph, in an order that depends only on their names and positions.
 void print_call_graph(const Profile& profile, const CallGraph& graph, bool with_addresses,
                       WorkerPool& pool, Output& output);

@@ -10,6 +10,7 @@ namespace inlinegrind {
 void PartHeader::read(std::string_view key, std::string_view value) {
   Metadata& metadata = profile_.metadata;
   if (key == "events") return read_events(value);
+  has_other_keys_ = true;
   if (key == "event" && contains(value.substr(0, value.find(':')), "=")) {
     if (std::find(metadata.formulas.begin(), metadata.formulas.end(), value) ==
         metadata.formulas.end())
@@ -18,8 +19,7 @@ void PartHeader::read(std::string_view key, std::string_view value) {
     const std::string_view name = trim(take_until(value, ':'));
     descriptions_[std::string(name)] = trim(value);
   } else if (key == "desc") {
-    const Remark remark = remark_in(value);
-    resolved_ = resolved_ || (remark != Remark::kOther && remark != Remark::kStacksEstimated);
+    read_remark(remark_in(value));
     if (!value.starts_with("Trigger: Thread ")) metadata.add_comment(value);
   } else if (key == "pid" || key == "thread") {
     (key == "pid" ? labels_.pid : labels_.tid) = parse_number<int32_t>(value);
@@ -34,7 +34,18 @@ void PartHeader::read(std::string_view key, std::string_view value) {
   }
 }
 
+void PartHeader::read_remark(Remark remark) {
+  if (remark == Remark::kInliningResolved || remark == Remark::kInliningEstimated)
+    producer_ = Producer::kResolved;
+  if (remark == Remark::kBinariesUnread) producer_ = Producer::kWithoutBinaries;
+  if (remark == Remark::kInliningUnresolved && producer_ == Producer::kOther)
+    producer_ = Producer::kUnresolved;
+}
+
 void PartHeader::read_events(std::string_view names) {
+  // pprof's whole header is "positions: instr line" and "events: cpu(ms)".
+  if (!has_other_keys_ && names.ends_with(')') && !contains(names, " "))
+    producer_ = Producer::kPprof;
   check_totals();
   events_.clear();
   for (std::string_view name; !(name = take_word(names)).empty();) {

@@ -8,6 +8,21 @@
 
 namespace inlinegrind {
 
+/// Who wrote a file, as far as that changes what its functions and addresses mean.
+enum class Producer : uint8_t {
+  /// Valgrind, or a tool like it.
+  kOther,
+  /// Inlined functions are functions already. A call names neither its callee's object nor its
+  /// right address.
+  kPprof,
+  // The rest are ours.
+  kResolved,
+  /// With --no-inline.
+  kUnresolved,
+  /// With --no-binaries, so the addresses are not those of ELF files.
+  kWithoutBinaries,
+};
+
 /// What the "key: value" lines of a callgrind file have said of the part being read.
 class PartHeader {
  public:
@@ -20,8 +35,7 @@ class PartHeader {
   /// In the order of the cost columns.
   const std::vector<EventId>& events() const { return events_; }
   const Labels& labels() const { return labels_; }
-  /// False for a file of ours whose inlined functions are functions already.
-  bool may_hide_inlines() const { return !resolved_; }
+  Producer producer() const { return producer_; }
 
   /// `self_costs` has a column for each of the profile's events.
   void add_to_totals(CostRow self_costs) {
@@ -35,6 +49,7 @@ class PartHeader {
 
  private:
   void read_events(std::string_view names);
+  void read_remark(Remark remark);
 
   Profile& profile_;
   Side side_;
@@ -43,7 +58,9 @@ class PartHeader {
   absl::flat_hash_map<std::string, std::string> descriptions_;
   std::vector<EventId> events_;
   Labels labels_{.stackless = true};
-  bool resolved_ = false;
+  Producer producer_ = Producer::kOther;
+  /// Whether any line so far is one that pprof does not write.
+  bool has_other_keys_ = false;
   std::vector<Cost> totals_;
   std::string stated_totals_;
   bool promises_totals_ = false;

@@ -4,11 +4,14 @@
 #include "base/text.h"
 #include "base/wording.h"
 #include "formats/callgrind/callgrind.h"
-#include "formats/callgrind/fields.h"
-#include "formats/callgrind/part_header.h"
+#include "formats/callgrind/code_places.h"
+#include "formats/callgrind/name_tables.h"
 
 namespace inlinegrind {
 namespace {
+
+/// Xdebug puts it before each run that it appends to a file.
+constexpr std::string_view kRunSeparator = "==== NEW PROFILING FILE ====";
 
 class CallgrindReader {
  public:
@@ -17,25 +20,32 @@ class CallgrindReader {
         context_(context),
         profile_(context.profile),
         warnings_(context.diagnostics, name, "line"),
-        header_(profile_, context.side, context.diagnostics, name) {}
+        header_(profile_, context.side, context.diagnostics, name),
+        names_(profile_.strings),
+        places_(context, header_) {}
 
   void read_line(std::string_view line, uint64_t number, bool has_newline) {
     line = trim(line);
-    if (line.empty() || line.starts_with('#')) return;
+    if (!held_.empty()) return hold(line, has_newline);
+    if (line.empty()) return;
+    line_ = number;
     try {
       if (is_digit(line[0]) || line[0] == '+' || line[0] == '-' || line[0] == '*')
         return read_costs(line);
-      const size_t separator = line.find_first_of("=:");
-      if (separator == std::string_view::npos ||
-          !std::all_of(line.begin(), line.begin() + separator, is_word_char)) {
-        return warnings_.add(number,
+      if (line[0] == '#') return places_.read_comment(line);
+      std::string_view value = line;
+      while (!value.empty() && is_word_char(value[0])) value.remove_prefix(1);
+      const std::string_view key = line.substr(0, line.size() - value.size());
+      if (consume_prefix(value, ":")) return read_header(key, trim_left(value));
+      if (line.starts_with(kRunSeparator)) return;
+      if (!consume_prefix(value, "="))
+        return warnings_.add(line_,
                              fmt::format("{} is not understood, and is skipped", excerpt(line)));
+      if (const std::optional<NameKind> kind = kind_named_by(key)) {
+        if (!read_name(key, *kind, trim_left(value))) hold(line, has_newline);
+      } else if (!read_transfer(key, value)) {
+        warnings_.add(line_, fmt::format("{}= is not understood, and is skipped", key));
       }
-      const std::string_view key = line.substr(0, separator);
-      const std::string_view value = trim_left(line.substr(separator + 1));
-      if (line[separator] == ':') return read_header(key, value);
-      if (!read_specification(key, value))
-        warnings_.add(number, fmt::format("{}= is not understood, and is skipped", key));
     } catch (const Error&) {
       if (has_newline || !has_costs_) throw;
       cut_short_ = true;
@@ -43,6 +53,13 @@ class CallgrindReader {
   }
 
   void finish() {
+    read_held_lines();
+    for (const LateCall& call : late_calls_) {
+      FunctionId callee = places_.in_file(call.target.file, call.target.function);
+      if (!callee)
+        callee = places_.function_of(kEmptyString, call.target.file, call.target.function);
+      add_call(call.source, callee, call.target, call.costs);
+    }
     header_.check_totals();
     warnings_.finish();
     if (cut_short_ || pending_ != Pending::kNothing || header_.lacks_totals()) {
@@ -63,35 +80,70 @@ class CallgrindReader {
     JumpCounts counts;
   };
 
+  /// One whose callee is known only at the end.
+  struct LateCall {
+    LocationId source;
+    Target target;
+    std::vector<Cost> costs;
+  };
+
+  /// From the first number that has no name yet, lines wait until all names have been seen.
+  void hold(std::string_view line, bool has_newline) {
+    held_.append(line).append(has_newline ? "\n" : "");
+    if (const std::optional<NameKind> kind = kind_named_by(take_until(line, '=')))
+      names_.foresee(*kind, trim_left(line));
+  }
+
+  void read_held_lines() {
+    has_all_names_ = true;
+    const std::string lines = std::exchange(held_, {});
+    uint64_t number = line_;
+    try {
+      for (std::string_view rest = lines; !rest.empty(); ++number) {
+        const std::string_view line = take_line(rest);
+        read_line(line, number, !rest.empty() || lines.back() == '\n');
+      }
+    } catch (Error& error) {
+      error.add_place(fmt::format("line {}", number));
+      throw;
+    }
+  }
+
   void read_header(std::string_view key, std::string_view value) {
     if (key == "positions") return positions_.set_columns(value);
-    if (key == "events") is_first_part_ = profile_.locations.empty();
+    if (key == "events") places_.begin_part();
     if (key == "pid" || key == "thread") labels_id_ = {};
     header_.read(key, value);
   }
 
-  bool read_specification(std::string_view key, std::string_view value) {
-    StringPool& strings = profile_.strings;
+  /// False if the name may yet come.
+  bool read_name(std::string_view key, NameKind kind, std::string_view value) {
+    StringId name = names_.read(kind, value);
+    if (!name) {
+      if (!has_all_names_) return false;
+      warnings_.add(line_, fmt::format("{}={} is a name that the file never defines", key, value));
+      name = names_.make_up(kind, value);
+    }
     if (key == "fi" || key == "fe") {
-      line_file_ = files_.read(value, strings);
+      line_file_ = name;
     } else if (key == "fl") {
-      line_file_ = function_file_ = files_.read(value, strings);
+      line_file_ = function_file_ = name;
     } else if (key == "ob") {
-      object_ = objects_.read(value, strings);
-      // Other threads can load the binary meanwhile.
-      if (header_.may_hide_inlines()) context_.binaries.get(profile_, module_of(object_));
+      places_.expect_object(object_ = name);
     } else if (key == "fn") {
       line_file_ = function_file_;
-      local_locations_.clear();
-      function_ = function_of(object_, function_file_, functions_.read(value, strings));
-    } else if (key == "cob") {
-      target_.object = objects_.read(value, strings);
-    } else if (key == "cfi" || key == "cfl" || key == "jfi") {
-      target_.file = files_.read(value, strings);
-    } else if (key == "cfn" || key == "jfn") {
-      target_.function = functions_.read(value, strings);
-      if (key == "cfn") last_callee_ = target_.function;
-    } else if (key == "calls" || key == "rcalls" || key == "jump") {
+      places_.enter(function_ = places_.function_of(object_, function_file_, name));
+    } else if (kind == NameKind::kFunction) {
+      target_.function = name;
+      if (key == "cfn") last_callee_ = name;
+    } else {
+      (kind == NameKind::kObject ? target_.object : target_.file) = name;
+    }
+    return true;
+  }
+
+  bool read_transfer(std::string_view key, std::string_view value) {
+    if (key == "calls" || key == "rcalls" || key == "jump") {
       target_.counts.executed = target_.counts.taken = read_count(take_word(value));
       read_target(value, key == "jump" ? Pending::kJump : Pending::kCall);
     } else if (key == "jcnd") {
@@ -127,14 +179,14 @@ class CallgrindReader {
       add_checked(row_[events[index].index()], read_count(take_word(line)));
     }
     if (!function_)
-      function_ = function_of(object_, function_file_, profile_.strings.intern("???"));
+      places_.enter(
+          function_ = places_.function_of(object_, function_file_, profile_.strings.intern("???")));
     if (!labels_id_) {
       const Labels& labels = header_.labels();
       labels_id_ = profile_.labels.intern(labels);
       selected_ = context_.selection.accepts({.pid = labels.pid, .tid = labels.tid});
     }
-    const LocationId location =
-        location_of(function_, line_file_, position, header_.may_hide_inlines());
+    const LocationId location = places_.location_of(function_, line_file_, position);
     const Pending pending = std::exchange(pending_, Pending::kNothing);
     if (pending != Pending::kNothing) add_transfer(pending, location);
     if (pending == Pending::kCall ||
@@ -148,68 +200,43 @@ class CallgrindReader {
     }
   }
 
+  /// Counts of calls and jumps have no columns for a baseline.
+  bool is_baseline() const { return context_.side == Side::kBaseline; }
+
   void add_transfer(Pending kind, LocationId source) {
-    const Target target = std::exchange(target_, {});
-    const StringId file = target.file ? target.file : line_file_;
+    Target target = std::exchange(target_, {});
+    if (!target.file) target.file = line_file_;
     if (!selected_) return;
-    if (kind == Pending::kCall) {
-      if (!last_callee_) throw Error("a call has no cfn= before it");
-      const FunctionId callee =
-          function_of(target.object ? target.object : object_, file, last_callee_);
-      profile_.add_arc({source, location_of(callee, file, target.position, false), labels_id_},
-                       target.counts.taken, row_);
-    } else {
-      // jfi= names the file of the target's line, which need not be that of its function.
-      FunctionId function = function_;
-      if (target.function) {
-        const auto known = jump_targets_.find({object_, target.function});
-        function = known != jump_targets_.end() && header_.may_hide_inlines()
-                       ? known->second
-                       : function_of(object_, file, target.function);
-      }
-      profile_.add_jump(
-          {source, location_of(function, file, target.position, header_.may_hide_inlines()),
-           labels_id_, kind == Pending::kConditionalJump},
-          target.counts);
+    if (kind != Pending::kCall) return add_jump(source, target, kind == Pending::kConditionalJump);
+    if (!last_callee_) throw Error("a call has no cfn= before it");
+    target.function = last_callee_;
+    if (header_.producer() == Producer::kPprof) {
+      target.position.address = 0;
+      return late_calls_.push_back({source, target, row_});
     }
+    add_call(
+        source,
+        places_.function_of(target.object ? target.object : object_, target.file, target.function),
+        target, row_);
   }
 
-  StringId known_or_empty(StringId name) const {
-    return profile_.strings[name] == "???" ? kEmptyString : name;
+  void add_call(LocationId source, FunctionId callee, const Target& target, CostRow costs) {
+    profile_.add_arc({source, places_.entry_of(callee, target.file, target.position), labels_id_},
+                     is_baseline() ? 0 : target.counts.taken, costs);
   }
 
-  ModuleId module_of(StringId object) {
-    ModuleId& module = modules_[object];
-    if (!module)
-      module = profile_.add_module({.path = std::string(profile_.strings[known_or_empty(object)])});
-    return module;
-  }
-
-  FunctionId function_of(StringId object, StringId file, StringId name) {
-    const FunctionId function = profile_.add_function({.module = module_of(object),
-                                                       .name = name,
-                                                       .file = known_or_empty(file),
-                                                       .from_call_graph = true});
-    jump_targets_.try_emplace({object, name}, function);
-    return function;
-  }
-
-  LocationId location_of(FunctionId function, StringId file, Position position,
-                         bool may_hide_inlines) {
-    const bool is_local = function == function_ && may_hide_inlines == header_.may_hide_inlines();
-    LocationId elsewhere;
-    LocationId& known =
-        is_local ? local_locations_[{position.address, position.line << 32 | file.index()}]
-                 : elsewhere;
-    if (known) return known;
-    Location location{.module = profile_.functions[function].module,
-                      .frame = profile_.frames.intern(
-                          {function, known_or_empty(file), static_cast<uint32_t>(position.line)}),
-                      .naming = may_hide_inlines ? Naming::kHost : Naming::kFinal};
-    if (position.address != 0) location.address = ElfAddress(position.address);
-    // The first part of the first input has nothing to be merged with.
-    return known = is_first_part_ ? profile_.locations.append(location)
-                                  : profile_.locations.intern(location);
+  void add_jump(LocationId source, const Target& target, bool is_conditional) {
+    if (is_baseline()) return;
+    FunctionId function = function_;
+    if (target.function) {
+      // jfi= names the file of the target's line, which need not be that of its function.
+      function =
+          places_.may_hide_inlines() ? places_.in_object(object_, target.function) : FunctionId();
+      if (!function) function = places_.function_of(object_, target.file, target.function);
+    }
+    profile_.add_jump({source, places_.location_of(function, target.file, target.position),
+                       labels_id_, is_conditional},
+                      target.counts);
   }
 
   const std::string& name_;
@@ -217,14 +244,14 @@ class CallgrindReader {
   Profile& profile_;
   PlaceWarnings warnings_;
   PartHeader header_;
-
-  NameTable objects_;
-  NameTable files_;
-  NameTable functions_;
-  absl::flat_hash_map<StringId, ModuleId> modules_;
-  absl::flat_hash_map<std::pair<StringId, StringId>, FunctionId> jump_targets_;
-
+  NameTables names_;
+  CodePlaces places_;
   PositionReader positions_;
+
+  uint64_t line_ = 0;
+  std::string held_;
+  bool has_all_names_ = false;
+  std::vector<LateCall> late_calls_;
 
   LabelsId labels_id_;
   bool selected_ = true;
@@ -233,9 +260,6 @@ class CallgrindReader {
   StringId function_file_ = kEmptyString;
   StringId line_file_ = kEmptyString;
   FunctionId function_;
-  /// Those of the current function, by address, line and file: a table small enough for the cache.
-  absl::flat_hash_map<std::pair<uint64_t, uint64_t>, LocationId> local_locations_;
-  bool is_first_part_ = false;
   StringId last_callee_;
   Target target_;
   Pending pending_ = Pending::kNothing;
@@ -245,14 +269,23 @@ class CallgrindReader {
   bool cut_short_ = false;
 };
 
+/// A folded stack or a thread's name may start with "events:" too, but then a number follows.
+bool are_event_names(std::string_view text) {
+  if (trim(text).empty()) return false;
+  for (std::string_view word; !(word = take_word(text)).empty();) {
+    if (parse_seconds(word)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 bool is_callgrind(std::string_view head) {
   if (head.starts_with("# callgrind format")) return true;
   constexpr int kLongestHeader = 500;
   for (int lines = 0; lines < kLongestHeader && !head.empty(); ++lines) {
-    const std::string_view line = take_line(head);
-    if (line.starts_with("events:")) return true;
+    std::string_view line = take_line(head);
+    if (consume_prefix(line, "events:") && are_event_names(line)) return true;
   }
   return false;
 }

@@ -10,6 +10,7 @@
 #include "formats/callgrind/graph_printer.h"
 #include "passes/graph/arc_graph.h"
 #include "passes/graph/stack_graph.h"
+#include "passes/tables/module_notes.h"
 
 namespace inlinegrind {
 namespace {
@@ -80,12 +81,40 @@ std::map<Thread, ProfilePart> split_into_parts(const Profile& profile, bool by_t
   return parts;
 }
 
+/// What a graph of stacks says of its inlined functions. An input's own remark still holds.
+Remark inlining_of(const WriteContext& context) {
+  for (const Remark remark :
+       {Remark::kBinariesUnread, Remark::kInliningResolved, Remark::kInliningUnresolved}) {
+    if (context.profile.metadata.has(remark)) return remark;
+  }
+  if (!context.binaries.enabled()) return Remark::kBinariesUnread;
+  return context.names.inlines ? Remark::kInliningResolved : Remark::kInliningUnresolved;
+}
+
+/// The format has no place for build ids, so they go into comments. A path that stands for several
+/// builds gets none.
+void write_build_ids(const Profile& profile, Output& output) {
+  IdVector<ModuleId, bool> used(profile.modules().size());
+  for (const Location& location : profile.locations) used[location.module] = true;
+  std::map<std::string, std::string> build_ids;
+  for (const ModuleId id : used.ids()) {
+    if (!used[id]) continue;
+    const Module& module = profile.modules()[id];
+    std::string& build_id = build_ids.emplace(object_path(module), module.build_id).first->second;
+    if (build_id != module.build_id) build_id.clear();
+  }
+  for (const auto& [path, build_id] : build_ids) {
+    if (!build_id.empty())
+      output.print("{}\n", printable(module_note({.path = path, .build_id = build_id})));
+  }
+}
+
 class CallgrindWriter {
  public:
   CallgrindWriter(const WriteContext& context, const CallgrindOptions& options, Output& output)
       : profile_(context.profile),
         options_(options),
-        inlines_(context.names.inlines),
+        inlining_(inlining_of(context)),
         pool_(context.pool),
         output_(output),
         columns_(columns_of(profile_)) {
@@ -108,6 +137,7 @@ class CallgrindWriter {
     output_.print("# callgrind format\nversion: 1\ncreator: inlinegrind {}\n", INLINEGRIND_VERSION);
     if (!profile_.metadata.command.empty())
       output_.print("cmd: {}\n", printable(profile_.metadata.command));
+    write_build_ids(profile_, output_);
     size_t number = 0;
     for (const auto& [thread, part] : split_into_parts(profile_, options_.separate_threads)) {
       if (options_.separate_threads) output_.print("\npart: {}\n", ++number);
@@ -130,7 +160,7 @@ class CallgrindWriter {
 
   // KCachegrind rejects these lines in most other orders.
   void write_part_header(const Thread& thread, const ProfilePart& part, std::string_view totals) {
-    const Metadata& metadata = profile_.metadata;
+    Metadata metadata = profile_.metadata;
     const bool has_pid = thread.pid != Thread::kUnknown;
     const bool has_tid = thread.tid != Thread::kUnknown;
     if (has_pid || !metadata.pid.empty())
@@ -143,18 +173,17 @@ class CallgrindWriter {
       output_.print("thread: {}\ndesc: Trigger: Thread {}{}\n", thread.tid, thread.tid,
                     name ? " " + printable(profile_.strings[name]) : "");
     }
+    if (!instances_) {
+      metadata.add(inlining_);
+      metadata.add_comment(
+          profile_.events().with_role(Role::kEntries)
+              ? "Called: as observed in branch records; estimates for inlined functions"
+              : "Called: counts samples, not calls");
+    }
     for (const std::string& comment : metadata.comments) {
       if (has_tid && comment.starts_with("Trigger:")) continue;
       output_.print("desc: {}{}\n",
                     contains(comment, ":") ? "" : "Comment: ", printable(trim(comment)));
-    }
-    if (!instances_) {
-      output_.print("desc: {}\n",
-                    text_of(inlines_ ? Remark::kInliningResolved : Remark::kInliningUnresolved));
-      output_.print("desc: Called: {}\n",
-                    profile_.events().with_role(Role::kEntries)
-                        ? "as observed in branch records; estimates for inlined functions"
-                        : "counts samples, not calls");
     }
     output_.print("positions: {}line\n", with_addresses_ ? "instr " : "");
     for (const Column& column : columns_) {
@@ -172,7 +201,7 @@ class CallgrindWriter {
 
   const Profile& profile_;
   const CallgrindOptions& options_;
-  bool inlines_;
+  Remark inlining_;
   WorkerPool& pool_;
   Output& output_;
   std::vector<Column> columns_;

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "formats/pprof/pprof.h"
 #include "model/stack_builder.h"
+#include "passes/tables/expansion_budget.h"
 #include "replay/locator.h"
 #include "replay/tasks.h"
 
@@ -60,7 +61,8 @@ bool is_gperftools(std::string_view head) { return layout_of(head).has_value(); 
 void read_gperftools(Input& input, const ReadContext& context) {
   Profile& profile = context.profile;
   context.selection.accepts({});
-  const std::string bytes = input.read_all();
+  ExpansionBudget budget;
+  const std::string bytes = budget.read_all(input);
   const WordLayout layout = layout_of(bytes).value_or(WordLayout());
   const uint64_t word_size = layout.is_64_bit ? 8 : 4;
   ByteCursor in(bytes, layout.swapped);
@@ -84,6 +86,7 @@ void read_gperftools(Input& input, const ReadContext& context) {
       break;
     }
     check_stack_depth(depth);
+    budget.add_entries(1);
     const ByteCursor addresses = ahead.take(depth, word_size);
     in = ahead;
     ended = count == 0 && depth == 1;
@@ -93,9 +96,9 @@ void read_gperftools(Input& input, const ReadContext& context) {
   Tasks tasks(profile, context.binaries, context.diagnostics);
   read_maps(in.rest(), input.modified(), tasks);
   if (profile.events().empty()) {
-    profile.metadata = {
-        .default_event = "cpu", .period_type = {"cpu", "nanoseconds"}, .period = period};
+    profile.metadata = {.period_type = {"cpu", "nanoseconds"}, .period = period};
   }
+  if (profile.metadata.default_event.empty()) profile.metadata.default_event = "cpu";
   const EventId counts =
       profile.add_event({.name = "samples", .unit = "count", .side = context.side});
   const EventId time =
@@ -113,7 +116,9 @@ void read_gperftools(Input& input, const ReadContext& context) {
       if (depth != 1 || address != leaf)
         frames.push_back(locator.locate(tasks.space_of(0, 0), RuntimeAddress(address), depth > 0));
     }
+    const size_t nodes_before = profile.stacks.size();
     const SampleId sample = profile.add_sample({stacks.intern(frames), profile.labels.intern({})});
+    budget.add_frames(frames.size(), profile.stacks.size() - nodes_before);
     profile.add_cost(sample, counts, count);
     profile.add_cost(sample, time, multiply_checked(count, period));
   }

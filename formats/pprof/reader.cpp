@@ -34,9 +34,14 @@ class Field {
   /// A repeated number may come packed or one at a time.
   template <class Number>
   void append_to(std::vector<Number>& numbers) const {
-    if (!bytes_) return numbers.push_back(static_cast<Number>(number()));
-    for (ByteCursor packed(*bytes_); !packed.empty();)
-      numbers.push_back(static_cast<Number>(packed.uleb()));
+    const auto append = [&](uint64_t value) {
+      // A stack is the longest list that a profile has.
+      if (numbers.size() == kMaxStackDepth)
+        throw Error("a stack or another list is longer than the limit of {}", kMaxStackDepth);
+      numbers.push_back(static_cast<Number>(value));
+    };
+    if (!bytes_) return append(number());
+    for (ByteCursor packed(*bytes_); !packed.empty();) append(packed.uleb());
   }
 
  private:
@@ -58,16 +63,20 @@ void for_each_field(std::string_view bytes, Visit visit) {
 
 class ProfileDecoder {
  public:
-  explicit ProfileDecoder(std::string_view bytes) : bytes_(bytes) {}
+  ProfileDecoder(std::string_view bytes, ExpansionBudget& budget)
+      : bytes_(bytes), budget_(budget) {}
 
   // Fields come in any order, and the strings usually last.
   void decode(const ReadContext& context) {
     each_profile_field([&](proto::Profile tag, const Field& field) {
+      // A mapping becomes a module, which is several times the size of other entries.
+      constexpr uint64_t kMappingEntries = 16;
+      budget_.add_entries(tag == proto::Profile::kMapping ? kMappingEntries : 1);
       if (tag == proto::Profile::kStringTable) strings_.push_back(field.bytes());
     });
     each_profile_field(
         [&](proto::Profile tag, const Field& field) { read_table_entry(tag, field); });
-    FlatImport import(tables_, context.profile, context.selection, context.side);
+    FlatImport import(tables_, context.profile, context.selection, context.side, budget_);
     FlatSample sample;
     each_profile_field([&](proto::Profile tag, const Field& field) {
       if (tag != proto::Profile::kSample) return;
@@ -97,6 +106,13 @@ class ProfileDecoder {
     return strings_[index];
   }
   std::string_view text(const Field& field) const { return text(field.number()); }
+  /// For a string that is kept, and copied again on the way.
+  std::string copy(uint64_t index) const {
+    constexpr uint64_t kCopies = 4;
+    budget_.add_entries(1);
+    budget_.add_bytes(kCopies * text(index).size());
+    return std::string(text(index));
+  }
 
   void read_table_entry(proto::Profile tag, const Field& field) {
     using enum proto::Profile;
@@ -116,15 +132,15 @@ class ProfileDecoder {
     if (tag == kComment) {
       std::vector<uint64_t> comments;
       field.append_to(comments);
-      for (const uint64_t comment : comments) metadata.comments.emplace_back(text(comment));
+      for (const uint64_t comment : comments) metadata.comments.push_back(copy(comment));
     }
   }
 
   Event read_type(std::string_view bytes) const {
     Event type;
     for_each_field<proto::ValueType>(bytes, [&](proto::ValueType tag, const Field& field) {
-      if (tag == proto::ValueType::kType) type.name = text(field);
-      if (tag == proto::ValueType::kUnit) type.unit = text(field);
+      if (tag == proto::ValueType::kType) type.name = copy(field.number());
+      if (tag == proto::ValueType::kUnit) type.unit = copy(field.number());
     });
     return type;
   }
@@ -137,13 +153,13 @@ class ProfileDecoder {
       if (tag == kStart) mapping.start = field.number();
       if (tag == kLimit) mapping.limit = field.number();
       if (tag == kFileOffset) mapping.file_offset = field.number();
-      if (tag == kFilename) mapping.filename = text(field);
-      if (tag == kBuildId) mapping.build_id = text(field);
+      if (tag == kFilename) mapping.filename = copy(field.number());
+      if (tag == kBuildId) mapping.build_id = copy(field.number());
     });
     return mapping;
   }
 
-  static FlatLocation read_location(std::string_view bytes) {
+  FlatLocation read_location(std::string_view bytes) const {
     FlatLocation location;
     for_each_field<proto::Location>(bytes, [&](proto::Location tag, const Field& field) {
       if (tag == proto::Location::kId) location.id = field.number();
@@ -151,6 +167,7 @@ class ProfileDecoder {
       if (tag == proto::Location::kAddress) location.address = field.number();
       if (tag == proto::Location::kIsFolded) location.is_folded = field.number() != 0;
       if (tag != proto::Location::kLine) return;
+      budget_.add_entries(1);
       FlatLine& line = location.lines.emplace_back();
       for_each_field<proto::Line>(field.bytes(), [&](proto::Line part, const Field& value) {
         if (part == proto::Line::kFunctionId) line.function_id = value.number();
@@ -182,6 +199,7 @@ class ProfileDecoder {
       if (tag == proto::Sample::kLocationId) field.append_to(sample.location_ids);
       if (tag == proto::Sample::kValue) field.append_to(sample.values);
       if (tag != proto::Sample::kLabel) return;
+      budget_.add_entries(1);
       FlatLabel& label = sample.labels.emplace_back();
       for_each_field<proto::Label>(field.bytes(), [&](proto::Label part, const Field& value) {
         if (part == proto::Label::kKey) label.key = text(value);
@@ -193,6 +211,7 @@ class ProfileDecoder {
   }
 
   std::string_view bytes_;
+  ExpansionBudget& budget_;
   std::vector<std::string_view> strings_;
   FlatTables tables_;
 };
@@ -223,8 +242,9 @@ bool is_pprof(std::string_view head) {
 }
 
 void read_pprof(Input& input, const ReadContext& context) {
-  const std::string bytes = input.read_all();
-  ProfileDecoder(bytes).decode(context);
+  ExpansionBudget budget;
+  const std::string bytes = budget.read_all(input);
+  ProfileDecoder(bytes, budget).decode(context);
 }
 
 }  // namespace inlinegrind

@@ -29,13 +29,14 @@ void read_list(pugi::xml_node node, const char* name, std::vector<Number>& numbe
   numbers.clear();
   for (std::string_view rest = node.attribute(name).value(), word;
        !(word = take_word(rest)).empty();) {
+    check_stack_depth(numbers.size() + 1);
     numbers.push_back(to_number<Number>(word, name));
   }
 }
 
 class XmlReader {
  public:
-  void read(pugi::xml_node root, const ReadContext& context) {
+  void read(pugi::xml_node root, const ReadContext& context, ExpansionBudget& budget) {
     current_ = root;
     if (std::string_view(root.name()) != "profile")
       throw Error("unknown format: the XML's root is <{}>, not <profile>", root.name());
@@ -46,7 +47,7 @@ class XmlReader {
     read_metadata(root);
     for (const pugi::xml_node node : root.children()) read_table_entry(current_ = node);
     current_ = root;
-    FlatImport import(tables_, context.profile, context.selection, context.side);
+    FlatImport import(tables_, context.profile, context.selection, context.side, budget);
     FlatSample sample;
     for (const pugi::xml_node node : root.children("sample")) {
       current_ = node;
@@ -125,7 +126,11 @@ bool is_xml(std::string_view head) {
 }
 
 void read_xml(Input& input, const ReadContext& context) {
-  const std::string text = input.read_all();
+  ExpansionBudget budget;
+  const std::string text = budget.read_all(input);
+  // The document has a node for each tag and the text after it, and half as much for an attribute.
+  budget.add_entries(
+      static_cast<uint64_t>(std::ranges::count(text, '<') + std::ranges::count(text, '=') / 2));
   const auto line_at = [&](ptrdiff_t offset) {
     return 1 + std::count(text.begin(),
                           text.begin() + std::clamp<ptrdiff_t>(offset, 0, std::ssize(text)), '\n');
@@ -139,7 +144,7 @@ void read_xml(Input& input, const ReadContext& context) {
   }
   XmlReader reader;
   try {
-    reader.read(document.document_element(), context);
+    reader.read(document.document_element(), context, budget);
   } catch (Error& error) {
     error.add_place(fmt::format("line {}", line_at(reader.offset())));
     throw;

@@ -16,6 +16,7 @@
 #include "passes/events.h"
 #include "passes/findings.h"
 #include "passes/symbolize/settle.h"
+#include "passes/tables/drop_frames.h"
 
 namespace inlinegrind {
 
@@ -63,6 +64,7 @@ void Conversion::symbolize() {
       resolve_addresses(profile_, std::move(bindings), settings_.names.inline_source, pool_);
   invariants_.expect_named();
   apply(settle_locations, std::move(resolved), binaries_, diagnostics_);
+  apply(drop_uninteresting_frames, diagnostics_);
   if (!settings_.names.inlines) apply(drop_inlined_frames);
   if (!settings_.quiet || settings_.strict) report_findings(profile_, binaries_, diagnostics_);
 }

@@ -8,11 +8,12 @@ namespace inlinegrind {
 namespace {
 
 // Stored files hold these words, so they may never change.
-constexpr std::array<std::pair<Remark, std::string_view>, 4> kRemarks = {{
+constexpr std::array<std::pair<Remark, std::string_view>, 5> kRemarks = {{
     {Remark::kInliningResolved, "Inlining: resolved where the binaries were at hand"},
     {Remark::kInliningEstimated,
      "Inlining: resolved; call counts of inlined functions are estimates"},
     {Remark::kInliningUnresolved, "Inlining: left unresolved"},
+    {Remark::kBinariesUnread, "Inlining: only what the input names; no binary was read"},
     {Remark::kStacksEstimated,
      "Stacks: estimates, from the edges of a call graph; self costs are exact"},
 }};

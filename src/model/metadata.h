@@ -17,6 +17,8 @@ enum class Remark : uint8_t {
   kInliningEstimated,
   kInliningUnresolved,
   kStacksEstimated,
+  /// Under --no-binaries.
+  kBinariesUnread,
 };
 
 std::string_view text_of(Remark remark);

@@ -11,6 +11,7 @@
 #include <map>
 
 #include "passes/graph/digraph.h"
+#include "passes/graph/stand_ins.h"
 
 namespace inlinegrind {
 namespace {
@@ -58,6 +59,7 @@ class StackEstimator {
  public:
   explicit StackEstimator(Profile& profile)
       : profile_(profile),
+        has_stand_ins_(rejoin_stand_ins(profile)),
         inclusive_(profile.functions.size()),
         contexts_(profile.functions.size()) {}
 
@@ -135,8 +137,9 @@ class StackEstimator {
           reached += contexts.back().share;
         }
       }
-      // What its callers do not account for, it spent as a root.
-      if (contexts.empty() || inclusive_[function] > kRootExcess * called) {
+      // What its callers do not account for, it spent as a root. With stand-ins, a function also
+      // has the calls of its later entries, and only threads are roots.
+      if (contexts.empty() || (!has_stand_ins_ && inclusive_[function] > kRootExcess * called)) {
         contexts.push_back({.share = std::max(kLeastWeight, inclusive_[function] - called)});
         reached += contexts.back().share;
       }
@@ -149,7 +152,8 @@ class StackEstimator {
           context.callers = profile_.stacks.intern({{}, profile_.truncation_mark()});
           context.depth = 2;
         }
-        if (context.site) context.callers = profile_.stacks.intern({context.callers, context.site});
+        if (context.site && profile_.name_of(host_of(context.site)) != kAllThreadsName)
+          context.callers = profile_.stacks.intern({context.callers, context.site});
       }
       contexts_[function] = std::move(contexts);
     }
@@ -196,6 +200,7 @@ class StackEstimator {
   }
 
   Profile& profile_;
+  bool has_stand_ins_;
   std::vector<std::pair<size_t, double>> weighed_;
   IdVector<FunctionId, double> inclusive_;
   IdVector<FunctionId, std::vector<Context>> contexts_;

@@ -25,7 +25,7 @@ NodeId StackNodes::in_context(const std::vector<FunctionId>& context) {
 NodeId StackNodes::of_thread(StringId thread) {
   NodeId& node = threads_[thread];
   if (!node) {
-    std::string name = printable(trim(thread ? profile_.strings[thread] : "[all]"));
+    std::string name = printable(trim(thread ? profile_.strings[thread] : kAllThreadsName));
     if (name.empty() || names_.is_taken(name)) name += name.empty() ? "[thread]" : " [thread]";
     node = add({name}, name);
   }
@@ -43,11 +43,11 @@ NodeId StackNodes::add_function(FunctionId id, const std::string& suffix) {
              std::string(names_.brief(id)) + suffix);
 }
 
-NodeId StackNodes::stand_in(NodeId original, NodeId other, std::string_view relation) {
-  NodeId& node = stand_ins_[{original, other, relation}];
+NodeId StackNodes::stand_in(NodeId original, NodeId other, StandInKind kind) {
+  NodeId& node = stand_ins_[{original, other, kind}];
   if (!node) {
     CallGraph::Node copy = graph_.nodes[original];
-    copy.name += fmt::format("'2 ({} {})", relation, brief_names_[other]);
+    copy.name = name_of({kind, copy.name}, brief_names_[other]);
     node = add(std::move(copy), "");
   }
   return node;

@@ -5,6 +5,7 @@
 
 #include "passes/graph/call_graph.h"
 #include "passes/graph/function_names.h"
+#include "passes/graph/stand_ins.h"
 
 namespace inlinegrind {
 
@@ -20,15 +21,17 @@ class StackNodes {
   /// Every stack needs a root that nothing calls, or a function that is also called loses its cost.
   NodeId of_thread(StringId thread);
 
-  /// The leaf "f'2 (from g)".
-  NodeId called_again(NodeId callee, NodeId caller) { return stand_in(callee, caller, "from"); }
-  /// The root "g'2 (calling f)".
-  NodeId calling_again(NodeId caller, NodeId callee) { return stand_in(caller, callee, "calling"); }
+  NodeId called_again(NodeId callee, NodeId caller) {
+    return stand_in(callee, caller, StandInKind::kCalled);
+  }
+  NodeId calling_again(NodeId caller, NodeId callee) {
+    return stand_in(caller, callee, StandInKind::kCalling);
+  }
 
  private:
   NodeId add(CallGraph::Node node, std::string brief);
   NodeId add_function(FunctionId id, const std::string& suffix);
-  NodeId stand_in(NodeId original, NodeId other, std::string_view relation);
+  NodeId stand_in(NodeId original, NodeId other, StandInKind kind);
 
   const Profile& profile_;
   const FunctionNames& names_;
@@ -37,7 +40,7 @@ class StackNodes {
   absl::flat_hash_map<FunctionId, NodeId> functions_;
   absl::flat_hash_map<std::vector<FunctionId>, NodeId> contexts_;
   absl::flat_hash_map<StringId, NodeId> threads_;
-  absl::flat_hash_map<std::tuple<NodeId, NodeId, std::string_view>, NodeId> stand_ins_;
+  absl::flat_hash_map<std::tuple<NodeId, NodeId, StandInKind>, NodeId> stand_ins_;
 };
 
 }  // namespace inlinegrind

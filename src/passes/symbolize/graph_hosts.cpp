@@ -13,6 +13,7 @@ void settle_graph_hosts(Profile& profile, std::span<const HostExpansion::Expande
     profile.locations.replace(id, location);
   }
   if (any_inlined) {
+    profile.metadata.remove(Remark::kInliningUnresolved);
     profile.metadata.add(Remark::kInliningEstimated);
     diagnostics.note("call counts of inlined functions are estimates; all costs are exact");
   }

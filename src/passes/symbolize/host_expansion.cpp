@@ -62,7 +62,11 @@ HostExpansion::HostExpansion(const Profile& profile, Binary& binary,
     const Location& location = profile.locations[id];
     const FunctionId function = profile.frames[location.frame].function;
     const bool is_next_function = std::exchange(last_function, function) != function;
-    if (is_next_function) checkable = is_real_name(profile.name_of(function));
+    // Our own files give build ids, and may have spelled their names in any style.
+    if (is_next_function) {
+      checkable = profile.modules()[location.module].build_id.empty() &&
+                  is_real_name(profile.name_of(function));
+    }
     const auto name = [&]() -> const std::string& {
       const auto [entry, first_seen] = names.try_emplace(function);
       if (first_seen) entry->second = comparable_name(profile.name_of(function));
@@ -138,7 +142,10 @@ std::string HostExpansion::contradiction(const ResolveRequest& resolved) const {
     if (!has_lines || frame.line == 0 || !is_real_name(profile_.name_of(frame.function))) continue;
     const Candidates found = candidates(location, resolved);
     ++compared;
-    moved += found.empty() || found.front()->frames.back().line != frame.line ? 1 : 0;
+    // Under --no-inline we give the host's line, where Valgrind gives the innermost.
+    const bool fits = !found.empty() && (found.front()->frames.back().line == frame.line ||
+                                         found.front()->frames.front().line == frame.line);
+    moved += fits ? 0 : 1;
   }
   return moved * kLinesPerMismatch > compared
              ? fmt::format("{} of the source lines differ", percent(moved, compared))

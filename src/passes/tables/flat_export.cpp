@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "passes/tables/module_notes.h"
 
 namespace inlinegrind {
 namespace {
@@ -27,6 +28,8 @@ IdVector<SampleId, SampleId> link_across_inputs(const Profile& profile) {
 FlatExport::FlatExport(const Profile& profile)
     : profile_(profile), location_ids_(profile.locations.size()) {
   tables_.metadata = profile.metadata;
+  for (std::string& note : notes_on_unresolved_modules(profile))
+    tables_.metadata.comments.push_back(std::move(note));
   tables_.metadata.default_event = profile.events()[profile.default_event()].name;
   for (const Event& event : profile.events()) {
     if (!event.is_baseline())
@@ -108,8 +111,11 @@ uint64_t FlatExport::add_function(FunctionId id, StringId file) {
   const uint64_t next = tables_.functions.size() + 1;
   const bool is_elsewhere = function.line != 0 && file != function.file;
   function_ids_[{id, file}] = next;
-  tables_.functions.push_back({next, profile_.name_of(id), profile_.linkage_name_of(id),
-                               profile_.strings[file], is_elsewhere ? 0 : function.line});
+  // A mark is linked as nothing: its other name is only for folded output.
+  const std::string_view system_name =
+      function.kind == FunctionKind::kTruncation ? kTruncatedName : profile_.linkage_name_of(id);
+  tables_.functions.push_back({next, profile_.name_of(id), system_name, profile_.strings[file],
+                               is_elsewhere ? 0 : function.line});
   if (is_elsewhere) {
     const uint64_t home = add_function(id, function.file);
     homes_[next] = home;

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
+
+#include "model/units.h"
+#include "passes/tables/module_notes.h"
 
 namespace inlinegrind {
 namespace {
@@ -13,21 +17,33 @@ uint32_t to_line(int64_t line) {
 /// As pprof merges: the earliest time, the sum of the durations and the longest period.
 void merge_metadata(Profile& profile, const FlatTables& tables, Side side) {
   Metadata& into = profile.metadata;
-  const Metadata& from = tables.metadata;
+  Metadata from = tables.metadata;
+  std::erase_if(from.comments,
+                [](const std::string& comment) { return parse_module_note(comment).has_value(); });
+  // Where a profile names no default, pprof shows its last sample type.
+  if (from.default_event.empty()) from.default_event = tables.sample_types.back().name;
   if (profile.events().empty()) {
     into = from;
-    // Where a profile names no default, pprof shows its last sample type.
-    if (into.default_event.empty()) into.default_event = tables.sample_types.back().name;
     return;
   }
   for (const std::string& comment : from.comments) into.add_comment(comment);
+  if (into.drop_frames.empty()) {
+    into.drop_frames = from.drop_frames;
+    into.keep_frames = from.keep_frames;
+  }
   if (side == Side::kBaseline) return;
   if (from.time_nanos != 0 && (into.time_nanos == 0 || from.time_nanos < into.time_nanos))
     into.time_nanos = from.time_nanos;
   add_checked(into.duration_nanos, from.duration_nanos);
+  if (into.default_event.empty()) into.default_event = from.default_event;
   if (into.period_type.name.empty()) into.period_type = from.period_type;
-  if (into.period_type.name == from.period_type.name)
-    into.period = std::max(into.period, from.period);
+  if (into.period_type.name != from.period_type.name) return;
+  if (const Cost finer = units_per(into.period_type.unit, from.period_type.unit); finer > 1) {
+    into.period = multiply_checked(into.period, finer);
+    into.period_type = from.period_type;
+  }
+  const Cost scale = std::max<Cost>(1, units_per(from.period_type.unit, into.period_type.unit));
+  into.period = std::max(into.period, multiply_checked(from.period, scale));
 }
 
 bool continues(const FlatFunction& function, const FlatFunction& home) {
@@ -51,8 +67,8 @@ void define(Map& map, uint64_t id, Value value, std::string_view what) {
 }  // namespace
 
 FlatImport::FlatImport(const FlatTables& tables, Profile& profile, const Selection& selection,
-                       Side side)
-    : profile_(profile), selection_(selection), stacks_(profile) {
+                       Side side, ExpansionBudget& budget)
+    : profile_(profile), selection_(selection), budget_(budget), stacks_(profile) {
   if (tables.sample_types.empty()) throw NoSamples("the profile has no sample type");
   merge_metadata(profile, tables, side);
   for (Event type : tables.sample_types) {
@@ -64,18 +80,10 @@ FlatImport::FlatImport(const FlatTables& tables, Profile& profile, const Selecti
     if (type.name.empty()) type.name = "value";
     if (is_repeated()) type.name += fmt::format("_{}", events_.size() + 1);
     events_.push_back(profile.add_event(type));
+    scales_.push_back(
+        std::max<Cost>(1, units_per(type.unit, profile.events()[events_.back()].unit)));
   }
-  for (const FlatMapping& mapping : tables.mappings) {
-    const Placement placement{RuntimeAddress(mapping.start), mapping.limit - mapping.start,
-                              FileOffset(mapping.file_offset)};
-    const ModuleId module = mapping.filename.empty()
-                                ? kUnknownModule
-                                : profile.add_module({.path = mapping.filename,
-                                                      .build_id = mapping.build_id,
-                                                      .placement = placement,
-                                                      .keeps_placement = true});
-    define(mappings_, mapping.id, std::pair(module, placement), "mapping");
-  }
+  add_mappings(tables);
   const FlatFunction* home = nullptr;
   for (const FlatFunction& function : tables.functions) {
     if (home == nullptr || !continues(function, *home)) home = &function;
@@ -83,6 +91,27 @@ FlatImport::FlatImport(const FlatTables& tables, Profile& profile, const Selecti
   }
   for (const FlatLocation& location : tables.locations)
     define(locations_, location.id, KnownLocation{&location}, "location");
+}
+
+void FlatImport::add_mappings(const FlatTables& tables) {
+  std::map<std::string, Module> noted;
+  for (const std::string& comment : tables.metadata.comments) {
+    if (const std::optional<Module> module = parse_module_note(comment))
+      noted.emplace(module->path, *module);
+  }
+  for (const FlatMapping& mapping : tables.mappings) {
+    const Placement placement{RuntimeAddress(mapping.start), mapping.limit - mapping.start,
+                              FileOffset(mapping.file_offset)};
+    Module module{.path = mapping.filename, .build_id = mapping.build_id};
+    if (const auto note = noted.find(module.path); note != noted.end() && module.build_id.empty())
+      module = note->second;
+    if (!module.maps_segment) {
+      module.placement = placement;
+      module.keeps_placement = true;
+    }
+    const ModuleId id = module.path.empty() ? kUnknownModule : profile_.add_module(module);
+    define(mappings_, mapping.id, std::pair(id, placement), "mapping");
+  }
 }
 
 void FlatImport::add(const FlatSample& sample) {
@@ -94,12 +123,17 @@ void FlatImport::add(const FlatSample& sample) {
   SampleOrigin origin{.pid = labels.pid, .tid = labels.tid};
   if (labels.thread) origin.thread = profile_.strings[labels.thread];
   if (!selection_.accepts(origin)) return;
-  stack_.clear();
-  for (const uint64_t id : sample.location_ids) stack_.push_back(location_of(id, !stack_.empty()));
-  const SampleId added =
-      profile_.add_sample({stacks_.intern(stack_), profile_.labels.intern(labels)});
+  // The table of costs grows by doubling, and has a column for every event of every input.
+  budget_.add_bytes(2 * sizeof(Cost) * profile_.events().size());
+  const SampleId added = profile_.add_sample({stack_of(sample), profile_.labels.intern(labels)});
   for (size_t column = 0; column < events_.size(); ++column)
-    profile_.add_cost(added, events_[column], sample.values[column]);
+    profile_.add_cost(added, events_[column],
+                      multiply_checked(sample.values[column], scales_[column]));
+}
+
+StringId FlatImport::intern(std::string_view text) {
+  budget_.add_bytes(text.size());
+  return profile_.strings.intern(text);
 }
 
 Labels FlatImport::labels_of(const FlatSample& sample) {
@@ -107,26 +141,54 @@ Labels FlatImport::labels_of(const FlatSample& sample) {
   for (const FlatLabel& label : sample.labels) {
     const bool is_id = label.text.empty() && label.number == static_cast<int32_t>(label.number);
     if (label.key == kThreadLabel && !label.text.empty() && !labels.thread) {
-      labels.thread = profile_.strings.intern(label.text);
+      labels.thread = intern(label.text);
     } else if (is_id && (label.key == kPidLabel || label.key == kTidLabel)) {
       (label.key == kPidLabel ? labels.pid : labels.tid) = static_cast<int32_t>(label.number);
     } else {
-      labels.others.push_back({profile_.strings.intern(label.key),
-                               profile_.strings.intern(label.text), label.number,
-                               profile_.strings.intern(label.unit)});
+      labels.others.push_back(
+          {intern(label.key), intern(label.text), label.number, intern(label.unit)});
     }
   }
   return labels;
 }
 
-LocationId FlatImport::location_of(uint64_t id, bool is_caller) {
-  KnownLocation& known = entry_of(locations_, id, "location");
-  LocationId& location = is_caller ? known.as_caller : known.as_leaf;
-  if (!location) location = profile_.locations.intern(convert(*known.flat, is_caller));
-  return location;
+StackId FlatImport::stack_of(const FlatSample& sample) {
+  stack_.clear();
+  frames_below_.assign(1, 0);
+  uint64_t name_bytes = 0;
+  for (const uint64_t id : sample.location_ids) {
+    KnownLocation& known = entry_of(locations_, id, "location");
+    LocationId& location = stack_.empty() ? known.as_leaf : known.as_caller;
+    if (!location) location = profile_.locations.intern(convert(known, !stack_.empty()));
+    stack_.push_back(location);
+    frames_below_.push_back(frames_below_.back() + known.frames());
+    name_bytes += known.name_bytes;
+  }
+  if (frames_below_.back() > kMaxStackDepth) {
+    throw Error("with its inlined functions, a stack is deeper than the limit of {}",
+                kMaxStackDepth);
+  }
+  budget_.check_room(2 * name_bytes);  // its folded line, as it grows
+  const size_t nodes_before = profile_.stacks.size();
+  const StackId stack = stacks_.intern(stack_);
+  // New nodes are those nearest the leaf.
+  budget_.add_frames(frames_below_.back(), frames_below_[profile_.stacks.size() - nodes_before]);
+  return stack;
 }
 
-Location FlatImport::convert(const FlatLocation& flat, bool is_caller) {
+Frame FlatImport::frame_of(uint64_t function_id, ModuleId module) {
+  KnownFunction& known = entry_of(functions_, function_id, "function");
+  const FlatFunction& function = *known.home;
+  const std::string_view name = function.name.empty() ? function.system_name : function.name;
+  if (std::exchange(known.module, module) == module || name.empty()) return known.frame;
+  budget_.add_bytes(function.system_name.size());
+  const Function converted{module, intern(name), intern(function.filename),
+                           to_line(function.start_line)};
+  return known.frame = {profile_.add_function(converted, function.system_name), intern(known.file)};
+}
+
+Location FlatImport::convert(KnownLocation& known, bool is_caller) {
+  const FlatLocation& flat = *known.flat;
   Location location{.is_folded = flat.is_folded, .is_restored = flat.is_restored};
   if (flat.address != 0) location.offset = FileOffset(flat.address);
   if (flat.mapping_id != 0) {
@@ -141,20 +203,15 @@ Location FlatImport::convert(const FlatLocation& flat, bool is_caller) {
   }
   if (flat.lines.size() > kMaxInlineDepth)
     throw Error("a location has more than {} lines", kMaxInlineDepth);
+  known.name_bytes = 0;
   for (auto line = flat.lines.rbegin(); line != flat.lines.rend(); ++line) {
-    if (line->function_id == 0) continue;
-    const KnownFunction& known = entry_of(functions_, line->function_id, "function");
-    const FlatFunction& function = *known.home;
-    const std::string_view name = function.name.empty() ? function.system_name : function.name;
-    if (name.empty()) continue;
-
-    const Function converted{location.module, profile_.strings.intern(name),
-                             profile_.strings.intern(function.filename),
-                             to_line(function.start_line)};
-    location.frame =
-        profile_.frames.intern({profile_.add_function(converted, function.system_name),
-                                profile_.strings.intern(known.file), to_line(line->line),
-                                location.frame, to_line(line->column)});
+    Frame frame = line->function_id != 0 ? frame_of(line->function_id, location.module) : Frame();
+    if (!frame.function) continue;
+    frame.line = to_line(line->line);
+    frame.column = to_line(line->column);
+    frame.inlined_into = location.frame;
+    location.frame = profile_.frames.intern(frame);
+    known.name_bytes += profile_.name_of(frame.function).size();
   }
   location.naming = location.frame ? Naming::kFinal : Naming::kNone;
   // A caller's address is the return address or one less. One byte back is in the call either way.

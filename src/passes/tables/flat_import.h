@@ -2,6 +2,7 @@
 
 #include "model/selection.h"
 #include "model/stack_builder.h"
+#include "passes/tables/expansion_budget.h"
 #include "passes/tables/flat_tables.h"
 
 namespace inlinegrind {
@@ -10,33 +11,50 @@ namespace inlinegrind {
 class FlatImport {
  public:
   /// `tables` must outlive this.
-  FlatImport(const FlatTables& tables, Profile& profile, const Selection& selection, Side side);
+  FlatImport(const FlatTables& tables, Profile& profile, const Selection& selection, Side side,
+             ExpansionBudget& budget);
 
   void add(const FlatSample& sample);
 
  private:
-  LocationId location_of(uint64_t id, bool is_caller);
-  Location convert(const FlatLocation& flat, bool is_caller);
-  Labels labels_of(const FlatSample& sample);
-
-  Profile& profile_;
-  const Selection& selection_;
-  StackBuilder stacks_;
-  std::vector<EventId> events_;
-  absl::flat_hash_map<uint64_t, std::pair<ModuleId, Placement>> mappings_;
   struct KnownFunction {
     const FlatFunction* home = nullptr;
     /// Where this entry's lines are.
     std::string_view file;
+    /// What it last became, which is mostly all that it ever does.
+    ModuleId module;
+    Frame frame;
   };
-  absl::flat_hash_map<uint64_t, KnownFunction> functions_;
   struct KnownLocation {
     const FlatLocation* flat = nullptr;
     LocationId as_leaf;
     LocationId as_caller;
+    uint64_t name_bytes = 0;
+
+    uint64_t frames() const { return std::max<uint64_t>(flat->lines.size(), 1); }
   };
+
+  void add_mappings(const FlatTables& tables);
+  StackId stack_of(const FlatSample& sample);
+  Location convert(KnownLocation& known, bool is_caller);
+  /// Has a function and a file. The function is null if it has no name.
+  Frame frame_of(uint64_t function_id, ModuleId module);
+  Labels labels_of(const FlatSample& sample);
+  StringId intern(std::string_view text);
+
+  Profile& profile_;
+  const Selection& selection_;
+  ExpansionBudget& budget_;
+  StackBuilder stacks_;
+  std::vector<EventId> events_;
+  /// For each of `events_`, what turns this input's unit into the profile's.
+  std::vector<Cost> scales_;
+  absl::flat_hash_map<uint64_t, std::pair<ModuleId, Placement>> mappings_;
+  absl::flat_hash_map<uint64_t, KnownFunction> functions_;
   absl::flat_hash_map<uint64_t, KnownLocation> locations_;
   std::vector<LocationId> stack_;
+  /// For each of `stack_`, how many frames there are from the leaf up to it.
+  std::vector<uint64_t> frames_below_;
 };
 
 }  // namespace inlinegrind

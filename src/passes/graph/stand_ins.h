@@ -1,0 +1,37 @@
+// The names of the nodes that a graph of sampled stacks has beside its functions, and the way back
+// from them. Stored files hold these spellings. docs/outputs.md has the encoding of recursion.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/profile.h"
+
+namespace inlinegrind {
+
+/// The root of samples that have no thread.
+constexpr std::string_view kAllThreadsName = "[all]";
+
+enum class StandInKind : uint8_t {
+  /// The leaf "f'2 (from g)".
+  kCalled,
+  /// The root "g'2 (calling f)".
+  kCalling,
+};
+
+struct StandIn {
+  StandInKind kind;
+  /// The name of the function that it stands for.
+  std::string_view original;
+};
+
+/// `other` is the function at the other end of the call.
+std::string name_of(const StandIn& stand_in, std::string_view other);
+std::optional<StandIn> parse_stand_in(std::string_view name);
+
+/// In a call graph that was read back, gives the calls of stand-ins to the functions that they
+/// stand for. Returns whether the graph has stand-ins of either kind.
+bool rejoin_stand_ins(Profile& profile);
+
+}  // namespace inlinegrind
