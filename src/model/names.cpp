@@ -6,12 +6,8 @@
 
 #include "model/names.h"
 
-// libiberty declares basename() in a way that conflicts with glibc's, unless told that it exists.
-#define HAVE_DECL_BASENAME 1
-#include <libiberty/demangle.h>
-
 #include <algorithm>
-#include <array>
+#include <utility>
 
 #include "base/text.h"
 
@@ -20,10 +16,6 @@ namespace {
 
 constexpr size_t kNoPosition = std::string_view::npos;
 constexpr std::string_view kOperator = "operator";
-
-void append_demangled(const char* text, size_t length, void* result) {
-  static_cast<std::string*>(result)->append(text, length);
-}
 
 /// Whether the keyword `operator` starts at `at`.
 bool starts_operator(std::string_view name, size_t at) {
@@ -77,67 +69,32 @@ bool is_java_method(std::string_view name) {
   return name.starts_with('L') && (contains(name, ";::") || contains(name, ";."));
 }
 
-/// Finishes "_$LT$demo..Bag$GT$::len::h0123456789abcdef" by mangling it again.
-std::string decode_legacy_rust(std::string_view name) {
-  std::string symbol = "_ZN";
-  for (std::string_view rest = name; !rest.empty();) {
-    const std::string_view part = rest.substr(0, rest.find("::"));
-    symbol += std::to_string(part.size()).append(part);
-    rest.remove_prefix(std::min(rest.size(), part.size() + 2));
+/// The length of the bracketed text that starts at `open`; 0 if it does not end.
+size_t group_length(std::string_view name, size_t open) {
+  int depth = 0;
+  for (size_t at = open; at < name.size(); ++at) {
+    if (starts_operator(name, at)) {
+      at += operator_length(name, at) - 1;
+    } else if (name[at] == '<' || name[at] == '(') {
+      ++depth;
+    } else if ((name[at] == ')' || (name[at] == '>' && name[at - 1] != '-')) && --depth == 0) {
+      return at + 1 - open;
+    }
   }
-  std::string decoded;
-  const bool understood =
-      rust_demangle_callback((symbol + "E").c_str(), 0, append_demangled, &decoded) != 0;
-  return understood ? decoded : std::string(name);
+  return 0;
+}
+
+/// Whether brackets between `before` and `after` hold a name: Python's "py::<module>", Java's
+/// "A::<init>", .NET's "<Weigh>b__0_0" or Rust's "slice::<impl [T]>::len".
+bool is_bracketed_name(std::string_view before, std::string_view group, std::string_view after) {
+  if (group.starts_with('(')) return before.ends_with("::");
+  if (!after.empty() && (is_word_char(after[0]) || after[0] == '$')) return true;
+  return before.ends_with("::") &&
+         (before.starts_with("py::") || group == "<init>" || group == "<clinit>" ||
+          group.starts_with("<impl ") || group.starts_with("<lambda"));
 }
 
 }  // namespace
-
-bool is_mangled(std::string_view symbol) {
-  return symbol.starts_with("_Z") ||
-         (symbol.starts_with("_R") && symbol.size() > 2 && contains("CINMXY", symbol.substr(2, 1)));
-}
-
-std::string_view without_clone_suffix(std::string_view symbol) {
-  static constexpr std::array<std::string_view, 10> kSuffixes = {
-      "cold", "isra",   "constprop",  "part",        "lto_priv",
-      "llvm", "__uniq", "localalias", "specialized", "__part"};
-  for (size_t dot = symbol.find('.', 1); dot != kNoPosition; dot = symbol.find('.', dot + 1)) {
-    std::string_view rest = symbol.substr(dot + 1);
-    const std::string_view word = take_until(rest, '.');
-    if (std::find(kSuffixes.begin(), kSuffixes.end(), word) != kSuffixes.end()) {
-      return symbol.substr(0, dot);
-    }
-  }
-  return symbol;
-}
-
-std::string demangle(std::string_view symbol) {
-  const std::string_view stub = symbol.ends_with("@plt") ? "@plt" : "";
-  symbol.remove_suffix(stub.size());
-  const std::string plain(without_clone_suffix(symbol));
-  if (is_mangled(plain)) {
-    // Rust goes first: its older mangling is also valid C++.
-    for (const auto demangler : {rust_demangle_callback, cplus_demangle_v3_callback}) {
-      std::string name;
-      if (demangler(plain.c_str(), DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP, append_demangled,
-                    &name) != 0) {
-        return name.append(stub);
-      }
-    }
-  }
-  return plain + std::string(stub);
-}
-
-std::string readable_name(std::string_view name) {
-  constexpr size_t kRustHashLength = 19;  // "::h" and 16 digits
-  if (is_mangled(name)) return demangle(name);
-  if (name.size() > kRustHashLength &&
-      name.substr(name.size() - kRustHashLength).starts_with("::h")) {
-    return decode_legacy_rust(name);
-  }
-  return std::string(name);
-}
 
 std::string_view without_signature(std::string_view name) {
   // A Java signature has its return type last, and may be cut off anywhere.
@@ -159,34 +116,61 @@ std::string_view without_signature(std::string_view name) {
   return without_return_type(rest);
 }
 
-std::string short_name(std::string_view name) {
-  name = without_signature(name);
-  std::string result;
-  int dropped_depth = 0;
-  for (size_t at = 0; at < name.size(); ++at) {
-    const char c = name[at];
-    if (starts_operator(name, at) || name.substr(at).starts_with("->")) {
-      const size_t length = c == '-' ? 2 : operator_length(name, at);
-      if (dropped_depth == 0) result += name.substr(at, length);
-      at += length - 1;
-      if (dropped_depth == 0 && name.substr(at + 1).starts_with(" <")) ++at;
-    } else if (name.substr(at).starts_with("[abi:") && contains(name.substr(at), "]")) {
-      at = name.find(']', at);
-    } else if (dropped_depth > 0) {
-      dropped_depth += (c == '<' || c == '(' ? 1 : 0) - (c == '>' || c == ')' ? 1 : 0);
-    } else if (c == '<' && result.ends_with("::") && !name.substr(at).starts_with("<impl ") &&
-               !name.substr(at).starts_with("<lambda")) {
-      result.resize(result.size() - 2);  // Rust's "size_of::<T>"
-      dropped_depth = 1;
-    } else if ((c == '<' || c == '(') && !result.empty() &&
-               !contains(" :.<", {&result.back(), 1})) {
-      // Elsewhere a bracket is part of the name: "<T as Trait>::f", "pkg.(*T).Get".
-      dropped_depth = 1;
-    } else {
-      result += c;
+std::string_view without_context(std::string_view name) {
+  if (!contains(name, "'")) return name;
+  int depth = 0;
+  for (size_t at = 0; at + 1 < name.size(); ++at) {
+    const std::string_view c = name.substr(at, 1);
+    if (starts_operator(name, at)) {
+      at += operator_length(name, at) - 1;
+    } else if (contains("<({[", c)) {
+      ++depth;
+    } else if (contains(">)}]", c)) {
+      depth = std::max(depth - 1, 0);
+    } else if (c == "'" && depth > 0 && name.substr(at + 2).starts_with('\'')) {
+      at += 2;  // a character, which may be a bracket
+    } else if (c == "'" && depth == 0) {
+      if (at > 0 && name[at - 1] != ':') return name.substr(0, at);
+      at = std::min(name.find('\'', at + 1), name.size());  // LLVM's "main::'lambda'()"
     }
   }
-  return dropped_depth == 0 ? result : std::string(name);
+  return name;
+}
+
+std::string short_name(std::string_view name) {
+  const std::string_view context = name.substr(without_context(name).size());
+  name = without_signature(without_context(name));
+  std::string result;
+  bool after_operator = false;
+  for (size_t at = 0; at < name.size();) {
+    const std::string_view rest = name.substr(at);
+    const bool follows_operator = std::exchange(after_operator, starts_operator(name, at));
+    // After one of these a bracket opens part of the name: "<T as Trait>::f", "pkg.(*T).Get".
+    const bool may_be_arguments = follows_operator || result.ends_with("::") ||
+                                  (!result.empty() && !contains(" :.<", {&result.back(), 1}));
+    if (after_operator) {
+      result += rest.substr(0, operator_length(name, at));
+      at += operator_length(name, at);
+      if (name.substr(at).starts_with(" <")) ++at;
+    } else if (rest.starts_with("[abi:") && contains(rest, "]")) {
+      at += rest.find(']') + 1;
+    } else if ((rest[0] == '<' || rest[0] == '(') && may_be_arguments) {
+      const std::string_view group = rest.substr(0, group_length(name, at));
+      if (group.empty()) return std::string(name).append(context);
+      if (!is_bracketed_name(result, group, rest.substr(group.size()))) {
+        if (result.ends_with("::")) result.resize(result.size() - 2);  // Rust's "size_of::<T>"
+      } else if (group.starts_with("<impl ") || group.starts_with("<lambda")) {
+        result += name[at++];  // What it holds may have arguments of its own.
+        continue;
+      } else {
+        result += group;
+      }
+      at += group.size();
+    } else {
+      result += name[at++];
+    }
+  }
+  return result.append(context);
 }
 
 std::vector<std::string_view> split_jit_inline_chain(std::string_view name) {

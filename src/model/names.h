@@ -7,14 +7,14 @@
 // The spellings of a function's name.
 namespace inlinegrind {
 
-/// Whether `symbol` is in C++'s or Rust's mangling.
+/// Whether `symbol` is in the mangling of C++, Rust, D or OCaml.
 bool is_mangled(std::string_view symbol);
 
 /// Removes what compilers add to the symbols of parts and copies: ".cold", ".isra.0" and the like.
 std::string_view without_clone_suffix(std::string_view symbol);
 
 /// A symbol as the source spells it: with parameters, but no return type, clone suffix or Rust
-/// hash.
+/// hash. An OpenMP region is named as model/regions.h says.
 std::string demangle(std::string_view symbol);
 
 /// Decodes a name that an input left mangled or half decoded. Any other name is unchanged.
@@ -23,8 +23,18 @@ std::string readable_name(std::string_view name);
 /// Drops the return type and the parameter list: "geo::norm2<double>".
 std::string_view without_signature(std::string_view name);
 
+/// Drops what Valgrind appends for recursion and for callers: "f(int)'2" and "f(int)'g'main" give
+/// "f(int)". The result is a prefix of `name`.
+std::string_view without_context(std::string_view name);
+
 /// Drops all template arguments and parameter lists: "geo::norm2".
 std::string short_name(std::string_view name);
+
+/// The part of a name that survives edits elsewhere in the source: readable, and without line
+/// numbers, clone suffixes and the numbers that compilers give to lambdas, closures and regions.
+/// "work::{lambda:6}::operator()" gives "work::{lambda}::operator()". Several functions may share
+/// one, such as all the regions of a function, and then nothing says which became which.
+std::string stable_name(std::string_view name);
 
 /// Splits a JIT map's "Ldemo/A;::f->Ldemo/B;::g" into its functions, outermost first.
 std::vector<std::string_view> split_jit_inline_chain(std::string_view name);

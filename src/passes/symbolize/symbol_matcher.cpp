@@ -3,11 +3,16 @@
 #include <algorithm>
 
 #include "model/names.h"
+#include "model/regions.h"
 
 namespace inlinegrind {
 
 std::string comparable_name(std::string_view name) {
   name = name.substr(0, name.find_first_of("@'"));
+  // perf prints a region of a C++ function under the function's own name.
+  if (const auto region = parse_region_symbol(name); region && !region->function.empty())
+    name = region->function;
+  name = function_of_region(name).value_or(name);
   return short_name(readable_name(without_clone_suffix(name.substr(0, name.find(" [clone .")))));
 }
 

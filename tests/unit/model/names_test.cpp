@@ -1,0 +1,62 @@
+#include "model/names.h"
+
+#include <doctest/doctest.h>
+
+#include <ostream>
+
+#include "model/regions.h"
+
+namespace inlinegrind {
+namespace {
+
+TEST_CASE("names: a stable name has no number that an edit elsewhere changes") {
+  const std::vector<std::pair<std::string_view, std::string_view>> before_and_after = {
+      {"work::{lambda:6}::operator()", "work::{lambda:7:12}::operator()"},
+      {"f()::{lambda(int)#1}::operator()(int) const",
+       "f()::{lambda(int)#2}::operator()(int) const"},
+      {"each<main::$_0>(main::$_0)", "each<main::$_11>(main::$_11)"},
+      {"each<(lambda at a.cpp:3:9)>", "each<(lambda at a.cpp:4:9)>"},
+      {"step._omp_fn.0", "step::{omp region#1}"},
+      {"mix [a.cpp:2]", "mix [b.cpp:3]"},
+      {"grind.isra.0", "grind"},
+      {"demo::run::{closure#0}", "demo::run::{closure#3}"},
+      {"main.run.func1", "main.run.func2.1"},
+      {"Mill.grind_123", "camlMill__grind_130"},
+      {"Ldemo/A;::lambda$run$0", "Ldemo/A;::lambda$run$4"}};
+  for (const auto& [before, after] : before_and_after)
+    CHECK(stable_name(before) == stable_name(after));
+}
+
+TEST_CASE("names: a stable name keeps the numbers of the source") {
+  for (const std::string_view name :
+       {"sha256", "get<2>(Pair)", "v2::run", "main.func1", "main.cold", "main.part.sum", "step_2",
+        "f(int)'2", "[libc.so.6]"}) {
+    CHECK(stable_name(name) == name);
+  }
+}
+
+TEST_CASE("names: Valgrind's recursion and callers are no part of a name") {
+  CHECK(without_context("int fib<int>(int)'2") == "int fib<int>(int)");
+  CHECK(without_context("operator<(A, A)'g'main") == "operator<(A, A)");
+  CHECK(without_context("match<'>'>(int)") == "match<'>'>(int)");
+  CHECK(without_context("main::'lambda'()::operator()()'2") == "main::'lambda'()::operator()()");
+  CHECK(short_name("int fib<int>(int)'2") == "fib'2");
+}
+
+TEST_CASE("names: only what a compiler appends is a clone suffix") {
+  CHECK(without_clone_suffix("f.part.0.cold") == "f");
+  CHECK(without_clone_suffix("f.llvm.A1B2") == "f");
+  CHECK(without_clone_suffix("main.part.sum") == "main.part.sum");
+  CHECK(without_clone_suffix("main.cold.Start") == "main.cold.Start");
+}
+
+TEST_CASE("names: a region's name tells its function") {
+  CHECK(function_of_region(demangle("_ZN4grid6smoothEl._omp_fn.2")) == "grid::smooth");
+  CHECK(function_of_region(demangle("solve.omp_outlined.3")) == "solve");
+  CHECK(function_of_region("{omp region#0x1200}") == "");
+  CHECK(!function_of_region("grid::smooth(long)"));
+  CHECK(!function_of_region("solve::{omp region#0}::{lambda:4}::operator()"));
+}
+
+}  // namespace
+}  // namespace inlinegrind
