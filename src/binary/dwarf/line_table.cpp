@@ -12,6 +12,8 @@
 #include <array>
 #include <filesystem>
 
+#include "base/text.h"
+
 namespace inlinegrind {
 namespace {
 
@@ -89,6 +91,19 @@ class RowMatcher {
   size_t next_ = 0;
   bool live_ = false;
 };
+
+/// ".." applies after a link has been followed, so it need not undo the name before it. The plain
+/// spelling is kept wherever it leads to the same file, or there is no file to ask.
+std::string normal_path(const std::filesystem::path& path) {
+  std::filesystem::path plain = path.lexically_normal();
+  std::error_code error;
+  if (!path.is_absolute() || !contains(path.native(), "/../") ||
+      !std::filesystem::exists(path, error) || std::filesystem::equivalent(path, plain, error)) {
+    return plain;
+  }
+  const std::filesystem::path directory = std::filesystem::canonical(path.parent_path(), error);
+  return error ? plain : directory / path.filename();
+}
 
 constexpr LineRow kInitialRow{.address = ElfAddress(0), .file = 1, .line = 1};
 
@@ -179,7 +194,7 @@ const std::string* LineTable::file(uint64_t number) {
   if (entry.path.empty()) {
     std::filesystem::path path(compilation_directory_);
     if (entry.directory < directories_.size()) path /= directories_[entry.directory].name;
-    entry.path = (path / entry.name).lexically_normal();
+    entry.path = normal_path(path / entry.name);
   }
   return &entry.path;
 }
