@@ -7,14 +7,12 @@
 #include "binary/elf/elf_symbols.h"
 #include "binary/elf/relocations.h"
 #include "binary/search/file_identity.h"
-#include "model/names.h"
 
 namespace inlinegrind {
 
 Binary::Binary(Module module, std::unique_ptr<ElfFile> file, const FileSearch& search,
                WorkerPool& pool, Diagnostics& diagnostics)
     : module_(std::move(module)),
-      kind_(module_kind(module_.path)),
       file_(std::move(file)),
       search_(search),
       pool_(pool),
@@ -22,9 +20,9 @@ Binary::Binary(Module module, std::unique_ptr<ElfFile> file, const FileSearch& s
 
 ElfAddress Binary::address_of(FileOffset offset) {
   ElfAddress address;
-  if (kind_ == ModuleKind::kKernel) {
+  if (module_.kind == ModuleKind::kKernel) {
     address = ElfAddress(offset.value() - kernel_shift());
-  } else if (kind_ == ModuleKind::kKernelModule) {
+  } else if (module_.kind == ModuleKind::kKernelModule) {
     address = ElfAddress(offset.value() - module_.placement.start.value());
   } else if (file_->has_code()) {
     return file_->address_of(offset);
@@ -79,6 +77,7 @@ const SymbolTable& Binary::symbols() {
         diagnostics_.warn("{}: .gnu_debugdata: {}", file_->path(), error.what());
       }
     }
+    if (full.section(".symtab") == nullptr) go_table().add_symbols(table);
     table.finish();
     return table;
   });
@@ -126,6 +125,29 @@ const PseudoProbes& Binary::probes() {
   });
 }
 
+GoTable& Binary::go_table() {
+  return go_table_.get([&] {
+    try {
+      return GoTable(*file_);
+    } catch (const Error& error) {
+      warn_of_go_table(error);
+      return GoTable();
+    }
+  });
+}
+
+void Binary::resolve_from_go_table(Resolution& one) {
+  try {
+    go_table().resolve(one);
+  } catch (const Error& error) {
+    warn_of_go_table(error);
+  }
+}
+
+void Binary::warn_of_go_table(const Error& error) {
+  diagnostics_.warn("{}: its .gopclntab is unusable: {}", file_->path(), error.what());
+}
+
 UnwindTable& Binary::unwind_table() {
   return unwind_table_.get([&] { return UnwindTable(*file_, debug_file()); });
 }
@@ -151,7 +173,7 @@ BuildFlags Binary::build_flags(ElfAddress address, std::string_view source_file)
   });
   const std::span<const Symbol> aliases = symbols().at(address);
   const auto unit = dwarf() != nullptr ? dwarf()->unit_at(address) : std::nullopt;
-  return notes.flags_of(address, aliases.empty() ? "" : without_clone_suffix(aliases.front().name),
+  return notes.flags_of(address, aliases.empty() ? "" : aliases.front().plain_name(),
                         unit ? dwarf()->producer(*unit) : "", source_file);
 }
 

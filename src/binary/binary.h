@@ -10,6 +10,7 @@
 #include "binary/dwarf/dwarf_info.h"
 #include "binary/dwarf/unwind_table.h"
 #include "binary/elf/symbol_table.h"
+#include "binary/go_table.h"
 #include "binary/pseudo_probes.h"
 #include "binary/search/file_search.h"
 
@@ -33,6 +34,9 @@ class Binary {
   /// Null if there is no DWARF.
   DwarfInfo* dwarf();
   const PseudoProbes& probes();
+  /// Fills in the frames from Go's own table, if there is one. For one thread at a time.
+  void resolve_from_go_table(Resolution& one);
+
   /// For one thread only.
   UnwindTable& unwind_table();
   BuildFlags build_flags(ElfAddress address, std::string_view source_file);
@@ -47,10 +51,11 @@ class Binary {
   /// The file that has this section, the binary or else the debug file.
   const ElfFile& holder_of(std::string_view section);
   DwarfInfo* unloaded_dwarf();
+  GoTable& go_table();
+  void warn_of_go_table(const Error& error);
   uint64_t kernel_shift();
 
   Module module_;
-  ModuleKind kind_;
   std::unique_ptr<ElfFile> file_;
   const FileSearch& search_;
   WorkerPool& pool_;
@@ -61,6 +66,7 @@ class Binary {
   Lazy<SymbolTable> symbols_;
   Lazy<std::unique_ptr<DwarfInfo>> dwarf_;
   Lazy<PseudoProbes> probes_;
+  Lazy<GoTable> go_table_;
   Lazy<UnwindTable> unwind_table_;
   Lazy<BuildNotes> build_notes_;
   Lazy<uint64_t> kernel_shift_;

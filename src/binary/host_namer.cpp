@@ -11,6 +11,7 @@
 
 #include "base/text.h"
 #include "model/names.h"
+#include "model/regions.h"
 
 namespace inlinegrind {
 namespace {
@@ -28,16 +29,37 @@ std::string folded_name(std::vector<std::string> names) {
                                : joined;
 }
 
+bool has_what_dwarf_lacks(std::string_view demangled, const SourceFunction& described) {
+  if (is_mangled(demangled)) return false;
+  return described.quality == NameQuality::kIncomplete ||
+         (described.quality == NameQuality::kBare && without_signature(demangled).ends_with('>') &&
+          !described.name.ends_with('>'));
+}
+
 }  // namespace
+
+HostNamer::HostNamer(Binary& binary, FunctionArena& arena,
+                     std::function<void(Resolution&)> describe)
+    : symbols_(binary.symbols()),
+      linker_folds_(binary.linker_folds()),
+      arena_(arena),
+      regions_(binary, arena, [this, describe = std::move(describe)](ElfAddress address) {
+        Resolution one{.address = address};
+        describe(one);
+        apply(one);
+        return one.frames.empty() ? std::string() : one.frames.back().function->name;
+      }) {}
 
 void HostNamer::apply(Resolution& one) {
   const std::span<const Symbol> aliases = last_aliases_ = symbols_.at(one.address, last_aliases_);
   const SourceFunction* described = one.frames.empty() ? nullptr : one.frames.front().function;
   if (!one.boundary.known() && !aliases.empty()) one.boundary = aliases.front().range.begin;
-  const auto [entry, inserted] = hosts_.try_emplace({aliases.data(), described});
-  if (inserted) {
-    entry->second =
+  auto entry = hosts_.find({aliases.data(), described});
+  if (entry == hosts_.end()) {
+    // Naming a region names its function first, and so adds to the table.
+    const Host host =
         name(aliases, described, one.frames.empty() ? nullptr : one.frames.front().file);
+    entry = hosts_.insert_or_assign({aliases.data(), described}, host).first;
   }
   if (entry->second.function == nullptr) {
     one.frames.clear();
@@ -51,6 +73,7 @@ void HostNamer::apply(Resolution& one) {
       std::find_if(one.frames.begin(), one.frames.end(),
                    [](const SourceFrame& frame) { return frame.function->name.empty(); }),
       one.frames.end());
+  regions_.join_inlined_parts(one.frames);
   for (size_t level = 1; level < one.frames.size(); ++level)
     qualify_lambda(one.frames[level], one.frames[level - 1]);
 }
@@ -59,26 +82,37 @@ HostNamer::Host HostNamer::name(std::span<const Symbol> aliases, const SourceFun
                                 const std::string* file) {
   const bool has_name = described != nullptr && !described->name.empty();
   if (aliases.empty()) return {has_name ? described : nullptr};
-  const std::string_view symbol = without_clone_suffix(aliases.front().name);
+  const std::string_view symbol = aliases.front().plain_name();
   SourceFunction function = described != nullptr ? *described : SourceFunction{.file = file};
+  function.quality = NameQuality::kWhole;
   if (const auto names = folded_functions(aliases, linker_folds_); !names.empty()) {
     function.name = folded_name(names);
     function.linkage_name.clear();
     return {&arena_.emplace_back(std::move(function)), true};
   }
-  if (has_name && !described->from_scopes) return {described};
+  if (const auto region = parse_region_symbol(aliases.front().name)) {
+    function.name = regions_.name(*region, aliases.front(), function.name);
+    function.linkage_name = symbol;
+    return {&arena_.emplace_back(std::move(function))};
+  }
+  if (has_name && described->quality == NameQuality::kWhole) return {described};
   // DWARF's name is shared with the function's inlined copies, and so is kept unless the symbol
   // is the better-known alias of a C function or has the scopes that DWARF left out.
-  const std::string demangled = demangle(symbol);
+  const std::string demangled = aliases.front().demangled_name();
   const bool is_an_equal_alias =
       std::any_of(aliases.begin(), aliases.end(), [&](const Symbol& alias) {
-        return without_clone_suffix(alias.name) == function.name &&
-               alias.is_local == aliases.front().is_local && !alias.is_compatibility &&
+        return alias.plain_name() == function.name && alias.is_local == aliases.front().is_local &&
+               !alias.is_compatibility &&
                alias.name.find_first_not_of('_') == symbol.find_first_not_of('_');
       });
   const bool symbol_is_better = !is_an_equal_alias && !contains(function.name, "::") &&
                                 (!is_mangled(symbol) || contains(short_name(demangled), "::"));
-  if (!has_name || (symbol_is_better && aliases.front().is_sized)) function.name = demangled;
+  if (!has_name || (symbol_is_better && aliases.front().is_sized) ||
+      (is_mangled(symbol) && has_what_dwarf_lacks(demangled, *described))) {
+    function.name = demangled;
+  } else {
+    function.quality = described->quality;
+  }
   function.linkage_name = is_an_equal_alias ? function.name : symbol;
   return {&arena_.emplace_back(std::move(function))};
 }

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
+#include <functional>
 #include <span>
 #include <utility>
 
 #include "binary/binary.h"
+#include "binary/region_namer.h"
 #include "binary/source_frames.h"
 
 namespace inlinegrind {
@@ -12,8 +16,10 @@ namespace inlinegrind {
 /// The functions that it makes go into `arena`, and point to paths that the binary owns.
 class HostNamer {
  public:
-  HostNamer(Binary& binary, FunctionArena& arena)
-      : symbols_(binary.symbols()), linker_folds_(binary.linker_folds()), arena_(arena) {}
+  /// `describe` fills in what debug information says of an address that was not asked for.
+  HostNamer(Binary& binary, FunctionArena& arena, std::function<void(Resolution&)> describe);
+  HostNamer(const HostNamer&) = delete;
+  HostNamer& operator=(const HostNamer&) = delete;
 
   /// Leaves only frames that have names. Quickest for ascending addresses.
   void apply(Resolution& one);
@@ -32,6 +38,7 @@ class HostNamer {
   std::span<const Symbol> last_aliases_;
   bool linker_folds_;
   FunctionArena& arena_;
+  RegionNamer regions_;
   absl::flat_hash_map<std::pair<const Symbol*, const SourceFunction*>, Host> hosts_;
   absl::flat_hash_map<std::pair<const SourceFunction*, const std::string*>, const SourceFunction*>
       lambdas_;

@@ -7,8 +7,10 @@
 #include "binary/resolver.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
+#include "binary/bare_namesakes.h"
 #include "binary/elf/instructions.h"
 #include "binary/host_namer.h"
 #include "model/names.h"
@@ -38,12 +40,24 @@ void Resolver::resolve(std::span<ResolveRequest> requests) {
   if (source_ != InlineSource::kProbes) resolve_dwarf(requests);
   const size_t first_arena = arenas_.size();
   arenas_.resize(first_arena + requests.size());
-  pool_.for_each(requests.size(), [&](size_t index, size_t) {
-    FunctionArena& arena = arenas_[first_arena + index];
-    if (source_ != InlineSource::kDwarf) apply_probes(requests[index], arena);
-    HostNamer namer(*requests[index].binary, arena);
-    for (Resolution& one : requests[index].resolutions) namer.apply(one);
+  pool_.for_each(requests.size(), [&](size_t index, size_t worker) {
+    complete(requests[index], arenas_[first_arena + index], worker);
   });
+}
+
+void Resolver::complete(ResolveRequest& request, FunctionArena& arena, size_t worker) const {
+  Binary& binary = *request.binary;
+  if (source_ != InlineSource::kDwarf) apply_probes(request, arena);
+  HostNamer namer(binary, arena, [&](Resolution& one) {
+    DwarfInfo* dwarf = source_ != InlineSource::kProbes ? binary.dwarf() : nullptr;
+    const auto unit = dwarf != nullptr ? dwarf->unit_at(one.address) : std::nullopt;
+    if (unit) dwarf->resolve(*unit, std::array{&one}, worker);
+  });
+  for (Resolution& one : request.resolutions) {
+    if (one.frames.empty() && source_ == InlineSource::kAuto) binary.resolve_from_go_table(one);
+    namer.apply(one);
+  }
+  separate_bare_namesakes(request.resolutions, arena);
 }
 
 void Resolver::resolve_dwarf(std::span<ResolveRequest> requests) {

@@ -11,7 +11,7 @@
 namespace inlinegrind {
 
 enum class InlineSource : uint8_t {
-  /// DWARF where it describes the address, else probes.
+  /// DWARF where it describes the address, else probes or Go's own table.
   kAuto,
   kDwarf,
   kProbes,
@@ -43,6 +43,7 @@ class Resolver {
 
  private:
   void resolve_dwarf(std::span<ResolveRequest> requests);
+  void complete(ResolveRequest& request, FunctionArena& arena, size_t worker) const;
   void apply_probes(ResolveRequest& request, FunctionArena& arena) const;
 
   WorkerPool& pool_;

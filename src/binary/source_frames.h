@@ -11,14 +11,28 @@
 
 namespace inlinegrind {
 
+/// How much of a function's identity its name holds.
+enum class NameQuality : uint8_t {
+  /// No symbol says more.
+  kWhole,
+  /// Put together from DWARF's scopes, for want of a mangled name.
+  kFromScopes,
+  /// Likewise, but some scopes or template arguments are known to be missing.
+  kIncomplete,
+  /// All that a build with line tables only records: no scope, and no place of declaration.
+  kBare,
+};
+
 struct SourceFunction {
   /// Demangled and qualified.
   std::string name;
   std::string linkage_name;
   const std::string* file = nullptr;
   uint32_t line = 0;
-  /// The name was put together from DWARF's scopes, for want of a mangled one.
-  bool from_scopes = false;
+  NameQuality quality = NameQuality::kWhole;
+  /// Where a bare name's entry and its unit are, which is all that tells it from its namesakes.
+  uint64_t entry = 0;
+  uint64_t unit = 0;
 };
 
 struct SourceFrame {
@@ -41,6 +55,8 @@ struct Resolution {
   bool approximate = false;
   /// Several functions share this code.
   bool folded = false;
+  /// One of the frames has a bare name that may stand for several functions.
+  bool has_namesakes = false;
 };
 
 /// Keeps what one thread's resolutions point to.

@@ -21,7 +21,8 @@ UnitResolver::Source open_source(const ElfFile& prepared, const DebugSections& s
   if (!dwarf) throw Error("{}", dwarf_errmsg(-1));
   return {std::move(dwarf),
           {sections.bytes("line"), sections.bytes("line_str"), sections.bytes("str"),
-           prepared.cursor({}).swapped()}};
+           prepared.cursor({}).swapped()},
+          sections.bytes("addr")};
 }
 
 bool libdw_reads_dwp() {

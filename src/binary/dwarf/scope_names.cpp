@@ -11,7 +11,9 @@
 #include <algorithm>
 
 #include "base/input_limits.h"
+#include "base/text.h"
 #include "model/names.h"
+#include "model/regions.h"
 
 namespace inlinegrind {
 namespace {
@@ -26,6 +28,15 @@ bool is_type_scope(int tag) {
 
 bool is_call_operator(Dwarf_Die& member) {
   return string_attribute(member, DW_AT_name).starts_with("operator()");
+}
+
+bool is_unnamed(std::string_view type_name) {
+  return type_name.empty() || type_name.starts_with("<lambda") || type_name.starts_with("._anon");
+}
+
+bool is_template_parameter(int tag) {
+  return tag == DW_TAG_template_type_parameter || tag == DW_TAG_template_value_parameter ||
+         tag == DW_TAG_GNU_template_parameter_pack || tag == DW_TAG_GNU_template_template_param;
 }
 
 }  // namespace
@@ -49,10 +60,31 @@ FunctionEntries::FunctionEntries(Dwarf_Die instance) : declaration(instance) {
   }
 }
 
+ScopeNames::Qualified ScopeNames::qualified_name(const FunctionEntries& function) {
+  is_incomplete_ = false;
+  std::string name = qualify(function, 0);
+  return {std::move(name), is_incomplete_};
+}
+
+uint32_t ScopeNames::line_of_type_around(Dwarf_Die member) {
+  std::vector<Dwarf_Die> scopes = scopes_around(member);
+  if (scopes.empty() || !is_type_scope(dwarf_tag(&scopes.back()))) return 0;
+  return static_cast<uint32_t>(number_attribute(scopes.back(), DW_AT_decl_line).value_or(0));
+}
+
 std::string ScopeNames::qualify(const FunctionEntries& function, int depth) {
-  if (is_mangled(function.linkage_name))
-    return std::string(without_signature(demangle(function.linkage_name)));
-  return scope_prefix(function.declaration, function.line, depth).append(function.name);
+  if (is_mangled(function.linkage_name)) {
+    const std::string name = demangle(function.linkage_name);
+    if (!is_mangled(name)) return std::string(without_signature(name));
+  }
+  std::string prefix = scope_prefix(function.declaration, function.line, depth);
+  if (const auto region = parse_region_symbol(function.name)) {
+    // GCC puts a region's entry inside its function's.
+    std::string_view owner = prefix;
+    return region_name(*region, consume_suffix(owner, "::") ? owner : demangle(region->function));
+  }
+  check_arguments(function.declaration, function.name);
+  return prefix.append(function.name);
 }
 
 std::string ScopeNames::scope_prefix(Dwarf_Die entry, uint32_t line, int depth) {
@@ -67,11 +99,16 @@ std::string ScopeNames::scope_prefix(Dwarf_Die entry, uint32_t line, int depth) 
       prefix.append(name.empty() ? "(anonymous namespace)" : name).append("::");
     } else if (is_type_scope(tag)) {
       // A type defined outside its scope, or in a type unit, has its place and name elsewhere.
-      auto elsewhere = reference_attribute(scope, DW_AT_specification);
-      if (!elsewhere && dwarf_hasattr(&scope, DW_AT_name) == 0)
-        elsewhere = reference_attribute(scope, DW_AT_signature);
-      if (elsewhere) prefix = scope_prefix(*elsewhere, line, depth + 1);
-      prefix += type_name(elsewhere.value_or(scope), line) + "::";
+      Dwarf_Die type = scope;
+      if (dwarf_hasattr(&scope, DW_AT_signature) != 0) {
+        type = reference_attribute(scope, DW_AT_signature).value_or(scope);
+        is_incomplete_ = is_incomplete_ || type.addr == scope.addr;
+      }
+      Dwarf_Die declared = reference_attribute(type, DW_AT_specification).value_or(type);
+      if (declared.addr != scope.addr) prefix = scope_prefix(declared, line, depth + 1);
+      const std::string name = type_name(declared, line);
+      check_arguments(type, name);
+      prefix += name + "::";
     }
   }
   return prefix;
@@ -79,8 +116,7 @@ std::string ScopeNames::scope_prefix(Dwarf_Die entry, uint32_t line, int depth) 
 
 std::string ScopeNames::type_name(Dwarf_Die type, uint32_t member_line) {
   const std::string_view name = string_attribute(type, DW_AT_name);
-  if (!name.empty() && !name.starts_with("<lambda") && !name.starts_with("._anon"))
-    return std::string(name);
+  if (!is_unnamed(name)) return std::string(name);
   bool is_closure = false;
   uint64_t line = number_attribute(type, DW_AT_decl_line).value_or(0);
   for_each_child(type, [&](Dwarf_Die& member) {
@@ -89,7 +125,50 @@ std::string ScopeNames::type_name(Dwarf_Die type, uint32_t member_line) {
   });
   if (line == 0) line = member_line;
   const std::string_view kind = is_closure ? "lambda" : "unnamed type";
-  return line == 0 ? fmt::format("{{{}}}", kind) : fmt::format("{{{}:{}}}", kind, line);
+  return line == 0 ? fmt::format("{{{}}}", kind)
+                   : fmt::format("{{{}:{}{}}}", kind, line, place_in_line(type, line));
+}
+
+/// Empty for the only unnamed type on its line. Else its column, and a count where that is shared
+/// too, as in a macro.
+std::string ScopeNames::place_in_line(Dwarf_Die type, uint64_t line) {
+  std::vector<Dwarf_Die> scopes = scopes_around(type);
+  while (!scopes.empty() && dwarf_tag(&scopes.back()) == DW_TAG_lexical_block) scopes.pop_back();
+  Dwarf_Die scope;
+  if (!scopes.empty()) {
+    scope = scopes.back();
+  } else if (dwarf_diecu(&type, &scope, nullptr, nullptr) == nullptr) {
+    return {};
+  }
+  const auto [known, inserted] = unnamed_types_.try_emplace(scope.addr);
+  if (inserted) list_unnamed_types(scope, known->second, 0);
+  const std::vector<UnnamedType>& on_line = known->second[line];
+  if (on_line.size() < 2) return {};
+  const uint64_t column = number_attribute(type, DW_AT_decl_column).value_or(0);
+  const auto earlier = std::count_if(on_line.begin(), on_line.end(), [&](const UnnamedType& other) {
+    return other.column == column && other.entry < type.addr;
+  });
+  return (column == 0 ? "" : fmt::format(":{}", column)) +
+         (earlier == 0 ? "" : fmt::format("#{}", earlier + 1));
+}
+
+void ScopeNames::list_unnamed_types(Dwarf_Die& scope, UnnamedTypes& types, int depth) {
+  if (depth >= kMostReferences) return;
+  for (Dwarf_Die child : children(scope)) {
+    const int tag = dwarf_tag(&child);
+    if (tag == DW_TAG_lexical_block) list_unnamed_types(child, types, depth + 1);
+    if (!is_type_scope(tag) || !is_unnamed(string_attribute(child, DW_AT_name))) continue;
+    types[number_attribute(child, DW_AT_decl_line).value_or(0)].push_back(
+        {number_attribute(child, DW_AT_decl_column).value_or(0), child.addr});
+  }
+}
+
+/// clang's -gsimple-template-names leaves the arguments out of a template's name.
+void ScopeNames::check_arguments(Dwarf_Die entry, std::string_view name) {
+  if (is_incomplete_ || name.ends_with('>') || name.ends_with('}')) return;
+  for_each_child(entry, [&](Dwarf_Die& child) {
+    is_incomplete_ = is_incomplete_ || is_template_parameter(dwarf_tag(&child));
+  });
 }
 
 std::vector<Dwarf_Die> ScopeNames::scopes_around(Dwarf_Die entry) {

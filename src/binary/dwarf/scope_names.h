@@ -1,5 +1,6 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/node_hash_map.h>
 
 #include <string>
@@ -27,16 +28,35 @@ struct FunctionEntries {
 /// lambdas. It remembers entries, and so serves one libdw handle while that is open.
 class ScopeNames {
  public:
-  std::string qualified_name(const FunctionEntries& function) { return qualify(function, 0); }
+  struct Qualified {
+    std::string name;
+    /// A type unit could not be read, or template arguments are only given as entries.
+    bool is_incomplete = false;
+  };
+  Qualified qualified_name(const FunctionEntries& function);
+  /// Where the type that has this member is declared, or 0.
+  uint32_t line_of_type_around(Dwarf_Die member);
 
  private:
+  struct UnnamedType {
+    uint64_t column = 0;
+    const void* entry = nullptr;
+  };
+  using UnnamedTypes = absl::flat_hash_map<uint64_t, std::vector<UnnamedType>>;
+
   std::string qualify(const FunctionEntries& function, int depth);
   std::string scope_prefix(Dwarf_Die entry, uint32_t line, int depth);
   std::string type_name(Dwarf_Die type, uint32_t member_line);
+  std::string place_in_line(Dwarf_Die type, uint64_t line);
+  void list_unnamed_types(Dwarf_Die& scope, UnnamedTypes& types, int depth);
+  void check_arguments(Dwarf_Die entry, std::string_view name);
   std::vector<Dwarf_Die> scopes_around(Dwarf_Die entry);
   const std::vector<Dwarf_Die>& children(Dwarf_Die& scope);
 
   absl::node_hash_map<const void*, std::vector<Dwarf_Die>> children_;
+  /// Those of a function or another scope, by line.
+  absl::flat_hash_map<const void*, UnnamedTypes> unnamed_types_;
+  bool is_incomplete_ = false;
 };
 
 }  // namespace inlinegrind

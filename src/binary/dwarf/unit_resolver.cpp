@@ -35,6 +35,14 @@ void sort_by_address(std::vector<Resolution*>& resolutions) {
             });
 }
 
+bool is_fortran(Dwarf_Die& entry) {
+  Dwarf_Die root;
+  const int language = dwarf_srclang(dwarf_diecu(&entry, &root, nullptr, nullptr));
+  return language == DW_LANG_Fortran77 || language == DW_LANG_Fortran90 ||
+         language == DW_LANG_Fortran95 || language == DW_LANG_Fortran03 ||
+         language == DW_LANG_Fortran08;
+}
+
 }  // namespace
 
 UnitResolver::UnitResolver(const ElfFile& file, Source main, Source shared)
@@ -50,6 +58,14 @@ UnitResolver::Unit UnitResolver::open_unit(Dwarf_Off offset) {
                     nullptr) != 0) {
     throw Error("the unit at {:#x} is damaged", offset);
   }
+  if (type == DW_UT_skeleton && unit.entries.addr == nullptr) {
+    const auto [joined, inserted] = joined_files_.try_emplace(offset);
+    if (inserted) joined->second = JoinedSplitFile::open(unit.skeleton, file_, main_.addresses);
+    if (joined->second) {
+      unit.entries = joined->second->root();
+      unit.base = joined->second->base();
+    }
+  }
   unit.split_file_missing = type == DW_UT_skeleton && unit.entries.addr == nullptr;
   if (type != DW_UT_skeleton || unit.split_file_missing) unit.entries = unit.skeleton;
   return unit;
@@ -63,9 +79,7 @@ std::string UnitResolver::resolve(Dwarf_Off unit, std::span<Resolution* const> r
   find_functions(unit_.entries, false, 0);
   find_functions(unit_.entries, true, 0);
   add_lines();
-  if (!unit_.split_file_missing) return {};
-  const std::string_view name = string_attribute(unit_.skeleton, DW_AT_dwo_name);
-  return std::string(name.empty() ? string_attribute(unit_.skeleton, DW_AT_GNU_dwo_name) : name);
+  return std::string(unit_.split_file_missing ? split_file_name(unit_.skeleton) : "");
 }
 
 std::string_view UnitResolver::producer(Dwarf_Off unit) {
@@ -91,7 +105,7 @@ void UnitResolver::enter_function(Dwarf_Die& function) {
     return;
   const SourceFunction* host = nullptr;
   std::vector<Resolution*> inside;
-  for_each_range(function, [&](ElfRange range) {
+  for_each_code_range(function, [&](ElfRange range) {
     // A function that the linker discarded keeps a range from about 0, which can cover live code.
     if (!file_.is_code(range.begin)) return;
     for (Resolution* one : within(pending_, range)) {
@@ -119,7 +133,7 @@ void UnitResolver::enter_inlined(Dwarf_Die& scope, std::span<Resolution* const> 
     }
     if (tag != DW_TAG_inlined_subroutine) return;
     deeper.clear();
-    for_each_range(child, [&](ElfRange range) {
+    for_each_code_range(child, [&](ElfRange range) {
       for (Resolution* one : within(inside, range)) {
         if (one->frames.size() != level) continue;
         one->frames.emplace_back();
@@ -171,17 +185,29 @@ const SourceFunction* UnitResolver::function_of(Dwarf_Die& instance) {
   const FunctionEntries entries(entry);
   SourceFunction function{.linkage_name = std::string(entries.linkage_name),
                           .file = file_of(entries.file_unit, entries.file),
-                          .line = entries.line,
-                          .from_scopes = !is_mangled(entries.linkage_name)};
-  if (!function.from_scopes) {
-    function.name = demangle(entries.linkage_name);
-  }
-  if (!entries.name.empty() && (function.from_scopes || is_mangled(function.name))) {
-    FunctionEntries plain = entries;
-    plain.linkage_name = {};
-    function.name = scopes_.qualified_name(plain);
-  }
+                          .line = entries.line};
+  // GCC gives the line of a lambda only to its closure's type.
+  if (function.line == 0 && entries.name.starts_with("operator()"))
+    function.line = scopes_.line_of_type_around(entries.declaration);
+  if (is_mangled(entries.linkage_name)) function.name = demangle(entries.linkage_name);
+  if (function.name.empty() || is_mangled(function.name)) name_from_scopes(entries, function);
   return function_by_entry_[entry.addr] = &functions_.emplace_back(std::move(function));
+}
+
+void UnitResolver::name_from_scopes(const FunctionEntries& entries, SourceFunction& function) {
+  if (entries.name.empty()) return;
+  ScopeNames::Qualified qualified = scopes_.qualified_name(entries);
+  function.name = std::move(qualified.name);
+  Dwarf_Die declaration = entries.declaration;
+  // Fortran's symbols, "relax_" and "MAIN__", are only a mangling.
+  if (is_mangled(entries.linkage_name) || is_fortran(declaration)) return;
+  function.quality = qualified.is_incomplete ? NameQuality::kIncomplete : NameQuality::kFromScopes;
+  if (function.name == entries.name && entries.linkage_name.empty() && entries.line == 0 &&
+      entries.file_unit == nullptr) {
+    function.quality = NameQuality::kBare;
+    function.entry = dwarf_dieoffset(&declaration);
+    function.unit = function.entry - dwarf_cuoffset(&declaration);
+  }
 }
 
 LineTable* UnitResolver::line_table(Dwarf_CU* unit) {

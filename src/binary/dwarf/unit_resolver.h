@@ -7,6 +7,7 @@
 #include <string>
 
 #include "binary/dwarf/die.h"
+#include "binary/dwarf/joined_split_file.h"
 #include "binary/dwarf/line_table.h"
 #include "binary/dwarf/scope_names.h"
 #include "binary/elf/elf_file.h"
@@ -21,6 +22,8 @@ class UnitResolver {
   struct Source {
     DwarfHandle dwarf;
     LineSections lines;
+    /// .debug_addr
+    std::string_view addresses;
   };
 
   /// `shared` is the dwz file, if there is one. `file` tells live code from discarded.
@@ -42,15 +45,24 @@ class UnitResolver {
     Dwarf_Die skeleton;
     Dwarf_Die entries;
     bool split_file_missing = false;
+    /// What the addresses of `entries` count from.
+    uint64_t base = 0;
   };
 
   Unit open_unit(Dwarf_Off offset);
+  template <class Visit>
+  void for_each_code_range(Dwarf_Die& entry, Visit visit) const {
+    for_each_range(entry, [&](ElfRange range) {
+      visit(ElfRange{range.begin + unit_.base, range.end + unit_.base});
+    });
+  }
   void find_functions(Dwarf_Die& scope, bool everywhere, size_t depth);
   void enter_function(Dwarf_Die& function);
   void enter_inlined(Dwarf_Die& scope, std::span<Resolution* const> inside, size_t level,
                      size_t depth);
   void add_lines();
   const SourceFunction* function_of(Dwarf_Die& instance);
+  void name_from_scopes(const FunctionEntries& entries, SourceFunction& function);
   LineTable* line_table(Dwarf_CU* unit);
   const std::string* file_of(Dwarf_CU* unit, uint64_t number);
 
@@ -58,6 +70,7 @@ class UnitResolver {
   /// Before `main_`, whose handle refers to it and so must end first.
   Source shared_;
   Source main_;
+  absl::flat_hash_map<Dwarf_Off, std::unique_ptr<JoinedSplitFile>> joined_files_;
   ScopeNames scopes_;
   FunctionArena functions_;
   absl::flat_hash_map<const void*, const SourceFunction*> function_by_entry_;

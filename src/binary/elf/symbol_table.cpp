@@ -39,6 +39,14 @@ auto alias_rank(const Symbol& symbol) {
 
 }  // namespace
 
+std::string_view Symbol::plain_name() const {
+  return is_verbatim ? name : without_clone_suffix(name);
+}
+
+std::string Symbol::demangled_name() const {
+  return is_verbatim ? std::string(name) : demangle(name);
+}
+
 void SymbolTable::add_file(const ElfFile& file) {
   for (const ElfSection& section : file.sections()) {
     if (section.type == SHT_SYMTAB || section.type == SHT_DYNSYM) add_section(file, section);
@@ -58,8 +66,12 @@ void SymbolTable::add_section(const ElfFile& file, const ElfSection& table) {
   const ElfSymbols entries(file, table);
   ByteCursor versions =
       file.cursor(table.type == SHT_DYNSYM ? file.section_bytes(".gnu.version") : "");
+  const size_t first = symbols_.size();
+  ElfRange go_code;
   for (size_t index = 0; index < entries.size(); ++index) {
     const ElfSymbol entry = entries[index];
+    if (entry.name == "runtime.text") go_code.begin = ElfAddress(entry.value);
+    if (entry.name == "runtime.etext") go_code.end = ElfAddress(entry.value);
     const bool old_version =
         versions.size() >= sizeof(uint16_t) && (versions.u16() & kHiddenVersion) != 0;
     if (entry.section >= file.sections().size() || !names_code(entry)) continue;
@@ -82,6 +94,9 @@ void SymbolTable::add_section(const ElfFile& file, const ElfSection& table) {
              old_version || (version != std::string_view::npos && !contains(entry.name, "@@")),
          .is_sized = entry.size != 0});
   }
+  if (!go_code.begin.known()) return;
+  for (Symbol& symbol : std::span(symbols_).subspan(first))
+    symbol.is_verbatim = go_code.contains(symbol.range.begin);
 }
 
 void SymbolTable::finish() {
@@ -161,7 +176,7 @@ std::vector<std::string> folded_functions(std::span<const Symbol> aliases, bool 
                       !(linker_folds || alias.is_local)))) {
       continue;
     }
-    std::string name = demangle(alias.name);
+    std::string name = alias.demangled_name();
     if (std::find(names.begin(), names.end(), name) == names.end())
       names.push_back(std::move(name));
   }

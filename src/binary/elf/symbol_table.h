@@ -20,6 +20,12 @@ struct Symbol {
   /// Kept for old programs only: "name@VERSION" as opposed to "name@@VERSION".
   bool is_compatibility = false;
   bool is_sized = true;
+  /// Go's, in whose names "main.cold" is no part of "main".
+  bool is_verbatim = false;
+
+  /// Without a clone suffix.
+  std::string_view plain_name() const;
+  std::string demangled_name() const;
 };
 
 /// The symbols of code, by address. The files and names that it was given must outlive it.

@@ -7,6 +7,12 @@
 
 namespace inlinegrind {
 
+Doubt doubt_about(const Resolution& resolution) {
+  if (resolution.folded) return Doubt::kFolded;
+  if (resolution.approximate) return Doubt::kProbes;
+  return resolution.has_namesakes ? Doubt::kNamesakes : Doubt::kNone;
+}
+
 void note_doubts(const Profile& profile, const IdVector<LocationId, Doubt>& doubts,
                  Diagnostics& diagnostics) {
   std::map<Doubt, Cost> costs;
@@ -29,6 +35,9 @@ void note_doubts(const Profile& profile, const IdVector<LocationId, Doubt>& doub
   note(Doubt::kLineOnly,
        "is on lines whose inlined functions are ambiguous, and stays with their callers; "
        "valgrind --dump-instr=yes removes the doubt");
+  note(Doubt::kNamesakes,
+       "is under names that may each stand for several functions, because the build has line "
+       "tables only; build with -g to tell them apart");
 }
 
 }  // namespace inlinegrind

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/diagnostics.h"
+#include "binary/source_frames.h"
 #include "model/profile.h"
 
 namespace inlinegrind {
@@ -14,7 +15,11 @@ enum class Doubt : uint8_t {
   kProbes,
   /// There is only a line, which was inlined along several paths.
   kLineOnly,
+  /// A name without scopes may stand for several functions.
+  kNamesakes,
 };
+
+Doubt doubt_about(const Resolution& resolution);
 
 /// Says what share of the self cost each kind of doubt covers.
 void note_doubts(const Profile& profile, const IdVector<LocationId, Doubt>& doubts,

@@ -47,7 +47,7 @@ std::vector<FrameId> name_fileless_code(Profile& profile, BinaryStore& binaries,
                                         Diagnostics& diagnostics, ModuleId module, ModuleId owner,
                                         std::span<const LocationId> locations) {
   const Module& recorded = profile.modules()[module];
-  const ModuleKind kind = module_kind(recorded.path);
+  const ModuleKind kind = recorded.kind;
   std::vector<FrameId> frames(locations.size());
   if (locations.empty()) return frames;
   if (kind == ModuleKind::kJit) {

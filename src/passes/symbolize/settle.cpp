@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "binary/elf/instructions.h"
+#include "passes/symbolize/decode_names.h"
 #include "passes/symbolize/doubts.h"
 #include "passes/symbolize/fileless_symbols.h"
 #include "passes/symbolize/graph_hosts.h"
@@ -31,6 +32,7 @@ class Settler {
     for (const auto& [id, module] : resolved.bindings) name_the_rest(module);
     merge_repeated_hosts(profile_, printed_as_);
     note_doubts(profile_, doubts_, diagnostics_);
+    decode_names(profile_);
   }
 
  private:
@@ -87,8 +89,7 @@ class Settler {
         location.frame = importer.import(resolution.frames);
         location.is_folded = resolution.folded;
         location.naming = Naming::kFinal;
-        if (resolution.folded || resolution.approximate)
-          doubts_[binding.location] = resolution.folded ? Doubt::kFolded : Doubt::kProbes;
+        doubts_[binding.location] = doubt_about(resolution);
       }
       profile_.locations.replace(binding.location, location);
     }

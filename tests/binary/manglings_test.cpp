@@ -1,0 +1,76 @@
+#include "support/prelude.h"
+#include "support/sampled_code.h"
+
+namespace test::manglings {
+
+// The folded name of a function that `perf script` printed as `printed`.
+std::string converted(const std::string& printed, const std::string& arguments = "") {
+  Workspace workspace;
+  workspace.write("script.txt",
+                  fmt::format("app 7 1.0: 5 cycles:\n\t1000 {}+0x4 (/opt/demo/app)\n\n", printed));
+  return split(to_folded(workspace, "script.txt " + arguments).stacks.begin()->first, ';').back();
+}
+
+TEST_CASE("manglings: what perf script left mangled is decoded") {
+  CHECK(converted("_ZN4tool5lexer4scan17h0123456789abcdefE") == "tool::lexer::scan");
+  CHECK(converted("_RNvNtCs1234_4tool5lexer4walk") == "tool::lexer::walk");
+  CHECK(converted("_$LT$tool..Doc$u20$as$u20$core..fmt..Debug$GT$::fmt::h0123456789abcdef") ==
+        "<tool::Doc as core::fmt::Debug>::fmt");
+  CHECK(converted("_ZN3geo4normIdEET_S1_.isra.0") == "geo::norm<double>");
+  CHECK(converted("_Zounds") == "_Zounds");
+}
+
+TEST_CASE("manglings: a mangled and a decoded spelling are one function") {
+  Workspace workspace;
+  workspace.write("in.folded", "main;_ZN3geo4areaEi 2\nmain;geo::area(int) 3\n");
+  const Callgrind graph = to_callgrind(workspace, "in.folded");
+  CHECK(graph.function("geo::area(int)").inclusive() == 5);
+}
+
+TEST_CASE("manglings: the symbols of D and OCaml are decoded") {
+  Workspace workspace;
+  build_demo(workspace, "gcc -O1", "demo.c", R"(
+    #define F(c, s) int c(int) __asm__(s); int c(int n) { return n * sizeof s; }
+    F(a, "_D4mill5grindFiZl") F(b, "camlMill__grind_123")
+    F(c, "_D4mill6Hopper4fillMFZv") F(d, "camlMill__Hopper.fill_7") F(e, "camlmill__c")
+    int main(void) { return 0; })");
+  sample_symbols(workspace, "ill");
+  CHECK_NAMES(frames_with(workspace, "ill"), "mill.grind", "Mill.grind_123", "mill.Hopper.fill",
+              "Mill.Hopper.fill_7", "camlmill__c");
+}
+
+TEST_CASE("manglings: constrained templates are named with and without debug information") {
+  Workspace workspace;
+  build_demo(workspace, "clang++-19 -std=c++20 -O2 -g", "demo.cpp", R"(
+    template <class T> concept Small = sizeof(T) < 9;
+    volatile long s;
+    template <Small T> [[gnu::noinline]] void do_work(T n) { s = s + n; }
+    template <class T> requires(sizeof(T) > 1) inline void do_step(T n) { s = s ^ n; }
+    namespace ns { template <class T> struct Box {
+      [[gnu::noinline]] static void do_fill(T n) requires Small<T> { s = s * n; }
+    }; }
+    int main(int c, char**) {
+      do_work<int>(c); do_work<long>(c); do_step<int>(c); do_step<long>(c); ns::Box<int>::do_fill(c);
+    })");
+  sample_symbols(workspace, "main$|do_");
+  CHECK_NAMES(frames_with(workspace, "do_"), "do_work<int>", "do_work<long>", "do_step<int>",
+              "do_step<long>", "ns::Box<int>::do_fill");
+  workspace.must("strip --strip-debug demo && touch perf.data");
+  CHECK_NAMES(frames_with(workspace, "do_"), "do_work<int>", "do_work<long>",
+              "ns::Box<int>::do_fill");
+}
+
+TEST_CASE("manglings: --short-names keeps the brackets that are part of a name") {
+  const auto shortened = [](const std::string& name) { return converted(name, "--short-names"); };
+  CHECK(shortened("py::<module>:/demo/job.py") == "py::<module>:/demo/job.py");
+  CHECK(shortened("py::Job.run.<locals>.<genexpr>:/j.py") ==
+        "py::Job.run.<locals>.<genexpr>:/j.py");
+  CHECK_CONTAINS(
+      shortened("instance int32 [Mill] Mill.Hopper+<>c::<Weigh>b__0_0(int32)[Optimized]"),
+      "Mill.Hopper+<>c::<Weigh>b__0_0");
+  CHECK(shortened("std::ostream& operator<< <char>(std::ostream&, Box<char> const&)") ==
+        "operator<<");
+  CHECK(shortened("bool geo::operator< <int>(P<int>, P<int>)") == "geo::operator<");
+}
+
+}  // namespace test::manglings
