@@ -45,6 +45,14 @@ struct WriteContext {
   /// Already applied to the profile. For a writer that asks the binaries more.
   const NamePolicy& names;
   Weight weight = Weight::kPeriod;
+  /// Null if those are the names that the profile has.
+  const IdVector<FunctionId, StringId>* full_names = nullptr;
+
+  /// Whatever style the profile's names are in.
+  std::string_view full_name_of(FunctionId function) const {
+    return full_names != nullptr ? profile.strings[(*full_names)[function]]
+                                 : profile.name_of(function);
+  }
   /// Of measure(). Null unless two profiles are compared.
   const Noise* noise = nullptr;
   /// What --mine=DIR names.

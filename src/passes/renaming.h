@@ -10,7 +10,7 @@
 // Passes that change what locations are called, and move no cost between them.
 namespace inlinegrind {
 
-enum class NameStyle : uint8_t { kFull, kShort };
+enum class NameStyle : uint8_t { kFull, kReadable, kShort };
 
 struct SourceMapping {
   std::string from;

@@ -1,0 +1,197 @@
+// One grammar serves GCC's, LLVM's and rustc's spellings, because it knows no keywords but
+// "operator": a name is a row of words, each with the punctuation before it and the bracketed lists
+// after it, and a list's items are names. What needs care is the brackets that are none: those in
+// an operator's symbol, a character, an arrow, a comparison, or the description of a lambda.
+
+#include "passes/readable/name_tree.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace inlinegrind {
+namespace {
+
+constexpr size_t kDeepestNesting = 128;
+constexpr size_t kNoPosition = std::string_view::npos;
+constexpr std::string_view kOperator = "operator";
+
+constexpr bool is_identifier_char(char c) {
+  constexpr unsigned char kLastAscii = 0x7f;
+  return is_word_char(c) || c == '$' || c == '~' || static_cast<unsigned char>(c) > kLastAscii;
+}
+
+size_t identifier_length(std::string_view text) {
+  return static_cast<size_t>(std::find_if_not(text.begin(), text.end(), is_identifier_char) -
+                             text.begin());
+}
+
+/// The length up to and including the `close` that balances the first `open`, or 0.
+size_t balanced_length(std::string_view text, char open, char close) {
+  size_t depth = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == open) ++depth;
+    if (text[at] == close && depth > 0 && --depth == 0) return at + 1;
+  }
+  return 0;
+}
+
+size_t operator_symbol_length(std::string_view text) {
+  for (const std::string_view symbol :
+       {" new[]", " delete[]", " new []", " delete []", "()", "[]", "<=>", "<<=", ">>=", "->*",
+        "->", "<<", ">>", "++", "--", "&&", "||", "\"\""}) {
+    if (text.starts_with(symbol)) return symbol.size();
+  }
+  if (text.empty() || !contains("<>+-*/%^&|!=,", text.substr(0, 1))) return 0;
+  return text.substr(1).starts_with('=') ? 2 : 1;
+}
+
+/// The length of the word that `text` starts with, or 0.
+size_t word_length(std::string_view text) {
+  if (text.starts_with('{')) return balanced_length(text, '{', '}');
+  if (text.starts_with("(anonymous ") || text.starts_with("(lambda at ") ||
+      text.starts_with("(unnamed ")) {
+    return balanced_length(text, '(', ')');
+  }
+  if (text.starts_with("<lambda(") || text.starts_with("<unnamed ")) {
+    const size_t end = text.find('>', text[1] == 'l' ? balanced_length(text, '(', ')') : 0);
+    return end == kNoPosition ? 0 : end + 1;
+  }
+  if (text.starts_with("'lambda") && contains(text, "(")) return balanced_length(text, '(', ')');
+  if (text.starts_with('\'')) {  // A character, unlike Rust's lifetime "'a".
+    const size_t end = text.substr(1).starts_with('\\') ? text.find('\'', 3) : 2;
+    return end < text.size() && text[end] == '\'' ? end + 1 : 0;
+  }
+  const size_t length = identifier_length(text);
+  return length +
+         (text.substr(0, length) == kOperator ? operator_symbol_length(text.substr(length)) : 0);
+}
+
+class Parser {
+ public:
+  explicit Parser(std::string_view text) : rest_(text) {}
+
+  std::optional<NameTree> parse() {
+    NameTree name;
+    return read_name(name, '\0', 0) && rest_.empty() ? std::optional(std::move(name))
+                                                     : std::nullopt;
+  }
+
+ private:
+  std::string_view take(size_t length) {
+    const std::string_view taken = rest_.substr(0, length);
+    rest_.remove_prefix(taken.size());
+    return taken;
+  }
+
+  /// Whether an item of a list that `close` ends stops at `text`.
+  static bool ends_item(std::string_view text, char close) {
+    return text.empty() || text[0] == ')' || text[0] == ']' ||
+           (close != '\0' && (text[0] == ',' || text[0] == close));
+  }
+
+  /// `after_operand` is for an expression such as "(a)<(b)", whose '<' opens nothing.
+  std::string_view take_lead(char close, bool after_operand) {
+    size_t length = after_operand ? std::min(rest_.find_first_not_of('<'), rest_.size()) : 0;
+    while (!ends_item(rest_.substr(length), close)) {
+      const std::string_view text = rest_.substr(length);
+      if (is_identifier_char(text[0]) || contains("<([{", text.substr(0, 1)) ||
+          (text[0] == '\'' && word_length(text) > 0)) {
+        break;
+      }
+      length += text.starts_with("->") ? 2U : 1U;
+    }
+    return take(length);
+  }
+
+  bool read_name(NameTree& name, char close, size_t depth) {
+    bool after_operand = false;
+    while (!ends_item(rest_, close)) {
+      const size_t before = rest_.size();
+      NamePart part{.lead = take_lead(close, after_operand)};
+      part.position = rest_.data();
+      part.word = take(word_length(rest_));
+      // A demangler keeps "operator<" from its template arguments with a blank.
+      if (part.is_operator() && rest_.starts_with(" <")) take(1);
+      after_operand = false;
+      while (rest_.starts_with('(') || rest_.starts_with('[') ||
+             (rest_.starts_with('<') && !after_operand)) {
+        if (word_length(rest_) > 0) break;
+        if (!read_list(part.lists.emplace_back(), depth + 1)) return false;
+        after_operand = part.lists.back().open == '(';
+      }
+      if (rest_.size() == before) return false;
+      if (part.word.empty() && part.lists.empty()) part.lead = trim_right(part.lead);
+      if (!part.lead.empty() || !part.word.empty() || !part.lists.empty())
+        name.parts.push_back(std::move(part));
+    }
+    return true;
+  }
+
+  bool read_list(NameList& list, size_t depth) {
+    if (depth > kDeepestNesting) return false;
+    list.open = take(1)[0];
+    const char close = list.close();
+    for (bool more = !trim_left(rest_).starts_with(close); more;
+         more = consume_prefix(rest_, ",")) {
+      rest_ = trim_left(rest_);
+      if (!read_name(list.items.emplace_back(), close, depth)) return false;
+    }
+    rest_ = trim_left(rest_);
+    if (!consume_prefix(rest_, {&close, 1})) return false;
+    if (list.open == '(') list.qualifiers = take_qualifiers();
+    return true;
+  }
+
+  std::string_view take_qualifiers() {
+    std::string_view after = rest_;
+    for (const std::string_view qualifier : {" const", " volatile", " &&", " &"}) {
+      std::string_view text = after;
+      if (consume_prefix(text, qualifier) && (text.empty() || !is_identifier_char(text[0])))
+        after = text;
+    }
+    return take(rest_.size() - after.size());
+  }
+
+  std::string_view rest_;
+};
+
+void append_spelling(const NameTree& name, std::string& text) {
+  for (const NamePart& part : name.parts) {
+    text.append(part.lead).append(part.word);
+    if (part.is_operator() && part.word.ends_with('<') && !part.lists.empty() &&
+        part.lists[0].open == '<') {
+      text += ' ';
+    }
+    for (const NameList& list : part.lists) {
+      text += list.open;
+      for (const NameTree& item : list.items) {
+        if (&item != list.items.data()) text += ", ";
+        append_spelling(item, text);
+      }
+      text += list.close();
+      text += list.qualifiers;
+    }
+  }
+}
+
+}  // namespace
+
+char NameList::close() const {
+  if (open == '(') return ')';
+  return open == '[' ? ']' : '>';
+}
+
+bool NamePart::is_operator() const {
+  return word.starts_with(kOperator) && identifier_length(word) == kOperator.size();
+}
+
+std::optional<NameTree> parse_name(std::string_view text) { return Parser(text).parse(); }
+
+std::string spell(const NameTree& name) {
+  std::string text;
+  append_spelling(name, text);
+  return text;
+}
+
+}  // namespace inlinegrind
