@@ -17,7 +17,8 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(inlinegrind-test-support OBJECT ${support_sources})
 use_test_settings(inlinegrind-test-support)
 target_precompile_headers(inlinegrind-test-support PRIVATE ${test_headers})
-set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(support/main.cpp
+  PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(
   inlinegrind-test-support
   PRIVATE INLINEGRIND_PROGRAM="$<TARGET_FILE:inlinegrind>" INLINEGRIND_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
