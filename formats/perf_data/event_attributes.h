@@ -60,6 +60,8 @@ struct EventAttributes {
   bool kernel_only = false;
   bool stamps_all_records = false;
   bool monotonic_clock = false;
+  /// Under --overwrite, each buffer is stored with its newest record first.
+  bool writes_backward = false;
   uint64_t branch_filter = 0;
   uint64_t user_registers = 0;
   uint32_t user_stack_size = 0;
@@ -70,6 +72,11 @@ struct EventAttributes {
 class EventTable {
  public:
   void add(EventAttributes attributes, ByteCursor ids);
+
+  /// One more id of an event that is known.
+  void add_id(uint64_t id, uint64_t index) {
+    if (index < events_.size()) by_id_[id] = index;
+  }
 
   size_t size() const { return events_.size(); }
   EventAttributes& operator[](size_t index) { return events_[index]; }

@@ -52,6 +52,8 @@ class PerfDataReader {
   }
 
   void read() {
+    allow_for_overwriting();
+    if (recording_.lists_a_path_twice || recording_.describes_tasks_last) read_changes_ahead();
     Record record;
     while (Part* part = most_behind()) {
       part->ended = !part->stream.next(record);
@@ -86,38 +88,55 @@ class PerfDataReader {
     } catch (const Error& error) {
       session_.count_damaged(record, error.what());
     }
+    if (record.type == kRecordAttributes) allow_for_overwriting();
   }
 
-  bool stamp(Record& record) const {
+  void allow_for_overwriting() {
+    for (size_t index = 0; index < recording_.events.size(); ++index) {
+      if (recording_.events[index].writes_backward) order_.hold_everything();
+    }
+  }
+
+  void stamp(Record& record) const {
     try {
       record.time = recording_.events.time_of(record.type, record.body);
-      return true;
     } catch (const Error&) {
       record.time = 0;
-      return false;
     }
+  }
+
+  /// Where all records have times, a change without one tells how things stood at the start. In
+  /// older recordings it holds from its place in the file.
+  bool can_be_read_ahead(const Part& part, const Record& record) const {
+    const EventTable& events = recording_.events;
+    return part.end != 0 && record.changes_tasks() &&
+           (record.time != 0 ||
+            (events.size() > 0 && events[0].stamps_all_records && events[0].has(kFieldTime)));
   }
 
   void enqueue(Part& part, Record& record) {
     stamp(record);
+    if (record.time != 0) part.time = record.time;
+    if (read_ahead_ && can_be_read_ahead(part, record)) return;
+    session_.foresee(record);
     if (record.time == 0) return session_.apply(record);
-    part.time = record.time;
-    if (read_ahead_ && part.end != 0 && record.changes_tasks()) return;
     order_.push(std::move(record));
     if (!order_.is_full()) return;
-    if (!std::exchange(read_ahead_, true)) read_changes_ahead();
+    if (!read_ahead_) read_changes_ahead();
     order_.release_older_half();
   }
 
   /// Without round markers, a mapping may be stored any distance after the samples that need it.
   void read_changes_ahead() {
+    read_ahead_ = true;
     for (const Part& part : parts_) {
       if (part.end == 0) continue;
       Part again(part.input, part.begin, part.end, recording_.swapped);
       for (Record record; again.stream.next(record);) {
-        if (++again.records_read <= part.records_read || !record.changes_tasks() ||
-            !stamp(record) || record.time == 0)
-          continue;
+        if (++again.records_read <= part.records_read || !record.changes_tasks()) continue;
+        stamp(record);
+        if (!can_be_read_ahead(part, record)) continue;
+        session_.foresee(record);
         const std::string_view body = record.body.rest();
         record.storage = std::make_shared<std::vector<char>>(body.begin(), body.end());
         record.body =

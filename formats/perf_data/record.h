@@ -30,6 +30,7 @@ enum RecordType : uint32_t {
   kRecordFeature = 80,
   kRecordCompressed = 81,
   kRecordCompressed2 = 83,
+  kRecordSimpleperfIds = 32774,
 };
 
 enum CpuMode : uint16_t {

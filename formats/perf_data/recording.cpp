@@ -1,9 +1,12 @@
 #include "formats/perf_data/recording.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <array>
 
 #include "base/text.h"
 #include "binary/elf/build_id.h"
+#include "binary/search/file_identity.h"
 #include "model/module.h"
 
 namespace inlinegrind {
@@ -20,15 +23,34 @@ enum Feature : uint64_t {
   kFeatureArchitecture = 6,
   kFeatureCommandLine = 11,
   kFeatureEventNames = 12,
+  kFeatureSampleTimes = 21,
   kFeatureDirectory = 24,
+  kFeatureSimpleperfFiles = 128,
+  kFeatureSimpleperfNotes = 129,
+  kFeatureSimpleperfFileMessages = 132,
 };
+
+/// Others can be large, and are not even read.
+bool is_wanted(uint64_t feature) {
+  return (feature >= kFeatureBuildIds && feature <= kFeatureEventNames) ||
+         feature == kFeatureSampleTimes || feature == kFeatureDirectory ||
+         feature == kFeatureSimpleperfFiles || feature == kFeatureSimpleperfNotes ||
+         feature == kFeatureSimpleperfFileMessages;
+}
+
+/// Nanoseconds since the epoch, or 0.
+int64_t creation_time(const std::string& path) {
+  struct statx status{};
+  if (::statx(AT_FDCWD, path.c_str(), 0, STATX_BTIME, &status) != 0) return 0;
+  return nanoseconds_of({status.stx_btime.tv_sec, status.stx_btime.tv_nsec});
+}
 
 std::string_view counted_string(ByteCursor& in) { return in.take(in.u32()).c_string(); }
 
 }  // namespace
 
 Recording::Recording(Input& input, Diagnostics& diagnostics)
-    : name(input.name()), finished(input.modified()) {
+    : name(input.name()), finished(input.modified()), created_(creation_time(input.path())) {
   const std::string head(input.peek(kPipeHeaderBytes));
   if (head.size() < kPipeHeaderBytes) throw NoSamples("the file is cut short inside its header");
   swapped = ByteCursor(std::string_view(head).substr(8)).u64() > 0xffff;
@@ -101,8 +123,7 @@ void Recording::read_features(const Input& input, ByteCursor bits) {
     if (offset > input.size() || size > input.size() - offset)
       throw Error("a feature lies outside the file");
     constexpr uint64_t kMostFeatureBytes = 64 << 20;
-    if (feature == kFeatureDirectory ||
-        (feature >= kFeatureBuildIds && feature <= kFeatureEventNames)) {
+    if (is_wanted(feature)) {
       read_feature(feature,
                    ByteCursor(input.read_at(offset, std::min(size, kMostFeatureBytes)), swapped));
     }
@@ -112,6 +133,15 @@ void Recording::read_features(const Input& input, ByteCursor bits) {
 void Recording::read_feature(uint64_t feature, ByteCursor section) {
   if (feature == kFeatureDirectory) is_directory = true;
   if (section.empty()) return;
+  if (feature == kFeatureSimpleperfFiles) read_simpleperf_files(section, simpleperf_files);
+  if (feature == kFeatureSimpleperfNotes) read_simpleperf_event_names(section, events);
+  if (feature == kFeatureSimpleperfFileMessages)
+    read_simpleperf_file_messages(section, simpleperf_files);
+  if (feature == kFeatureSampleTimes) {
+    const uint64_t first = section.u64();
+    sampled_span_ = static_cast<int64_t>(section.u64() - first);
+  }
+  if (feature == kFeatureHostname) host = counted_string(section);
   if (feature == kFeatureRelease) kernel_release = counted_string(section);
   if (feature == kFeatureCommandLine) read_command(section);
   if (feature == kFeatureEventNames) read_event_names(section);
@@ -140,9 +170,15 @@ void Recording::read_build_id(uint16_t misc, ByteCursor body) {
     }
   }
   const std::string_view path = body.c_string();
-  if ((misc & 7) == kModeGuestKernel || (misc & 7) == kModeGuestUser) return;
-  (module_kind(path) == ModuleKind::kKernel ? kernel_build_id : build_ids[std::string(path)]) =
-      build_id_text(id);
+  const uint16_t mode = Record{.misc = misc}.cpu_mode();
+  if (mode == kModeGuestKernel || mode == kModeGuestUser) return;
+  const std::string text = build_id_text(id);
+  if (module_kind(path) == ModuleKind::kKernel && (mode != kModeUser || path.starts_with('['))) {
+    kernel_build_id = text;
+  } else if (const auto [listed, is_new] = build_ids.emplace(path, text); !is_new) {
+    lists_a_path_twice = lists_a_path_twice || !path.starts_with('[');
+    if (listed->second != text) listed->second.clear();
+  }
 }
 
 void Recording::read_event_names(ByteCursor section) {
@@ -164,6 +200,7 @@ void Recording::read_command(ByteCursor section) {
   command.clear();
   for (uint32_t left = section.u32(); left > 0; --left) {
     const std::string_view argument = counted_string(section);
+    if (argument == "--tail-synthesize" && !found_separator) describes_tasks_last = true;
     if (argument == "--" && !std::exchange(found_separator, true)) {
       command.clear();
     } else {
@@ -190,6 +227,11 @@ void Recording::absorb(const Record& record) {
     const uint64_t kind = body.u64();
     const std::optional<size_t> index = events.by_id(body.u64());
     if (kind == kUpdatesName && index) events[*index].name = body.c_string();
+  } else if (record.type == kRecordSimpleperfIds) {
+    for (uint64_t left = body.u64(); left > 0; --left) {
+      const uint64_t index = body.u64();
+      events.add_id(body.u64(), index);
+    }
   } else if (record.type == kRecordEventType) {
     const uint64_t config = body.u64();
     for (size_t index = 0; index < events.size(); ++index) {

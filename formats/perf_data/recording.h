@@ -8,6 +8,7 @@
 #include "binary/elf/elf_file.h"
 #include "formats/perf_data/event_attributes.h"
 #include "formats/perf_data/record.h"
+#include "formats/perf_data/simpleperf.h"
 
 namespace inlinegrind {
 
@@ -19,6 +20,12 @@ struct Recording {
 
   /// Takes in a record that perf wrote, if it describes the recording.
   void absorb(const Record& record);
+
+  /// Whether the file grew while the samples were taken. Only then is `finished` the time when perf
+  /// ended, and not that of a later copy.
+  bool is_original() const {
+    return sampled_span_ > 0 && created_ != 0 && finished - created_ >= sampled_span_;
+  }
 
   std::string name;
   bool swapped = false;
@@ -33,8 +40,14 @@ struct Recording {
   int64_t finished = 0;
 
   EventTable events;
-  /// By path.
+  /// By path. Empty for a path that has several, since nothing says which mapping has which.
   std::map<std::string, std::string, std::less<>> build_ids;
+  /// Some path is listed more than once, and so stood for more than one file.
+  bool lists_a_path_twice = false;
+  /// What was mapped before the recording began is written after the samples.
+  bool describes_tasks_last = false;
+  SimpleperfFiles simpleperf_files;
+  std::string host;
   std::string kernel_build_id;
   std::string kernel_release;
   std::string command;
@@ -47,6 +60,10 @@ struct Recording {
   void read_build_id(uint16_t misc, ByteCursor body);
   void read_event_names(ByteCursor section);
   void read_command(ByteCursor section);
+
+  int64_t created_ = 0;
+  /// From the first sample to the last, or 0.
+  int64_t sampled_span_ = 0;
 };
 
 }  // namespace inlinegrind

@@ -4,6 +4,8 @@
 #include <bit>
 
 #include "base/wording.h"
+#include "binary/search/live_process.h"
+#include "binary/search/running_kernel.h"
 
 namespace inlinegrind {
 namespace {
@@ -19,7 +21,6 @@ constexpr uint64_t kAnyBranch = 1U << 3;
 /// The bits of branch_sample_type that keep only calls, returns, conditional jumps and the like.
 constexpr uint64_t kBranchKindFilters = 0x7ff0;
 constexpr uint64_t kBranchCallStack = 1U << 11;
-constexpr uint16_t kUsualMostFrames = 127;
 
 Registers to_registers(Machine machine, uint64_t mask, ByteCursor values) {
   // DWARF's numbers for perf's ax, bx, cx, dx, si, di, bp, sp, ip, flags, six segments and r8 to
@@ -39,6 +40,16 @@ Registers to_registers(Machine machine, uint64_t mask, ByteCursor values) {
 }
 
 }  // namespace
+
+SampleStacks::SampleStacks(const Recording& recording, const ReadContext& context, Tasks& tasks,
+                           Locator& locator)
+    : recording_(recording),
+      context_(context),
+      tasks_(tasks),
+      locator_(locator),
+      unwinder_(context.profile, context.binaries, locator),
+      skid_(context.profile, context.binaries),
+      chain_limit_(is_this_machine(recording.host) ? running_chain_limit() : 0) {}
 
 LocationId SampleStacks::locate(const AddressSpace& user, uint16_t cpu_mode, uint64_t address,
                                 bool is_return) {
@@ -82,8 +93,12 @@ SampleStacks::Chain SampleStacks::read_chain(const AddressSpace& space, ByteCurs
 
 std::optional<uint64_t> SampleStacks::build(const EventAttributes& event,
                                             const SampleFields& sample, uint16_t cpu_mode,
-                                            std::vector<LocationId>& frames) {
+                                            Stack& stack) {
   const AddressSpace& space = tasks_.space_of(sample.pid, sample.time.value_or(0));
+  const bool is_located =
+      sample.ip.value_or(0) != 0 && (cpu_mode == kModeKernel || cpu_mode == kModeUser);
+  stack.sampled = is_located ? locate(space, cpu_mode, sample.ip.value_or(0), false) : LocationId();
+  std::vector<LocationId>& frames = stack.frames;
   frames.clear();
   const Chain chain = read_chain(space, sample.chain, cpu_mode, frames);
   if (chain.cookie) return chain.cookie;
@@ -109,16 +124,29 @@ std::optional<uint64_t> SampleStacks::build(const EventAttributes& event,
   } else {
     if (chain.first_user && !sample.registers.empty())
       add_link_register(event, sample, space, *chain.first_user, frames);
-    if (chain.length >= (event.most_frames != 0 ? event.most_frames : kUsualMostFrames))
-      cut_off(frames, chain_full_);
+    if (chain_limit_.is_reached(chain.length, event.most_frames)) cut_off(frames, chain_full_);
   }
+  begin_at_sample(stack);
   return std::nullopt;
 }
 
-void SampleStacks::complete(const AddressSpace& space, ByteCursor addresses,
-                            std::vector<LocationId>& frames) {
-  if (read_chain(space, addresses, kModeUser, frames).length >= kUsualMostFrames)
-    cut_off(frames, chain_full_);
+void SampleStacks::complete(const AddressSpace& space, ByteCursor addresses, Stack& stack) {
+  const Chain chain = read_chain(space, addresses, kModeUser, stack.frames);
+  if (ChainLimit::is_reached_by_deferred(chain.length)) cut_off(stack.frames, chain_full_);
+  begin_at_sample(stack);
+}
+
+void SampleStacks::abandon(Stack& stack) {
+  cut_off(stack.frames, never_completed_);
+  begin_at_sample(stack);
+}
+
+/// The self cost belongs to the sample's address, wherever the stack was taken.
+void SampleStacks::begin_at_sample(Stack& stack) {
+  std::vector<LocationId>& frames = stack.frames;
+  if (!stack.sampled || (!frames.empty() && frames.front() == stack.sampled)) return;
+  const auto replaced = static_cast<ptrdiff_t>(skid_.frames_replaced_by(stack.sampled, frames));
+  frames.insert(frames.erase(frames.begin(), frames.begin() + replaced), stack.sampled);
 }
 
 /// A killed perf leaves no name of the machine, but each has its own set of registers.
@@ -141,15 +169,7 @@ void SampleStacks::unwind(const EventAttributes& event, const SampleFields& samp
     if (frames.empty() && sample.ip) frames.push_back(locate(space, kModeUser, *sample.ip, false));
     return cut_off(frames, unsupported_);
   }
-  // With precise sampling the registers are those of a few instructions later, and the ip is right.
-  const bool leaf_is_user = frames.empty();
   const Unwound result = unwinder_.unwind(space, machine, registers, sample.stack, frames);
-  if (leaf_is_user && sample.ip && *sample.ip != registers[names.program_counter]) {
-    const LocationId leaf = locate(space, kModeUser, *sample.ip, false);
-    if (context_.profile.locations[leaf].module ==
-        context_.profile.locations[frames.front()].module)
-      frames.front() = leaf;
-  }
   guessed_ += result.guessed ? 1 : 0;
   if (result.end == StackEnd::kComplete) return;
   // A copy shorter than was asked for reaches the end of the stack, so a larger one would not help.

@@ -4,8 +4,10 @@
 #include <vector>
 
 #include "formats/format.h"
+#include "formats/perf_data/chain_limit.h"
 #include "formats/perf_data/recording.h"
 #include "formats/perf_data/sample_fields.h"
+#include "formats/perf_data/skid.h"
 #include "replay/branch_counter.h"
 #include "replay/tasks.h"
 #include "replay/unwinder.h"
@@ -15,21 +17,23 @@ namespace inlinegrind {
 /// Makes a stack from whatever a sample has: a call chain, a copied stack or an LBR call stack.
 class SampleStacks {
  public:
-  SampleStacks(const Recording& recording, const ReadContext& context, Tasks& tasks,
-               Locator& locator)
-      : recording_(recording),
-        context_(context),
-        tasks_(tasks),
-        locator_(locator),
-        unwinder_(context.profile, context.binaries, locator) {}
+  struct Stack {
+    /// Leaf first.
+    std::vector<LocationId> frames;
+    /// The sample's own address, if it has one that can be located.
+    LocationId sampled;
+  };
 
-  /// Fills `frames`, leaf first. Returns a cookie if the user frames come in a later record.
+  SampleStacks(const Recording& recording, const ReadContext& context, Tasks& tasks,
+               Locator& locator);
+
+  /// Returns a cookie if the user frames come in a later record.
   std::optional<uint64_t> build(const EventAttributes& event, const SampleFields& sample,
-                                uint16_t cpu_mode, std::vector<LocationId>& frames);
+                                uint16_t cpu_mode, Stack& stack);
   /// Appends the user frames that such a record brought.
-  void complete(const AddressSpace& space, ByteCursor addresses, std::vector<LocationId>& frames);
+  void complete(const AddressSpace& space, ByteCursor addresses, Stack& stack);
   /// For when it never came.
-  void abandon(std::vector<LocationId>& frames) { cut_off(frames, never_completed_); }
+  void abandon(Stack& stack);
 
   /// The taken branches of a sample that records all of them, newest first.
   void taken_branches(const EventAttributes& event, const SampleFields& sample,
@@ -55,6 +59,7 @@ class SampleStacks {
               std::vector<LocationId>& frames);
   void add_link_register(const EventAttributes& event, const SampleFields& sample,
                          const AddressSpace& space, size_t leaf, std::vector<LocationId>& frames);
+  void begin_at_sample(Stack& stack);
   void cut_off(std::vector<LocationId>& frames, uint64_t& reason);
 
   const Recording& recording_;
@@ -62,6 +67,8 @@ class SampleStacks {
   Tasks& tasks_;
   Locator& locator_;
   Unwinder unwinder_;
+  Skid skid_;
+  ChainLimit chain_limit_;
   AddressSpace nowhere_;
   bool saw_kernel_ = false;
 

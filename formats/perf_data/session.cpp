@@ -1,20 +1,14 @@
 #include "formats/perf_data/session.h"
 
-#include <sys/mman.h>
-#include <sys/sysmacros.h>
-
 #include "base/escaping.h"
 #include "base/wording.h"
-#include "binary/elf/build_id.h"
 
 namespace inlinegrind {
 namespace {
 
 // What the high bits of `misc` mean depends on the record.
-constexpr int kDataMappingBit = 13;
 constexpr int kExecBit = 13;
 constexpr int kSynthesizedForkBit = 13;
-constexpr int kMappingHasBuildIdBit = 14;
 constexpr int kFilteredOnPurposeBit = 15;
 
 }  // namespace
@@ -24,6 +18,7 @@ Session::Session(const Recording& recording, const ReadContext& context)
       context_(context),
       profile_(context.profile),
       tasks_(profile_, context.binaries, context.diagnostics),
+      mappings_(recording, context, tasks_),
       locator_(profile_),
       sample_stacks_(recording, context, tasks_, locator_),
       stream_(open_sample_stream(profile_)),
@@ -82,7 +77,8 @@ void Session::apply_change(const Record& record) {
     const int32_t pid = body.i32();
     const int32_t parent_pid = body.i32();
     const int32_t tid = body.i32();
-    tasks_.fork(pid, tid, parent_pid, body.i32(), record.has_flag(kSynthesizedForkBit));
+    tasks_.fork(pid, tid, parent_pid, body.i32(), record.has_flag(kSynthesizedForkBit),
+                record.time);
   } else if (record.type == kRecordKernelSymbol) {
     const Placement placement{RuntimeAddress(body.u64()), body.u32()};
     body.skip(2);  // kind
@@ -92,54 +88,24 @@ void Session::apply_change(const Record& record) {
       tasks_.add_kernel_symbol(body.c_string(), placement);
     }
   } else {
-    apply_mmap(record);
-  }
-}
-
-void Session::apply_mmap(const Record& record) {
-  ByteCursor body = record.body;
-  MapEvent event{.pid = body.take(8).i32(), .executable = !record.has_flag(kDataMappingBit)};
-  Module& module = event.module;
-  module.placement = {RuntimeAddress(body.u64()), body.u64(), FileOffset(body.u64())};
-  if (record.type == kRecordMmap2) {
-    ByteCursor identity = body.take(24);
-    if (record.has_flag(kMappingHasBuildIdBit)) {
-      const uint8_t length = identity.take(4).u8();
-      module.build_id = build_id_text(identity.rest().substr(0, length));
-    } else {
-      const uint32_t major = identity.u32();
-      module.identity = {makedev(major, identity.u32()), identity.u64(), identity.u64()};
-    }
-    const uint32_t protection = body.take(8).u32();
-    event.executable = event.executable && (protection == 0 || (protection & PROT_EXEC) != 0);
-  }
-  module.path = body.c_string();
-  if (const auto listed = recording_.build_ids.find(module.path);
-      listed != recording_.build_ids.end() && module.build_id.empty()) {
-    module.build_id = listed->second;
-  }
-  // A mapping that perf read from /proc has no time, and may be any part of a segment.
-  module.maps_segment = record.time != 0;
-  module.recorded_by = recording_.finished;
-  if (record.cpu_mode() == kModeKernel || (event.pid == -1 && record.cpu_mode() == 0)) {
-    tasks_.map_kernel(std::move(module));
-  } else {
-    tasks_.map(std::move(event));
+    mappings_.apply(record);
   }
 }
 
 /// Under leader sampling a record holds running totals, and each member gets its difference.
 void Session::find_charges(size_t event, const SampleFields& sample) {
   const EventAttributes& attributes = recording_.events[event];
-  charges_.clear();
-  if (sample.counters.empty()) return charges_.push_back({columns_[event], to_cost(sample.period)});
+  taken_.charges.clear();
+  if (sample.counters.empty())
+    return taken_.charges.push_back({columns_[event], to_cost(sample.period)});
   ByteCursor counters = sample.counters;
   for_each_counter(counters, attributes.read_format, [&](uint64_t id, uint64_t total) {
     const uint64_t before =
         std::exchange(counter_totals_[{id, attributes.inherits ? sample.tid : 0}], total);
     const std::optional<size_t> member = recording_.events.by_id(id);
     if (member && total != before)
-      charges_.push_back({columns_[*member], to_cost(total > before ? total - before : total)});
+      taken_.charges.push_back(
+          {columns_[*member], to_cost(total > before ? total - before : total)});
   });
 }
 
@@ -154,18 +120,14 @@ void Session::apply_sample(size_t event, const SampleFields& sample, uint16_t cp
       origin = {profile_.strings[thread.name], sample.pid, sample.tid, sample.cpu, sample.time};
     if (!context_.selection.accepts(origin)) return;
   }
-  if (charges_.empty()) return;
-  if (const auto cookie = sample_stacks_.build(attributes, sample, cpu_mode, frames_)) {
-    deferred_[{sample.tid, *cookie}].push_back(
-        {frames_, charges_, labels, sample.pid, sample.time});
-    return;
-  }
-  stream_->add({labels, sample.time, frames_, charges_});
-  sample_stacks_.taken_branches(attributes, sample, branches_);
-  if (branches_.empty()) return;
-  branch_counter_.add(
-      branches_, frames_, labels,
-      BranchCounter::weight_for(event_names_[event], charges_.front().period, branches_.size()));
+  if (taken_.charges.empty()) return;
+  taken_.event = event;
+  taken_.labels = labels;
+  taken_.time = sample.time;
+  const std::optional<uint64_t> cookie = sample_stacks_.build(attributes, sample, cpu_mode, stack_);
+  sample_stacks_.taken_branches(attributes, sample, taken_.branches);
+  if (!cookie) return send(taken_, stack_);
+  deferred_[{sample.tid, *cookie}].push_back({taken_, stack_, sample.pid});
 }
 
 /// One such record completes every sample that the thread took since it entered the kernel.
@@ -181,13 +143,18 @@ void Session::apply_deferred_chain(const Record& record) {
   if (waiting == deferred_.end()) return;
   const auto node = deferred_.extract(waiting);
   for (Deferred& sample : node.mapped()) {
-    sample_stacks_.complete(tasks_.space_of(sample.pid, record.time), addresses, sample.frames);
-    send(sample);
+    sample_stacks_.complete(tasks_.space_of(sample.pid, record.time), addresses, sample.stack);
+    send(sample.taken, sample.stack);
   }
 }
 
-void Session::send(const Deferred& sample) {
-  stream_->add({sample.labels, sample.time, sample.frames, sample.charges});
+void Session::send(const Taken& taken, const SampleStacks::Stack& stack) {
+  stream_->add({taken.labels, taken.time, stack.frames, taken.charges});
+  if (taken.branches.empty()) return;
+  branch_counter_.add(
+      taken.branches, stack.frames, taken.labels,
+      BranchCounter::weight_for(event_names_[taken.event], taken.charges.front().period,
+                                taken.branches.size()));
 }
 
 /// A pipe names its events after it declares them, so this waits for the first sample.
@@ -230,8 +197,8 @@ void Session::report_unrecorded() const {
 void Session::finish() {
   for (auto& [key, waiting] : deferred_) {
     for (Deferred& sample : waiting) {
-      sample_stacks_.abandon(sample.frames);
-      send(sample);
+      sample_stacks_.abandon(sample.stack);
+      send(sample.taken, sample.stack);
     }
   }
   stream_->finish();
@@ -240,6 +207,7 @@ void Session::finish() {
   if (samples_ == 0) throw NoSamples("the recording holds none");
   sample_stacks_.report();
   branch_counter_.finish(context_.side, context_.diagnostics, recording_.name);
+  mappings_.finish();
   if (profile_.metadata.command.empty()) profile_.metadata.command = recording_.command;
 }
 

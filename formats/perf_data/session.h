@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "formats/format.h"
+#include "formats/perf_data/mapping_records.h"
 #include "formats/perf_data/recording.h"
 #include "formats/perf_data/sample_stacks.h"
 #include "replay/branch_counter.h"
@@ -18,6 +19,8 @@ class Session {
  public:
   Session(const Recording& recording, const ReadContext& context);
 
+  /// For every record as it is read, which may be long before its turn.
+  void foresee(const Record& record) { mappings_.foresee(record); }
   /// A damaged record is counted and skipped.
   void apply(const Record& record);
   void count_damaged(const Record& record, std::string_view problem);
@@ -25,20 +28,25 @@ class Session {
   void finish();
 
  private:
-  struct Deferred {
-    std::vector<LocationId> frames;
-    std::vector<Charge> charges;
+  /// What a sample holds besides its stack.
+  struct Taken {
+    size_t event = 0;
     LabelsId labels;
-    int32_t pid;
     std::optional<uint64_t> time;
+    std::vector<Charge> charges;
+    std::vector<Branch> branches;
+  };
+  struct Deferred {
+    Taken taken;
+    SampleStacks::Stack stack;
+    int32_t pid;
   };
 
   void apply_change(const Record& record);
-  void apply_mmap(const Record& record);
   void apply_sample(size_t event, const SampleFields& sample, uint16_t cpu_mode);
   void apply_deferred_chain(const Record& record);
   void find_charges(size_t event, const SampleFields& sample);
-  void send(const Deferred& sample);
+  void send(const Taken& taken, const SampleStacks::Stack& stack);
   void declare_events();
   void report_unrecorded() const;
 
@@ -46,6 +54,7 @@ class Session {
   const ReadContext& context_;
   Profile& profile_;
   Tasks tasks_;
+  MappingRecords mappings_;
   Locator locator_;
   SampleStacks sample_stacks_;
   std::unique_ptr<SampleSink> stream_;
@@ -56,9 +65,8 @@ class Session {
   std::vector<std::string> event_names_;
   absl::flat_hash_map<std::pair<uint64_t, int32_t>, uint64_t> counter_totals_;
   std::map<std::pair<int32_t, uint64_t>, std::vector<Deferred>> deferred_;
-  std::vector<LocationId> frames_;
-  std::vector<Charge> charges_;
-  std::vector<Branch> branches_;
+  Taken taken_;
+  SampleStacks::Stack stack_;
 
   uint64_t samples_ = 0;
   uint64_t lost_records_ = 0;

@@ -31,6 +31,7 @@ void TimeOrder::push(Record record) {
 }
 
 void TimeOrder::end_round() {
+  if (holds_everything_) return;
   has_rounds_ = true;
   release_until(std::exchange(previous_round_, newest_));
 }

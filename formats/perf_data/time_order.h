@@ -18,7 +18,13 @@ class TimeOrder {
   void push_early(Record record) { early_.push_back(std::move(record)); }
   void end_round();
 
-  bool is_full() const { return bytes_ > (has_rounds_ ? kMostBytesInRounds : kMostBytes); }
+  /// For records in no order at all, which are no more than perf's buffers held.
+  void hold_everything() { holds_everything_ = true; }
+
+  bool is_full() const {
+    if (holds_everything_) return bytes_ > kMostBytesHeld;
+    return bytes_ > (has_rounds_ ? kMostBytesInRounds : kMostBytes);
+  }
   /// Makes room where there are no round markers.
   void release_older_half();
   void finish() { release_until(~uint64_t{0}); }
@@ -29,6 +35,7 @@ class TimeOrder {
  private:
   static constexpr size_t kMostBytes = size_t{8} << 20;
   static constexpr size_t kMostBytesInRounds = size_t{256} << 20;
+  static constexpr size_t kMostBytesHeld = size_t{1} << 30;
 
   void deliver(const Record& record);
   void release_until(uint64_t limit);
@@ -45,6 +52,7 @@ class TimeOrder {
   uint64_t delivered_change_ = 0;
   uint64_t late_ = 0;
   bool has_rounds_ = false;
+  bool holds_everything_ = false;
   bool forced_ = false;
 };
 

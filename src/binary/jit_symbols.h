@@ -26,6 +26,9 @@ struct JitCode {
   std::vector<JitLine> lines;
   /// It had lines, but they were damaged.
   bool lost_lines = false;
+  /// Where a jitdump has them: the machine code, and an .eh_frame that is meant to follow it.
+  std::string_view bytes;
+  std::string_view eh_frame;
 };
 
 /// Both return views into their argument, in the order of the file, and stop at any damage.

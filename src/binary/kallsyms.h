@@ -1,9 +1,13 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
+#include <deque>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/diagnostics.h"
 #include "binary/elf/symbol_table.h"
@@ -11,24 +15,40 @@
 
 namespace inlinegrind {
 
-/// A kernel's symbol list, in the format of /proc/kallsyms or System.map.
+/// A kernel's symbol lists, in the format of /proc/kallsyms or System.map. Not thread-safe.
 class Kallsyms {
  public:
-  /// The list for a recorded kernel: --kallsyms, perf's cached copy or the running kernel's.
-  /// Null if there is none that fits.
+  /// The lists for a recorded kernel: --kallsyms, or else perf's cached copies and the running
+  /// kernel's. Null if there is none that fits.
   static std::unique_ptr<Kallsyms> find(const KernelImage& kernel, const FileSearch& search,
                                         Diagnostics& diagnostics);
 
-  /// Empty if the address has no name, or lies in a module that may have been loaded elsewhere.
-  std::string_view name_at(RuntimeAddress address, bool in_module) const;
+  /// Empty if the address has no name, or no list has `module` where the recording had it.
+  std::string_view name_at(RuntimeAddress address, const Module& module) const;
 
  private:
-  /// Returns where the list has `anchor_symbol`.
-  std::optional<uint64_t> parse(std::string text, std::string_view anchor_symbol);
+  struct List {
+    /// Returns where the list has `anchor_symbol`.
+    std::optional<uint64_t> parse(std::string_view anchor_symbol);
+    /// The name of the module that a symbol belongs to; empty for the image.
+    std::string_view owner_of(const Symbol& symbol) const;
+    bool has_in_place(std::string_view name, const Placement& placement) const;
 
-  std::string text_;
-  SymbolTable symbols_;
-  uint64_t shift_ = 0;
+    std::string text;
+    SymbolTable symbols;
+    /// The lowest address of each module.
+    absl::flat_hash_map<std::string_view, RuntimeAddress> modules;
+    uint64_t shift = 0;
+  };
+
+  /// Reads candidates until one fits the kernel. False if none is left.
+  bool read_next() const;
+
+  KernelImage kernel_;
+  bool was_given_ = false;
+  /// All lists but the first are read only when a module needs them.
+  mutable std::deque<std::string> unread_;
+  mutable std::deque<List> lists_;
 };
 
 }  // namespace inlinegrind

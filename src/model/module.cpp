@@ -3,17 +3,30 @@
 #include "base/text.h"
 
 namespace inlinegrind {
+namespace {
+
+/// "vmlinux-6.1.0" and "/boot/vmlinux-linux" are, but not "vmlinux-extract".
+bool is_kernel_image(std::string_view path) {
+  std::string_view name = base_name(path);
+  if (name == "vmlinux" || path.starts_with("[kernel.")) return true;
+  return consume_prefix(name, "vmlinux-") &&
+         ((!name.empty() && is_digit(name.front())) || contains(path, "/boot/"));
+}
+
+bool is_kernel_object(std::string_view name) {
+  for (const std::string_view ending : {".debug", ".gz", ".xz", ".zst"})
+    consume_suffix(name, ending);
+  return name.ends_with(".ko");
+}
+
+}  // namespace
 
 ModuleKind module_kind(std::string_view path) {
   const std::string_view name = base_name(path);
   if (path.empty()) return ModuleKind::kUnknown;
   if (path.starts_with("[vdso")) return ModuleKind::kVdso;
-  if (path.starts_with("[kernel.") || name == "vmlinux" || name.starts_with("vmlinux-")) {
-    return ModuleKind::kKernel;
-  }
-  if (name.ends_with(".ko") || contains(name, ".ko.") || path.starts_with("bpf_")) {
-    return ModuleKind::kKernelModule;
-  }
+  if (is_kernel_image(path)) return ModuleKind::kKernel;
+  if (is_kernel_object(name) || path.starts_with("bpf_")) return ModuleKind::kKernelModule;
   if ((name.starts_with("perf-") && name.ends_with(".map")) ||
       (name.starts_with("jit-") && name.ends_with(".dump")) || path.starts_with("[JIT]")) {
     return ModuleKind::kJit;

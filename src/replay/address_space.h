@@ -2,11 +2,10 @@
 
 #include <atomic>
 #include <cstdint>
-#include <memory>
 
-#include "base/range_map.h"
 #include "binary/jit_symbols.h"
 #include "model/module.h"
+#include "replay/shared_range_map.h"
 
 namespace inlinegrind {
 
@@ -17,9 +16,23 @@ struct Mapping {
   const JitCode* named_code = nullptr;
 };
 
-/// The code mapped into one process, or into the kernel. Copies share their mappings until changed.
+/// The highest address, for a placement that would wrap around.
+inline RuntimeAddress end_of(const Placement& placement) {
+  const RuntimeAddress end = placement.start + placement.size;
+  return end < placement.start ? RuntimeAddress(~uint64_t{0}) : end;
+}
+
+/// Code without a file keeps its run-time addresses.
+inline Placement fileless(Placement placement) {
+  placement.offset = FileOffset(placement.start.value());
+  return placement;
+}
+
+/// The code mapped into one process, or into the kernel. Copies share what they have in common.
 class AddressSpace {
  public:
+  using Mappings = SharedRangeMap<RuntimeAddress, Mapping>;
+
   /// There is no record of unmapping: a new mapping replaces whatever it overlaps.
   void map(const Mapping& mapping) {
     change().assign(mapping.placement.start, end_of(mapping.placement), mapping);
@@ -29,30 +42,20 @@ class AddressSpace {
     if (find(placement.start) != nullptr) change().erase(placement.start, end_of(placement));
   }
 
-  const Mapping* find(RuntimeAddress address) const { return state_->mappings.find(address); }
-  const RangeMap<RuntimeAddress, Mapping>& mappings() const { return state_->mappings; }
+  const Mapping* find(RuntimeAddress address) const { return mappings_.find(address); }
+  const Mappings& mappings() const { return mappings_; }
   /// Spaces of the same version have the same mappings.
-  uint64_t version() const { return state_->version; }
+  uint64_t version() const { return version_; }
 
  private:
-  struct State {
-    RangeMap<RuntimeAddress, Mapping> mappings;
-    uint64_t version = 0;
-  };
-
-  static RuntimeAddress end_of(const Placement& placement) {
-    const RuntimeAddress end = placement.start + placement.size;
-    return end < placement.start ? RuntimeAddress(~uint64_t{0}) : end;
-  }
-
-  RangeMap<RuntimeAddress, Mapping>& change() {
+  Mappings& change() {
     static std::atomic<uint64_t> last_version = 0;
-    if (state_.use_count() > 1) state_ = std::make_shared<State>(*state_);
-    state_->version = ++last_version;
-    return state_->mappings;
+    version_ = ++last_version;
+    return mappings_;
   }
 
-  std::shared_ptr<State> state_ = std::make_shared<State>();
+  Mappings mappings_;
+  uint64_t version_ = 0;
 };
 
 }  // namespace inlinegrind

@@ -5,15 +5,24 @@ namespace inlinegrind {
 LocationId Locator::intern(const AddressSpace& space, RuntimeAddress address, bool is_return) {
   Location location{.offset = FileOffset(address.value()), .is_return = is_return};
   const RuntimeAddress meant = is_return ? address - 1 : address;
-  if (const Mapping* mapping = space.find(meant)) {
-    location.module = mapping->module;
-    location.offset = mapping->placement.offset_of(address);
-    if (mapping->named_code != nullptr) {
-      location.frame = frame_in(*mapping, meant - mapping->placement.start);
-      location.naming = Naming::kFinal;
-    }
-  }
-  return profile_.locations.intern(location);
+  const Mapping* mapping = space.find(meant);
+  if (mapping == nullptr) return profile_.locations.intern(location);
+  location.module = mapping->module;
+  location.offset = mapping->placement.offset_of(address);
+  const JitCode* code = mapping->named_code;
+  if (code == nullptr) return profile_.locations.intern(location);
+  const uint64_t offset = meant - mapping->placement.start;
+  location.frame = frame_in(*mapping, offset);
+  location.naming = Naming::kFinal;
+  const LocationId id = profile_.locations.intern(location);
+  if (!code->eh_frame.empty()) generated_.try_emplace(id, code, offset);
+  return id;
+}
+
+std::optional<UnwindRule> Locator::generated_rule(LocationId location) {
+  const auto place = generated_.find(location);
+  if (place == generated_.end()) return std::nullopt;
+  return generated_tables_.rule_at(*place->second.first, place->second.second);
 }
 
 FrameId Locator::frame_in(const Mapping& mapping, uint64_t offset) {

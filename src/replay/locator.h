@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "binary/dwarf/jit_unwind_tables.h"
 #include "model/profile.h"
 #include "replay/address_space.h"
 
@@ -24,6 +25,9 @@ class Locator {
 
   LocationId truncation_mark();
 
+  /// How to unwind from a location in generated code, if its jitdump tells.
+  std::optional<UnwindRule> generated_rule(LocationId location);
+
  private:
   static constexpr int kCacheBits = 15;
   /// Fibonacci hashing. The tag is moved clear of the bits in which nearby addresses differ.
@@ -41,6 +45,9 @@ class Locator {
   Profile& profile_;
   std::vector<Slot> cache_{size_t{1} << kCacheBits};
   LocationId truncation_mark_;
+  /// The code that a location lies in, and how far.
+  absl::flat_hash_map<LocationId, std::pair<const JitCode*, uint64_t>> generated_;
+  JitUnwindTables generated_tables_;
 };
 
 }  // namespace inlinegrind

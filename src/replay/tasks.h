@@ -2,7 +2,6 @@
 
 #include <absl/container/node_hash_map.h>
 
-#include <deque>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +9,7 @@
 #include "binary/binary_store.h"
 #include "model/profile.h"
 #include "replay/address_space.h"
+#include "replay/generated_code.h"
 
 namespace inlinegrind {
 
@@ -23,18 +23,23 @@ struct MapEvent {
 class Tasks {
  public:
   Tasks(Profile& profile, BinaryStore& binaries, Diagnostics& diagnostics)
-      : profile_(profile), binaries_(binaries), diagnostics_(diagnostics) {}
+      : profile_(profile),
+        binaries_(binaries),
+        diagnostics_(diagnostics),
+        generated_(binaries, diagnostics) {}
 
   /// Says that samples are timed by the monotonic clock, as jitdump records are.
   void use_monotonic_clock() { monotonic_ = true; }
 
-  void map(MapEvent event);
+  /// Takes a mapping of user code. Returns the module of its file, if it has one.
+  ModuleId map(MapEvent event);
   /// A record that perf made up for a task already running is followed by that task's own maps.
-  void fork(int32_t pid, int32_t tid, int32_t parent_pid, int32_t parent_tid, bool synthesized);
+  void fork(int32_t pid, int32_t tid, int32_t parent_pid, int32_t parent_tid, bool synthesized,
+            uint64_t time = 0);
   void rename(int32_t pid, int32_t tid, std::string_view name, bool by_exec);
 
   /// Takes the kernel's own mapping, whose name ends in its anchor symbol, and those of modules.
-  void map_kernel(Module module);
+  ModuleId map_kernel(Module module);
   /// BPF programs and trampolines.
   void add_kernel_symbol(std::string_view name, const Placement& placement);
   void remove_kernel_symbol(const Placement& placement) { kernel_space_.unmap(placement); }
@@ -56,23 +61,27 @@ class Tasks {
  private:
   struct Process {
     AddressSpace space;
+    /// The executable, which is the first file that a process maps and is never unmapped.
+    ModuleId program;
     ModuleId jitdump;
     /// What the jitdump announces that has yet to appear, the earliest last.
     std::vector<const JitCode*> coming;
   };
 
-  void load_jitdump(Process& process, const std::string& path);
+  ModuleId map_file(Process& process, Module module);
+  void map_anonymous(Process& process, const Module& module, bool executable);
+  std::vector<Mapping> code_moved_into(const Process& process, const Placement& memory) const;
+  void map_listed_code(Process& process, const Module& mapped, ModuleId file);
 
   Profile& profile_;
   BinaryStore& binaries_;
   Diagnostics& diagnostics_;
+  GeneratedCode generated_;
   bool monotonic_ = false;
   KernelImage kernel_;
   AddressSpace kernel_space_;
   absl::node_hash_map<int32_t, Process> processes_;
   absl::flat_hash_map<int32_t, Thread> threads_;
-  std::deque<std::string> jitdump_bytes_;
-  std::deque<JitCode> named_code_;
 };
 
 }  // namespace inlinegrind

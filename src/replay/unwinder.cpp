@@ -150,11 +150,11 @@ bool Unwinder::returns_by_register(LocationId leaf) {
 Unwinder::CachedRule Unwinder::look_up(LocationId id) {
   const Location& location = profile_.locations[id];
   CachedRule cached{.looked_up = true, .mapped = location.module != kUnknownModule};
-  Binary* binary = binaries_.get(profile_, location.module);
-  if (binary == nullptr) return cached;
-  const ElfAddress address = binary->address_of(location.offset - (location.is_return ? 1 : 0));
-  if (!address.known()) return cached;
-  std::optional<UnwindRule> rule = binary->unwind_table().rule_at(address);
+  std::optional<UnwindRule> rule = locator_.generated_rule(id);
+  if (Binary* binary = binaries_.get(profile_, location.module)) {
+    const ElfAddress address = binary->address_of(location.offset - (location.is_return ? 1 : 0));
+    if (address.known()) rule = binary->unwind_table().rule_at(address);
+  }
   if (!rule) return cached;
   // A few hundred distinct rules serve all addresses, and so stay in the processor's cache.
   std::forward_list<UnwindRule>& similar = rules_[{rule->cfa_offset, rule->slot_count}];

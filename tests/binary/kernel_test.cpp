@@ -117,6 +117,28 @@ TEST_CASE("kernel: module frames are named and belong to their module") {
   CHECK_CONTAINS(to_callgrind(workspace, "--kallsyms kallsyms").function("fs_read").object, "demo");
 }
 
+TEST_CASE("kernel: a module is named only by a list that has it where it was") {
+  Workspace workspace;
+  PerfDataBuilder builder = start_recording(kForeignBuildId);
+  builder.map({.start = kModuleAt, .size = 0x4000, .path = "/lib/modules/9.9/demo-fs.ko"});
+  add_sample(builder, {kModuleAt + 0x2090, kRunsAt + 0x110});
+  workspace.write("perf.data", builder.file());
+  const auto module_at = [](std::uint64_t start, const std::string& name) {
+    return fmt::format("{0:x} t {2}_open\t[{2}]\n{1:x} t {2}_read\t[{2}]\n", start, start + 0x2080,
+                       name);
+  };
+  const std::string entry = ".build-id/00/" + kForeignBuildId.substr(2) + "/kallsyms";
+  for (const std::string& stale :
+       {kallsyms_at(kRunsAt) + module_at(kModuleAt, "sound"),
+        kallsyms_at(kRunsAt) + module_at(kModuleAt + 0x2000, "demo_fs"), kallsyms_at(kLinkedAt)}) {
+    workspace.must("rm -rf .build-id");
+    workspace.write(".debug/" + entry, stale);
+    CHECK(to_folded(workspace, "").text() == "demo;do_syscall;[demo-fs.ko] 1\n");
+    workspace.write(entry, kallsyms_at(kRunsAt) + module_at(kModuleAt, "demo_fs"));
+    CHECK(to_folded(workspace, "").text() == "demo;do_syscall;demo_fs_read 1\n");
+  }
+}
+
 TEST_CASE("kernel: a module gives its inlines, and its other sections lend no names") {
   // Each code section of a module starts at 0, and only relocations tell their entries apart.
   const std::string source = R"(

@@ -85,4 +85,52 @@ TEST_CASE("processes: a mapping replaces only what it overlaps and only in its p
   CHECK(collapse(builder) == "demo;[narrow] 2\ndemo;[wide] 13\nnext;[unknown] 16\n");
 }
 
+TEST_CASE("processes: a program's code keeps its names when it moves to anonymous memory") {
+  Workspace workspace;
+  compile(workspace, "gcc -O2 -g", "moved_text.c", "moved");
+  for (const std::string options : {"", "-d"}) {  // which records the writable mapping too
+    record(workspace, options + " --call-graph dwarf,2048 ./moved");
+    const Folded folded = to_folded(workspace, "");
+    INFO(folded.text());
+    CHECK(folded.share("main;crunch") > 0.5);
+    CHECK(folded.inclusive("crunch;step") > 0);
+  }
+}
+
+TEST_CASE("processes: a library's does only in huge pages, as it may have been unloaded") {
+  PerfDataBuilder builder;
+  builder.comm("demo");
+  builder.map({.start = 0x1000, .size = 0x1000, .path = "/opt/demo"});
+  builder.map({.start = 0x1ff000, .size = 0x402000, .path = "/opt/libbig"});
+  builder.map({.start = 0x200000, .size = 0x200000, .path = "/anon_hugepage (deleted)"});
+  builder.map({.start = 0x400000, .size = 0x1000, .path = "//anon"});
+  add_sample(builder, 0x200100, 1);
+  add_sample(builder, 0x400100, 2);
+  CHECK(collapse(builder) == fmt::format("demo;[libbig] 1\ndemo;[perf-{}.map] 2\n", kTestPid));
+}
+
+TEST_CASE("processes: mappings that perf writes last hold from the start") {
+  constexpr unsigned kCommandLineFeature = 11;
+  for (const bool overwrites : {true, false}) {
+    // --overwrite stores the newest record first, and implies --tail-synthesize.
+    PerfDataBuilder builder({{.writes_backward = overwrites}});
+    if (!overwrites)
+      builder.set_feature(kCommandLineFeature,
+                          Bytes().u32(1).u32(24).padded("--tail-synthesize").str());
+    for (const std::uint64_t step : {1, 2, 3, 4}) {
+      builder.set_time(1000 * (overwrites ? 5 - step : step));
+      if (step == 2) builder.map({.start = 0x5000, .size = 0x1000, .path = "/opt/loaded"});
+      add_sample(builder, 0x1100, 1);
+      builder.finish_round();
+    }
+    builder.set_time(9000);
+    add_sample(builder, 0x5100, 8);
+    builder.set_time(0);
+    builder.comm("demo");
+    builder.set_time(0);
+    builder.map({.start = 0x1000, .size = 0x1000, .path = "/opt/running"});
+    CHECK(collapse(builder) == "demo;[loaded] 8\ndemo;[running] 4\n");
+  }
+}
+
 }  // namespace test::replay_processes

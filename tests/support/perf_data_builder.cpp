@@ -1,7 +1,5 @@
 #include "support/perf_data_builder.h"
 
-#include <sys/mman.h>
-
 #include <array>
 #include <utility>
 
@@ -98,12 +96,12 @@ void PerfDataBuilder::map(const PerfMapping& mapping) {
   std::uint16_t misc = mode_at(mapping.start);
   Bytes body = bytes().u32(pid).u32(pid).u64(mapping.start).u64(mapping.size).u64(mapping.offset);
   if (mapping.build_id.empty()) {
-    body.u32(0).u32(0).u64(mapping.inode).u64(0);
+    body.u32(0).u32(0).u64(mapping.inode).u64(mapping.generation);
   } else {
     misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
     body.u8(mapping.build_id.size() / 2).u8(0).u16(0).raw(build_id_field(mapping.build_id));
   }
-  body.u32(PROT_READ | PROT_EXEC).u32(MAP_PRIVATE).padded(mapping.path);
+  body.u32(mapping.protection).u32(MAP_PRIVATE).padded(mapping.path);
   kernel_record(PERF_RECORD_MMAP2, misc, body, pid);
 }
 
@@ -247,10 +245,16 @@ std::string PerfDataBuilder::framed(std::uint32_t type, std::uint16_t misc,
 std::string PerfDataBuilder::attr(const PerfEvent& event) const {
   Bytes out = bytes().u32(event.type).u32(layout_.attr_size).u64(event.config);
   out.u64(event.fixed_period).u64(event.sample_type | kAlwaysSampled).u64(event.read_format);
-  // Bit 18 is sample_id_all and bit 38 defer_callchain.
-  out.bit_fields({{18, 0}, {1, 1}, {19, 0}, {1, event.defers_user_chain ? 1 : 0}});
+  // Bit 18 is sample_id_all, bit 27 write_backward and bit 38 defer_callchain.
+  out.bit_fields({{18, 0},
+                  {1, 1},
+                  {8, 0},
+                  {1, event.writes_backward ? 1 : 0},
+                  {10, 0},
+                  {1, event.defers_user_chain ? 1 : 0}});
   out.u32(0).u32(0).u64(0).u64(0).u64(event.branch_sample_type).u64(event.user_register_mask);
   out.u32((event.sample_type & PERF_SAMPLE_STACK_USER) != 0 ? 8192 : 0);
+  out.u32(0).u64(0).u32(0).u16(event.most_frames);
   std::string sized = out.str();
   sized.resize(layout_.attr_size);
   return sized;

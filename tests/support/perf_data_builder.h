@@ -2,6 +2,7 @@
 
 #include <linux/perf_event.h>
 
+#include <sys/mman.h>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -47,6 +48,8 @@ struct PerfEvent {
   std::uint64_t branch_sample_type = 0;
   std::uint64_t user_register_mask = 0;
   bool defers_user_chain = false;
+  bool writes_backward = false;
+  std::uint16_t most_frames = 0;
 };
 
 struct PerfBranch {
@@ -81,6 +84,8 @@ struct PerfMapping {
   std::string build_id;  // hexadecimal; if empty, the record holds `inode` instead
   std::uint64_t inode = 0;
   std::uint32_t pid = kTestPid;  // ignored for kernel addresses
+  std::uint64_t generation = 0;
+  std::uint32_t protection = PROT_READ | PROT_EXEC;
 };
 
 struct PerfLayout {

@@ -4,9 +4,12 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <algorithm>
 
 #include "binary/elf/build_id.h"
+#include "binary/search/live_process.h"
 
 namespace inlinegrind {
 namespace {
@@ -22,7 +25,29 @@ bool was_replaced(const ElfFile& file, const struct stat& status, const FileIden
          static_cast<uint32_t>(generation) != static_cast<uint32_t>(recorded.generation);
 }
 
+/// A container has its own file at many a path. On the machine that recorded, the device alone does
+/// not tell, since btrfs reports another than is mapped; overlays and FUSE may change the inode
+/// too.
+bool lay_elsewhere(const ElfFile& file, const struct stat& status, const Module& module) {
+  const FileIdentity& recorded = module.identity;
+  struct statfs system{};
+  return recorded.inode != 0 && status.st_dev != recorded.device &&
+         status.st_ino != recorded.inode && is_this_machine(module.host) &&
+         ::fstatfs(file.descriptor(), &system) == 0 && system.f_type != OVERLAYFS_SUPER_MAGIC &&
+         system.f_type != FUSE_SUPER_MAGIC;
+}
+
 }  // namespace
+
+bool has_id_of_another_file(const Module& module) {
+  if (!is_this_machine(module.host)) return false;
+  const std::unique_ptr<ElfFile> file = ElfFile::open(module.path);
+  struct stat status{};
+  return file && same_build_id(file->build_id(), module.build_id) &&
+         ::fstat(file->descriptor(), &status) == 0 &&
+         nanoseconds_of(status.st_ctim) <= module.recorded_by &&
+         (was_replaced(*file, status, module.identity) || lay_elsewhere(*file, status, module));
+}
 
 bool has_mapped_size(const CodeSegment& segment, uint64_t size) {
   const auto pages_of = [&](uint64_t page) {
@@ -39,13 +64,13 @@ std::string difference_from_recorded(const ElfFile& file, const Module& module, 
     return fmt::format("its build id is {}, not {}",
                        file.build_id().empty() ? "missing" : file.build_id(), module.build_id);
   }
-  struct stat status {};
+  struct stat status{};
   if (in_place && ::fstat(file.descriptor(), &status) == 0) {
-    if (was_replaced(file, status, module.identity)) return "it was replaced after the recording";
-    if (module.recorded_by != 0 &&
-        status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec > module.recorded_by) {
+    if (was_replaced(file, status, module.identity)) return "it was replaced since it ran";
+    if (lay_elsewhere(file, status, module))
+      return "what ran under this path lay on another file system, as in a container";
+    if (module.recorded_by != 0 && nanoseconds_of(status.st_mtim) > module.recorded_by)
       return "it was changed after the recording";
-    }
   }
   // A first mapping may span the whole library, so only one that starts inside the file is telling.
   const auto& segments = file.code_segments();

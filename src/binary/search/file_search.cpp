@@ -10,6 +10,7 @@
 #include "binary/elf/build_id.h"
 #include "binary/search/debuginfod.h"
 #include "binary/search/file_identity.h"
+#include "binary/search/live_process.h"
 #include "binary/search/running_kernel.h"
 
 namespace inlinegrind {
@@ -23,10 +24,15 @@ std::string directory_of(const std::string& path) {
       .parent_path();
 }
 
-std::unique_ptr<ElfFile> open_binary(const std::string& path) {
+std::unique_ptr<ElfFile> open_binary(const std::string& path, ModuleKind kind) {
   // Distributions compress kernel modules.
-  return contains(base_name(path), ".ko.") ? ElfFile::from_bytes(path, file_contents(path))
-                                           : ElfFile::open(path);
+  return kind == ModuleKind::kKernelModule && contains(base_name(path), ".ko.")
+             ? ElfFile::from_bytes(path, file_contents(path))
+             : ElfFile::open(path);
+}
+
+std::string by_build_id(std::string_view root, const std::string& build_id, std::string_view name) {
+  return fmt::format("{}/.build-id/{}/{}{}", root, build_id.substr(0, 2), build_id.substr(2), name);
 }
 
 std::vector<std::string> vmlinux_candidates(const std::string& release) {
@@ -54,10 +60,7 @@ std::vector<std::string> FileSearch::cache_entries(const std::string& build_id,
                                                    std::string_view name) const {
   std::vector<std::string> entries;
   if (build_id.size() <= 2 || contains(build_id, "/")) return entries;
-  for (const std::string& root : roots_) {
-    entries.push_back(
-        fmt::format("{}/.build-id/{}/{}{}", root, build_id.substr(0, 2), build_id.substr(2), name));
-  }
+  for (const std::string& root : roots_) entries.push_back(by_build_id(root, build_id, name));
   return entries;
 }
 
@@ -83,7 +86,9 @@ std::vector<std::string> FileSearch::binary_candidates(const Module& module) con
   const ModuleKind kind = module.kind;
   const bool checkable = !module.build_id.empty();
   const std::string_view path = module.path;
-  const std::string name = fmt::format("/{}", base_name(path));
+  std::string_view own_name = path;
+  consume_prefix(own_name, kMemfdPrefix);
+  const std::string name = fmt::format("/{}", base_name(own_name));
 
   std::vector<std::string> candidates;
   if (kind == ModuleKind::kKernel && !paths_.vmlinux.empty()) return {paths_.vmlinux};
@@ -97,6 +102,7 @@ std::vector<std::string> FileSearch::binary_candidates(const Module& module) con
           fmt::format("{}/{}", paths_.symfs, path.substr(path.starts_with('/') ? 1 : 0)));
       candidates.push_back(paths_.symfs + name);
     }
+    for (std::string& copy : live_copies(module)) candidates.push_back(std::move(copy));
     // Under --symfs this machine's files are another system's, unless the build id says otherwise.
     if (checkable || (paths_.symfs.empty() && !module.deleted)) candidates.emplace_back(path);
     if (checkable || !module.deleted) {
@@ -125,10 +131,12 @@ std::unique_ptr<ElfFile> FileSearch::find_binary(const Module& module) const {
   }
   std::string complaint;
   const auto verified = [&](const std::string& path) -> std::unique_ptr<ElfFile> {
-    std::unique_ptr<ElfFile> file = open_binary(path);
+    std::unique_ptr<ElfFile> file = open_binary(path, module.kind);
     if (!file) return nullptr;
-    const std::string difference =
-        difference_from_recorded(*file, module, path == module.path && paths_.symfs.empty());
+    std::error_code ignored;
+    const bool in_place =
+        paths_.symfs.empty() && std::filesystem::equivalent(path, module.path, ignored);
+    const std::string difference = difference_from_recorded(*file, module, in_place);
     if (difference.empty()) return file;
     if (complaint.empty()) {
       complaint =
@@ -163,6 +171,14 @@ std::unique_ptr<ElfFile> FileSearch::find_debug_file(const ElfFile& binary,
       candidates.push_back(fmt::format("{}{}/{}", root, recorded_directory, linked_name));
       candidates.push_back(fmt::format("{}/{}", root, linked_name));
     }
+  }
+  if (const std::string root = live_root(module); !root.empty()) {
+    if (binary.build_id().size() > 2) {
+      candidates.push_back(
+          by_build_id(root + std::string(kSystemDebugRoot), binary.build_id(), ".debug"));
+    }
+    for (const std::string_view below : {"", "/.debug"})
+      candidates.push_back(fmt::format("{}{}{}/{}", root, recorded_directory, below, linked_name));
   }
   for (const std::string& root : roots_) {
     for (const std::string_view suffix : {".debug", ""}) {

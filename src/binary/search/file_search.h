@@ -20,6 +20,9 @@ struct SearchPaths {
   std::string vmlinux;
 };
 
+/// Begins the path of a file that lives in memory only.
+constexpr std::string_view kMemfdPrefix = "/memfd:";
+
 /// Finds binaries and their debug files, and never one that differs from what was asked for.
 /// Thread-safe.
 class FileSearch {

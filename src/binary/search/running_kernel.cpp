@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 
 #include "base/input.h"
+#include "base/text.h"
 #include "binary/elf/build_id.h"
 #include "binary/elf/elf_notes.h"
 
@@ -33,6 +34,12 @@ bool is_running(const KernelImage& kernel) {
   if (!kernel.build_id.empty() && !running.empty()) return same_build_id(kernel.build_id, running);
   utsname system{};
   return ::uname(&system) == 0 && kernel.release == system.release;
+}
+
+size_t running_chain_limit() {
+  const std::string setting = file_contents("/proc/sys/kernel/perf_event_max_stack");
+  std::string_view text = setting;
+  return parse_number<size_t>(take_line(text)).value_or(0);
 }
 
 std::unique_ptr<ElfFile> running_vdso() {

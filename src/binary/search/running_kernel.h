@@ -11,6 +11,9 @@ namespace inlinegrind {
 /// Whether this machine runs the recorded kernel, by build id or else by release.
 bool is_running(const KernelImage& kernel);
 
+/// kernel.perf_event_max_stack, or 0.
+size_t running_chain_limit();
+
 /// A copy of this process's vdso.
 std::unique_ptr<ElfFile> running_vdso();
 

@@ -5,6 +5,7 @@
 #include "base/range_map.h"
 #include "base/wording.h"
 #include "binary/jit_symbols.h"
+#include "binary/search/live_process.h"
 #include "model/names.h"
 
 namespace inlinegrind {
@@ -52,7 +53,8 @@ std::vector<FrameId> name_fileless_code(Profile& profile, BinaryStore& binaries,
   if (locations.empty()) return frames;
   if (kind == ModuleKind::kJit) {
     size_t reused = 0;
-    frames = name_from_map(profile, binaries.jit_file(recorded.path), owner, locations, reused);
+    frames =
+        name_from_map(profile, binaries.jit_file(jit_path_of(recorded)), owner, locations, reused);
     if (reused > 0) {
       diagnostics.note(
           "{}: at {} the code was replaced, and the last name is a guess; a jitdump has the times",
@@ -62,10 +64,9 @@ std::vector<FrameId> name_fileless_code(Profile& profile, BinaryStore& binaries,
                  is_kernel(kind) ? binaries.kallsyms(recorded.kernel) : nullptr) {
     for (size_t index = 0; index < locations.size(); ++index) {
       const Location& location = profile.locations[locations[index]];
-      const bool in_module = kind == ModuleKind::kKernelModule;
-      std::string_view name = kallsyms->name_at(address_meant(location), in_module);
+      std::string_view name = kallsyms->name_at(address_meant(location), recorded);
       if (is_kernel_padding(name))
-        name = kallsyms->name_at(RuntimeAddress(location.offset.value()), in_module);
+        name = kallsyms->name_at(RuntimeAddress(location.offset.value()), recorded);
       if (!name.empty()) frames[index] = profile.named_frame(owner, demangle(name));
     }
   }

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/module.h"
+
+// A process that still runs shows its own view of the files under /proc, also from a container.
+namespace inlinegrind {
+
+/// Whether this machine has that name. False for an empty one.
+bool is_this_machine(const std::string& host);
+
+/// "/proc/PID/root" of the process that mapped `module`; empty unless it still runs here.
+std::string live_root(const Module& module);
+
+/// Where that process has the module's file, if the recorded path does not lead to it here.
+std::vector<std::string> live_copies(const Module& module);
+
+/// Where to look for a jitdump or a perf map. A process names its map by the id that it has inside
+/// its container.
+std::string jit_path_of(const Module& module);
+
+}  // namespace inlinegrind
