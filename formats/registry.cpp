@@ -8,6 +8,7 @@
 #include "formats/annotate/annotate.h"
 #include "formats/callgrind/callgrind.h"
 #include "formats/folded/folded.h"
+#include "formats/json/json.h"
 #include "formats/perf_data/perf_data.h"
 #include "formats/perf_script/perf_script.h"
 #include "formats/pprof/pprof.h"
@@ -27,10 +28,11 @@ constexpr std::array kFormats = {
     &kPprofFormat,       //
     &kReportFormat,      //
     &kAnnotateFormat,    //
+    &kJsonFormat,        //
 };
 
 template <class Function>
-std::vector<const Format*> formats_with(Function Format::*function) {
+std::vector<const Format*> formats_with(Function Format::* function) {
   std::vector<const Format*> formats(kFormats.begin(), kFormats.end());
   std::erase_if(formats, [&](const Format* format) { return format->*function == nullptr; });
   return formats;

@@ -59,8 +59,7 @@ class Annotator {
     const IdVector<FunctionId, Cost> costs = own_costs(profile_, event_);
     std::vector<FunctionId> chosen;
     for (const FunctionId id : costs.ids()) {
-      if (pattern_ ? pattern_->matches(readable_name(profile_.name_of(id))) : costs[id] != 0)
-        chosen.push_back(id);
+      if (pattern_ ? pattern_->matches(profile_, id) : costs[id] != 0) chosen.push_back(id);
     }
     std::stable_sort(chosen.begin(), chosen.end(),
                      [&](FunctionId left, FunctionId right) { return costs[left] > costs[right]; });

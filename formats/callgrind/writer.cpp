@@ -56,6 +56,14 @@ std::vector<Column> columns_of(const Profile& profile) {
   return columns;
 }
 
+std::string_view meaning_of_call_counts(const Profile& profile) {
+  if (profile.events().with_role(Role::kEntries))
+    return "Called: as observed in branch records; estimates for inlined functions";
+  if (!profile.counted_calls.empty() && !profile.events().sample_count_of(profile.default_event()))
+    return "Called: as in the input, shared out like the cost; 1 for inlined functions";
+  return "Called: counts samples, not calls";
+}
+
 struct Thread {
   static constexpr int32_t kUnknown = std::numeric_limits<int32_t>::min();
   int32_t pid = kUnknown;
@@ -175,10 +183,7 @@ class CallgrindWriter {
     }
     if (!instances_) {
       metadata.add(inlining_);
-      metadata.add_comment(
-          profile_.events().with_role(Role::kEntries)
-              ? "Called: as observed in branch records; estimates for inlined functions"
-              : "Called: counts samples, not calls");
+      metadata.add_comment(meaning_of_call_counts(profile_));
     }
     for (const std::string& comment : metadata.comments) {
       if (has_tid && comment.starts_with("Trigger:")) continue;

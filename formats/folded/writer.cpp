@@ -3,6 +3,7 @@
 #include "formats/folded/folded.h"
 #include "formats/folded/frame_labels.h"
 #include "formats/folded/word_tree.h"
+#include "passes/hybrid_events.h"
 #include "passes/stack_walk.h"
 
 namespace inlinegrind {
@@ -37,7 +38,8 @@ void note_events_left_out(const WriteContext& context) {
   std::string names;
   for (const EventId event : profile.events().ids()) {
     if (event == shown || profile.events()[event].is_baseline() ||
-        profile.events().counts_samples(event))
+        profile.events().counts_samples(event) ||
+        hybrid_sum_name(profile.events()[event].name) == profile.events()[shown].name)
       continue;
     names.append(names.empty() ? "" : ", ").append(profile.events()[event].name);
   }

@@ -26,6 +26,16 @@ std::string cut(std::string_view text, size_t columns) {
   return std::string(text).append(dots);
 }
 
+/// A name says most at its two ends.
+std::string cut_in_middle(std::string_view text, size_t columns) {
+  if (columns_of(text) <= columns) return std::string(text);
+  const size_t for_end = columns / 2;
+  std::string_view end = text.substr(text.size() - std::min(text.size(), 4 * for_end));
+  while (!end.empty() && ((end.front() & 0xc0) == 0x80 || columns_of(end) > for_end))
+    end.remove_prefix(1);
+  return cut(text, columns - columns_of(end)).append(end);
+}
+
 bool is_set(const char* variable) {
   const char* value = std::getenv(variable);
   return value != nullptr && *value != '\0';
@@ -52,19 +62,20 @@ void Screen::heading(std::string_view text) {
 
 void Screen::row(std::string_view figures, Tone tone, std::string_view indent,
                  std::string_view name, std::string_view remark) {
-  constexpr size_t kLeastName = 16;
   std::string shown_figures(figures);
   std::string shown_name = printable(name);
   std::string shown_remark = printable(remark);
   if (width_ != 0) {
     shown_figures = cut(figures, width_);
     size_t room = width_ - shown_figures.size();
-    indent = indent.substr(0, room / 2);
+    indent = indent.substr(indent.size() - std::min(indent.size(), room / 3));
     room -= indent.size();
-    const size_t for_name =
-        std::max(std::min(kLeastName, room), room - std::min(room, columns_of(shown_remark)));
-    if (columns_of(shown_name) > for_name) shown_name = cut(short_name(shown_name), for_name);
-    shown_remark = cut(shown_remark, room - columns_of(shown_name));
+    const size_t for_name = room - std::min(room / 2, columns_of(shown_remark));
+    // A name with its parameters has them to be told from another.
+    if (columns_of(shown_name) > for_name && !shown_name.ends_with(')'))
+      shown_name = short_name(shown_name);
+    shown_name = cut_in_middle(shown_name, for_name);
+    shown_remark = cut_in_middle(shown_remark, room - columns_of(shown_name));
   }
   const std::string_view colour = tone == Tone::kHot ? "31" : "32";
   output_.print("{}{}{}{}\n", painted(shown_figures, tone == Tone::kPlain ? "" : colour), indent,

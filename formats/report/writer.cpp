@@ -1,20 +1,19 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "base/wording.h"
+#include "formats/report/figures.h"
 #include "formats/report/report.h"
-#include "formats/report/screen.h"
-#include "model/names.h"
+#include "formats/report/title.h"
 #include "views/frame_tree.h"
-#include "views/function_totals.h"
+#include "views/function_labels.h"
+#include "views/noise.h"
 
 namespace inlinegrind {
 namespace {
 
 constexpr size_t kMostFunctions = 25;
 
-/// A row above one part in so many of the total is coloured.
-constexpr Cost kHotShare = 10;
+using Column = Figures::Column;
 
 struct ReportOptions {
   bool top_down = false;
@@ -24,98 +23,95 @@ struct ReportOptions {
 class Report {
  public:
   Report(const WriteContext& context, const ReportOptions& options, Output& output)
-      : profile_(context.profile),
+      : context_(context),
+        profile_(context.profile),
         options_(options),
         screen_(output),
         measure_(context.measure()),
-        samples_(measure_.samples_in(profile_)),
-        total_(measure_.whole(profile_)) {}
+        figures_(profile_, measure_, screen_),
+        samples_(measure_.samples_with_cost(profile_)),
+        totals_(function_totals(profile_, measure_, samples_)),
+        labels_(function_labels(profile_, totals_, context.names.style)) {}
 
   void write() {
-    write_title();
-    const FunctionTotals totals = function_totals(profile_, measure_, samples_);
-    const std::vector<FunctionId> by_self = write_table(totals, &FunctionCosts::self, "self");
-    write_table(totals, &FunctionCosts::inclusive, "inclusive");
+    write_title(context_, figures_, screen_);
+    const std::vector<FunctionId> by_self = write_table(&FunctionCosts::self, "self");
+    write_table(&FunctionCosts::inclusive, "inclusive");
     if (options_.top_down) return write_top_down();
 
     const auto ending_in = samples_by_leaf(profile_, samples_);
     screen_.blank_line();
     screen_.heading("Callers of the top functions, by self cost");
-    for (const FunctionId function : by_self) {
-      screen_.blank_line();
-      write_tree(caller_tree(profile_, measure_, ending_in[function]), false);
-    }
+    for (const FunctionId function : by_self) write_callers(function, ending_in[function]);
   }
 
  private:
+  /// The cost that a row is there for.
+  struct Subject {
+    Cost cost;
+    bool is_noise = false;
+  };
+
   bool is_shown(Cost cost) const {
     return cost != 0 && 100 * std::abs(static_cast<double>(cost)) >=
-                            options_.limit_percent * static_cast<double>(total_);
+                            options_.limit_percent * static_cast<double>(figures_.whole());
   }
 
-  std::string figure(Cost cost) const {
-    const double share =
-        total_ == 0 ? 0 : 100 * static_cast<double>(cost) / static_cast<double>(total_);
-    return measure_.before ? fmt::format("{:+7.2f}% ", share) : fmt::format("{:7.2f}% ", share);
+  Subject self_of(FunctionId function, Cost before, Cost cost) const {
+    return {cost,
+            context_.noise != nullptr && context_.noise->explains_self(function, before, cost)};
+  }
+  Subject inclusive_of(FunctionId function, Cost before, Cost cost) const {
+    return {cost, context_.noise != nullptr &&
+                      context_.noise->explains_inclusive(function, before, cost)};
+  }
+  std::string cell(Subject subject, bool is_main = true) const {
+    return figures_.cell(subject.cost, is_main ? Column::kMain : Column::kMinor, subject.is_noise);
   }
 
-  void row(std::string figures, Cost cost, std::string_view indent, const FrameNode& node,
-           std::string_view relation = "") {
+  std::string place_of(StringId file, uint32_t line) const {
+    return fmt::format("{}{}", base_name(profile_.strings[file]),
+                       line != 0 ? fmt::format(":{}", line) : "");
+  }
+
+  void row(const std::string& cells, Subject subject, std::string_view indent,
+           const FrameNode& node, std::string_view relation = "") {
     std::string remark = node.inlined ? " (inlined)" : "";
+    if (subject.is_noise && screen_.width() == 0) remark += " (within noise)";
     if (node.file != kEmptyString) {
-      remark += fmt::format("  {}{}", relation, base_name(profile_.strings[node.file]));
-      if (node.line != 0) remark += fmt::format(":{}", node.line);
+      remark += fmt::format("  {}{}", relation, place_of(node.file, node.line));
     } else if (const Function& function = profile_.functions[node.function];
                function.module != kUnknownModule && !function.is_unresolved()) {
       remark += fmt::format("  {}", base_name(profile_.modules()[function.module].path));
     }
-    Screen::Tone tone = cost > total_ / kHotShare || (measure_.before && cost > 0)
-                            ? Screen::Tone::kHot
-                            : Screen::Tone::kPlain;
-    if (cost < 0) tone = Screen::Tone::kGood;
-    screen_.row(figures += ' ', tone, indent,
-                without_signature(readable_name(profile_.name_of(node.function))), remark);
+    screen_.row(cells + ' ', figures_.tone(subject.cost, subject.is_noise), indent,
+                labels_[node.function], remark);
   }
 
-  void write_title() {
-    const Event& event = profile_.events()[measure_.after];
-    const std::string unit = event.unit.empty() || event.unit == "count" ? "" : " " + event.unit;
-    if (measure_.before) {
-      screen_.heading(fmt::format("{}: {}{} before, {} after", event.name,
-                                  with_commas(profile_.total(measure_.before)), unit,
-                                  with_commas(profile_.total(measure_.after))));
-    } else {
-      const EventId count = profile_.events().sample_count_of(measure_.after);
-      screen_.heading(
-          fmt::format("{}: {}{}{}", event.name, with_commas(profile_.total(measure_.after)), unit,
-                      count && count != measure_.after
-                          ? fmt::format(" in {} samples", with_commas(profile_.total(count)))
-                          : ""));
-    }
-    if (profile_.metadata.has(Remark::kStacksEstimated))
-      screen_.heading(text_of(Remark::kStacksEstimated));
-  }
-
-  std::vector<FunctionId> write_table(const FunctionTotals& costs, Cost FunctionCosts::*order,
-                                      std::string_view title) {
+  std::vector<FunctionId> write_table(Cost FunctionCosts::* order, std::string_view title) {
     std::vector<FunctionId> top;
-    for (const FunctionId function : costs.ids()) {
-      if (is_shown(costs[function].*order)) top.push_back(function);
+    for (const FunctionId function : totals_.ids()) {
+      if (is_shown(totals_[function].*order)) top.push_back(function);
     }
-    const auto rank = [&](FunctionId id) {
-      return std::tuple(-std::abs(costs[id].*order), profile_.name_of(id), id);
-    };
-    std::sort(top.begin(), top.end(),
-              [&](FunctionId left, FunctionId right) { return rank(left) < rank(right); });
+    std::ranges::sort(top, {}, [&](FunctionId id) {
+      return std::tuple(-std::abs(totals_[id].*order), profile_.name_of(id), id);
+    });
     if (options_.limit_percent >= 1) top.resize(std::min(top.size(), kMostFunctions));
+
+    const bool by_self = order == &FunctionCosts::self;
     screen_.blank_line();
-    screen_.heading(
-        fmt::format("{} by {} cost", measure_.before ? "Largest changes" : "Top functions", title));
-    screen_.heading("    self    incl.  function");
+    screen_.heading(fmt::format(
+        "{} by {} cost", figures_.are_changes() ? "Largest changes" : "Top functions", title));
+    screen_.heading(figures_.title("self", by_self ? Column::kMain : Column::kMinor) +
+                    figures_.title("incl.", by_self ? Column::kMinor : Column::kMain) +
+                    " function");
     for (const FunctionId id : top) {
       const Function& function = profile_.functions[id];
-      row(figure(costs[id].self) + figure(costs[id].inclusive), costs[id].*order, "",
-          {id, function.file, function.line, !costs[id].has_own_frame});
+      const FunctionCosts& costs = totals_[id];
+      const Subject self = self_of(id, costs.self_before, costs.self);
+      const Subject inclusive = inclusive_of(id, costs.inclusive_before, costs.inclusive);
+      row(cell(self, by_self) + cell(inclusive, !by_self), by_self ? self : inclusive, "",
+          {id, function.file, function.line, !costs.has_own_frame});
     }
     return top;
   }
@@ -123,43 +119,87 @@ class Report {
   void write_top_down() {
     screen_.blank_line();
     screen_.heading("Calls from the roots, each with the line that makes it");
-    screen_.heading("   incl.     self  function");
-    write_tree(top_down_tree(profile_, measure_, samples_), true);
+    screen_.heading(figures_.title("incl.") + figures_.title("self", Column::kMinor) + " function");
+    const FrameTree tree = pruned(top_down_tree(profile_, measure_, samples_));
+    visit_below(tree, 0, [&](const FrameNode& node, const std::string& indent) {
+      const Subject inclusive = inclusive_of(node.function, node.inclusive_before, node.inclusive);
+      row(cell(inclusive) + cell(self_of(node.function, node.self_before, node.self), false),
+          inclusive, indent, node, "from ");
+    });
   }
 
-  void write_tree(FrameTree nodes, bool top_down) {
-    constexpr size_t kDeepestIndent = 200;
+  void write_callers(FunctionId function, std::span<const SampleId> samples) {
+    /// A line stands beside its function's cost only if it has nearly all of it.
+    constexpr double kNearlyAll = 0.95;
+    FrameTree tree = pruned(caller_tree(profile_, measure_, samples));
+    FrameNode& leaf = tree[1];
+    const std::vector<LeafLine> lines = leaf_lines(profile_, measure_.after, samples);
+    const bool has_one_line =
+        !lines.empty() &&
+        std::abs(static_cast<double>(lines[0].cost)) >=
+            kNearlyAll * std::abs(static_cast<double>(leaf.inclusive_before + leaf.inclusive));
+    leaf.file = profile_.functions[function].file;
+    if (has_one_line || (leaf.file == kEmptyString && !lines.empty())) leaf.file = lines[0].file;
+    if (has_one_line) leaf.line = lines[0].line;
+
+    const auto write_node = [&](const FrameNode& node, const std::string& indent) {
+      const Subject subject = self_of(function, node.inclusive_before, node.inclusive);
+      row(cell(subject), subject, indent, node);
+    };
+    screen_.blank_line();
+    write_node(leaf, "");
+    if (!has_one_line && screen_.width() != 0 && !measure_.before) write_lines(lines);
+    visit_below(tree, 1, [&](const FrameNode& node, const std::string& indent) {
+      write_node(node, indent + " <- ");
+    });
+  }
+
+  void write_lines(std::span<const LeafLine> lines) {
+    constexpr size_t kMostLines = 5;
+    for (const auto& [file, line, cost] : lines.first(std::min(lines.size(), kMostLines))) {
+      if (line != 0 && is_shown(cost)) {
+        screen_.row(figures_.cell(cost) + ' ', Screen::Tone::kPlain, "", "",
+                    " at " + place_of(file, line));
+      }
+    }
+  }
+
+  /// Leaves out what is too small, and puts each node's children in rising order.
+  FrameTree pruned(FrameTree nodes) const {
     for (size_t index = nodes.size(); index-- > 0;) {  // Children come after their parents.
       FrameNode& node = nodes[index];
       // Changes below a node may cancel out in it.
       std::erase_if(node.children, [&](uint32_t child) {
         return !is_shown(nodes[child].inclusive) && nodes[child].children.empty();
       });
-      std::stable_sort(node.children.begin(), node.children.end(),
-                       [&](uint32_t left, uint32_t right) {
-                         return std::abs(nodes[left].inclusive) < std::abs(nodes[right].inclusive);
-                       });
+      std::ranges::stable_sort(node.children, {},
+                               [&](uint32_t child) { return std::abs(nodes[child].inclusive); });
     }
+    return nodes;
+  }
+
+  template <class Visit>
+  static void visit_below(const FrameTree& nodes, uint32_t root, Visit visit) {
+    constexpr size_t kDeepestIndent = 200;
     std::vector<std::pair<uint32_t, size_t>> pending;
-    for (const uint32_t root : nodes[0].children) pending.emplace_back(root, 0);
+    for (const uint32_t child : nodes[root].children) pending.emplace_back(child, 0);
     while (!pending.empty()) {
       const auto [index, depth] = pending.back();
       pending.pop_back();
-      const FrameNode& node = nodes[index];
-      const std::string indent =
-          std::string(std::min(depth, kDeepestIndent), ' ') + (top_down || depth == 0 ? "" : "<- ");
-      row(figure(node.inclusive) + (top_down ? figure(node.self) : ""), node.inclusive, indent,
-          node, top_down ? "from " : "");
-      for (const uint32_t child : node.children) pending.emplace_back(child, depth + 1);
+      visit(nodes[index], std::string(std::min(depth, kDeepestIndent), ' '));
+      for (const uint32_t child : nodes[index].children) pending.emplace_back(child, depth + 1);
     }
   }
 
+  const WriteContext& context_;
   const Profile& profile_;
   const ReportOptions& options_;
   Screen screen_;
   Measure measure_;
+  Figures figures_;
   std::vector<SampleId> samples_;
-  Cost total_;
+  FunctionTotals totals_;
+  IdVector<FunctionId, std::string> labels_;
 };
 
 }  // namespace

@@ -72,6 +72,8 @@ Arguments::Arguments(const std::vector<std::string>& words) {
                                        : std::string(option.name);
       if (option.value.empty()) {
         description.add_options()(spelling.c_str(), "");
+      } else if (has_optional_value(option)) {
+        description.add_options()(spelling.c_str(), po::value<std::string>()->implicit_value(""));
       } else {
         description.add_options()(spelling.c_str(), po::value<std::string>());
       }
@@ -87,8 +89,13 @@ Arguments::Arguments(const std::vector<std::string>& words) {
         operands.push_back(parsed.value.front());
         continue;
       }
-      options.add(parsed.string_key, parsed.value.empty() ? "" : parsed.value.front());
-      check_value(*by_name.at(parsed.string_key), options.all(parsed.string_key));
+      const Option& option = *by_name.at(parsed.string_key);
+      std::string value = parsed.value.empty() ? "" : parsed.value.front();
+      // Boost takes the next word for an optional value.
+      if (has_optional_value(option) && parsed.original_tokens.size() > 1)
+        operands.push_back(std::exchange(value, {}));
+      options.add(parsed.string_key, value);
+      check_value(option, options.all(parsed.string_key));
     }
   } catch (const po::unknown_option& error) {
     const std::string option = error.get_option_name();

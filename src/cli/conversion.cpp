@@ -3,15 +3,17 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "base/escaping.h"
 #include "base/read_files.h"
+#include "cli/gate.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
 #include "cli/outputs.h"
 #include "cli/overwriting.h"
-#include "passes/compare.h"
+#include "passes/compare/align.h"
 #include "passes/estimate_stacks.h"
 #include "passes/events.h"
 #include "passes/findings.h"
@@ -20,7 +22,7 @@
 
 namespace inlinegrind {
 
-void Conversion::run() {
+bool Conversion::run() {
   // What can fail at once does so before a long recording or read.
   check_for_overwriting(settings_);
   check_named_files(settings_);
@@ -33,7 +35,7 @@ void Conversion::run() {
               progress.bytes_read());
   recount(drop_unsampled_events);
   if (!settings_.event.empty()) recount(keep_only_event, settings_.event);
-  const std::vector<std::string> totals = describe_totals(profile_);
+  const std::vector<std::string> totals = describe_totals(profile_, settings_.bases.size());
 
   progress.begin("resolve");
   symbolize();
@@ -43,11 +45,18 @@ void Conversion::run() {
     throw Error("--strict: there were losses, so nothing is written");
 
   // Estimating stacks uses up a call graph's arcs, so the formats that can show those go first.
-  const WriteContext context{profile_,     binaries_,       pool_,
-                             diagnostics_, settings_.names, settings_.weight};
+  const WriteContext context{.profile = profile_,
+                             .binaries = binaries_,
+                             .pool = pool_,
+                             .diagnostics = diagnostics_,
+                             .names = settings_.names,
+                             .weight = settings_.weight,
+                             .noise = noise_ ? &*noise_ : nullptr,
+                             .own_directories = settings_.filter.own_directories};
   outputs.write_those_ready(context, progress);
   if (!outputs.all_written()) apply(estimate_stacks, diagnostics_);
   outputs.write_those_ready(context, progress);
+  const std::vector<std::string> failures = judge_growth();
   RewriteWatch::check();
   outputs.commit();
   if (settings_.opened) opened_path_ = outputs.path_of(*settings_.opened);
@@ -56,6 +65,8 @@ void Conversion::run() {
   outputs.show_held();
   print_summary(totals, progress);
   outputs.print_default_names();
+  for (const std::string& line : failures) say(line);
+  return failures.empty();
 }
 
 void Conversion::symbolize() {
@@ -66,16 +77,46 @@ void Conversion::symbolize() {
   apply(settle_locations, std::move(resolved), binaries_, diagnostics_);
   apply(drop_uninteresting_frames, diagnostics_);
   if (!settings_.names.inlines) apply(drop_inlined_frames);
-  if (!settings_.quiet || settings_.strict) report_findings(profile_, binaries_, diagnostics_);
+  const bool writes_findings = std::ranges::any_of(
+      settings_.outputs, [](const OutputRequest& output) { return output.writer.needs.findings; });
+  if (!settings_.quiet || settings_.strict || writes_findings)
+    report_findings(profile_, binaries_, diagnostics_);
 }
 
 void Conversion::transform() {
-  if (!settings_.base.empty()) recount(align_baseline, settings_.normalize);
+  if (settings_.bases.empty()) {
+    filter();
+  } else {
+    compare();
+  }
+  apply(apply_spellings, settings_.names);
+}
+
+void Conversion::compare() {
+  recount(align_baseline, diagnostics_);
+  const BaseScale scale(profile_, settings_.bases.size(), settings_.normalize);
+  filter();
+  if (scale.runs() > 1) apply(estimate_stacks, diagnostics_);
+  // A weight that cannot be answered is an error only for what shows it.
+  const bool has_counts =
+      static_cast<bool>(profile_.events().sample_count_of(profile_.default_event()));
+  noise_.emplace(profile_, Measure(profile_, has_counts ? settings_.weight : Weight::kPeriod),
+                 scale);
+  recount([&](Profile& profile) { scale.apply(profile); });
+}
+
+void Conversion::filter() {
   invariants_.expect_one_shape();
   if (!settings_.filter.empty() || profile_.shape() == Shape::kMixed)
     apply(estimate_stacks, diagnostics_);
   if (!settings_.filter.empty()) recount(filter_stacks, settings_.filter, diagnostics_);
-  apply(apply_spellings, settings_.names);
+  if (settings_.merges_threads) apply(merge_threads);
+}
+
+std::vector<std::string> Conversion::judge_growth() {
+  if (!settings_.fail_above || !noise_) return {};
+  apply(estimate_stacks, diagnostics_);
+  return gate_failures(profile_, {profile_, settings_.weight}, *noise_, *settings_.fail_above);
 }
 
 Conversion::Conversion(const Settings& settings, Diagnostics& diagnostics)

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/progress.h"
 #include "cli/settings.h"
 #include "model/invariants.h"
+#include "views/noise.h"
 
 namespace inlinegrind {
 
@@ -14,8 +16,9 @@ class Conversion {
  public:
   Conversion(const Settings& settings, Diagnostics& diagnostics);
 
-  /// Throws Error, and then leaves every output as it was.
-  void run();
+  /// Returns false if --fail-above found growth. Throws Error, and then leaves every output as it
+  /// was.
+  bool run();
   /// The file that --open is to show.
   const std::string& opened_path() const { return opened_path_; }
 
@@ -36,6 +39,9 @@ class Conversion {
 
   void symbolize();
   void transform();
+  void compare();
+  void filter();
+  std::vector<std::string> judge_growth();
   void print_summary(const std::vector<std::string>& totals, const Progress& progress) const;
 
   const Settings& settings_;
@@ -44,6 +50,7 @@ class Conversion {
   BinaryStore binaries_;
   Profile profile_;
   InvariantCheck invariants_;
+  std::optional<Noise> noise_;
   std::string opened_path_;
 };
 

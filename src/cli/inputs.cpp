@@ -8,13 +8,14 @@
 #include "base/read_files.h"
 #include "cli/recorder.h"
 #include "formats/read_input.h"
+#include "passes/compare/base_runs.h"
 
 namespace inlinegrind {
 
 Inputs::Inputs(const Settings& settings, Diagnostics& diagnostics)
     : settings_(settings), paths_(settings.inputs) {
   if (!settings.recording) return;
-  try_base();
+  for (const std::string& base : settings.bases) try_base(base);
   const bool writes_to_stdout =
       std::any_of(settings.outputs.begin(), settings.outputs.end(),
                   [](const OutputRequest& output) { return is_standard_output(output.path); });
@@ -23,14 +24,15 @@ Inputs::Inputs(const Settings& settings, Diagnostics& diagnostics)
   paths_ = recording_->files();
 }
 
-void Inputs::try_base() const {
+void Inputs::try_base(const std::string& path) const {
   // A pipe can be read only once.
-  if (!FileKey::of(settings_.base)) return;
+  if (!FileKey::of(path)) return;
   Profile profile;
   Diagnostics unheard;
   WorkerPool pool(settings_.jobs);
   BinaryStore none(false, {}, pool, unheard);
-  read_side({settings_.base}, {profile, none, pool, unheard, settings_.selection, Side::kBaseline},
+  InputEvents events(profile);
+  read_side({path}, {profile, none, pool, unheard, settings_.selection, Side::kBaseline}, events,
             nullptr);
 }
 
@@ -52,8 +54,9 @@ void Inputs::read(ReadContext context, std::atomic<uint64_t>* progress) {
   if (recording_) context.profile.metadata.command = settings_.recording->command_line();
   for (const OutputRequest& output : settings_.outputs)
     context.profile.keep_time(output.writer.needs.time);
+  InputEvents events(context.profile);
   try {
-    read_side(paths_, context, progress);
+    read_side(paths_, context, events, progress);
   } catch (const NoSamples&) {
     if (!recording_) throw;
     release();
@@ -62,30 +65,33 @@ void Inputs::read(ReadContext context, std::atomic<uint64_t>* progress) {
         settings_.recording->program(), settings_.recording->pid ? "hardly ran" : "ended");
   }
   context.side = Side::kBaseline;
-  if (!settings_.base.empty()) read_side({settings_.base}, context, progress);
+  for (size_t run = 0; run < settings_.bases.size(); ++run) {
+    read_side({settings_.bases[run]}, context, events, progress);
+    if (settings_.bases.size() > 1) mark_base_run(context.profile, run);
+  }
+  events.finish(context.diagnostics);
 }
 
 void Inputs::read_side(const std::vector<std::string>& paths, const ReadContext& context,
-                       std::atomic<uint64_t>* progress) const {
+                       InputEvents& events, std::atomic<uint64_t>* progress) const {
   const bool tells_apart = context.side == Side::kCurrent &&
                            std::ranges::any_of(settings_.outputs, [](const OutputRequest& output) {
                              return output.writer.needs.inputs;
                            });
   // One of many may well be empty: an idle rank's, or the last file of perf's --switch-output.
   size_t empty_inputs = 0;
+  bool has_costs = false;
   for (const std::string& path : paths) {
     try {
-      read_input(path, name_of(path), context, progress);
+      if (events.read(context.side, [&] { read_input(path, name_of(path), context, progress); }))
+        has_costs = true;
     } catch (const NoSamples& error) {
       if (++empty_inputs == paths.size()) throw;
       if (!recording_) context.diagnostics.warn("{}", error.what());
     }
     if (tells_apart) context.profile.end_input(name_of(path));
   }
-  const Profile& profile = context.profile;
-  for (const EventId event : profile.events().ids()) {
-    if (profile.events()[event].side == context.side && profile.has_costs(event)) return;
-  }
+  if (has_costs) return;
   throw Error("{}: no samples{}", paths.size() == 1 ? name_of(paths[0]) : "the inputs",
               settings_.selection.empty() ? "" : " match the selection");
 }
@@ -99,7 +105,7 @@ void check_named_files(const Settings& settings) {
   const SearchPaths& search = settings.search;
   std::vector<std::string> paths = search.debug_directories;
   paths.insert(paths.end(), {search.symfs, search.kallsyms, search.vmlinux});
-  if (settings.base != "-") paths.push_back(settings.base);
+  std::ranges::remove_copy(settings.bases, std::back_inserter(paths), "-");
   for (const std::string& path : paths) {
     if (!path.empty() && ::access(path.c_str(), R_OK) != 0)
       throw Error("{}: cannot open: {}", path, errno_text());

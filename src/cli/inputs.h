@@ -7,6 +7,7 @@
 
 #include "cli/recorded_files.h"
 #include "cli/settings.h"
+#include "passes/input_events.h"
 
 namespace inlinegrind {
 
@@ -25,9 +26,9 @@ class Inputs {
 
  private:
   /// Throws what reading the base would throw, while no recording is at stake.
-  void try_base() const;
+  void try_base(const std::string& path) const;
   void read_side(const std::vector<std::string>& paths, const ReadContext& context,
-                 std::atomic<uint64_t>* progress) const;
+                 InputEvents& events, std::atomic<uint64_t>* progress) const;
   std::string name_of(const std::string& path) const;
 
   const Settings& settings_;

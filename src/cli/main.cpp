@@ -18,6 +18,7 @@ namespace {
 
 constexpr int kBadInput = 1;
 constexpr int kBadUsage = 2;
+constexpr int kCostGrew = 3;
 
 void prepare_process() {
   // A closed pipe and a full quota are then write errors like any other.
@@ -32,17 +33,18 @@ void prepare_process() {
   }
 }
 
-void convert(const Settings& settings) {
+int convert(const Settings& settings) {
   Diagnostics diagnostics(settings.recording.has_value());
   for (const std::string& reason : settings.idle_options) diagnostics.caution("{}", reason);
   std::string opened_path;
+  int status = EXIT_SUCCESS;
   try {
     Conversion conversion(settings, diagnostics);
-    conversion.run();
+    if (!conversion.run()) status = kCostGrew;
     opened_path = conversion.opened_path();
 #ifndef INLINEGRIND_SANITIZED
     // Everything is written. Freeing a large profile piece by piece would take a tenth of the run.
-    if (!settings.opened) std::_Exit(EXIT_SUCCESS);
+    if (!settings.opened) std::_Exit(status);
 #endif
   } catch (const Error&) {
     if (!settings.quiet || settings.strict) print_diagnostics(diagnostics);
@@ -50,6 +52,7 @@ void convert(const Settings& settings) {
   }
   if (settings.opened)
     open_in_viewer(settings.outputs[*settings.opened].format->viewer, opened_path);
+  return status;
 }
 
 int fail(int status, std::string_view message, std::string_view advice = "") {
@@ -65,10 +68,9 @@ int run(const std::vector<std::string>& words) {
       write_fully(STDOUT_FILENO,
                   options.has("help") ? help_text() : "inlinegrind " INLINEGRIND_VERSION "\n",
                   "standard output");
-    } else {
-      convert(Settings(options, operands));
+      return EXIT_SUCCESS;
     }
-    return EXIT_SUCCESS;
+    return convert(Settings(options, operands));
   } catch (const UsageError& error) {
     return fail(kBadUsage, error.what(), "inlinegrind --help lists the options.\n");
   } catch (const std::bad_alloc&) {

@@ -84,12 +84,31 @@ constexpr std::array kChoosing = {
            "Keep this span, in seconds as perf script prints them. Either end may be empty."},
     Option{"focus", "REGEX", "Keep the stacks that have a matching function."},
     Option{"ignore", "REGEX", "Drop the stacks that have a matching function."},
+};
+
+constexpr std::array kSimplifying = {
+    Option{"mine", "[=DIR]",
+           "Fold library code into your own functions that call it. With DIR, your own are those "
+           "whose sources lie there.",
+           '\0', true},
     Option{"hide", "REGEX", "Fold matching functions into their callers."},
+    Option{"show", "REGEX", "Fold all but the matching functions into their callers."},
+    Option{"hide-file", "REGEX", "Fold the functions of matching source files into their callers."},
+    Option{"hide-module", "REGEX",
+           "Fold the functions of matching executables and libraries into their callers."},
+    Option{"merge-threads", "", "Treat all threads and processes as one."},
+    Option{"collapse-recursion", "", "Keep one round of each recursion."},
 };
 
 constexpr std::array kComparing = {
-    Option{"base", "FILE", "Compare with this earlier profile, which may be of another build."},
+    Option{"base", "FILE",
+           "Compare with this earlier profile, which may be of another build. Repeat it for "
+           "several runs, whose mean and spread are then used.",
+           '\0', true},
     Option{"normalize", "", "Scale the base to the same total."},
+    Option{"fail-above", "PERCENT",
+           "Exit with 3 if the total or a function's cost grew by more than this share of the "
+           "base's total, and by more than noise."},
 };
 
 constexpr std::array kRunning = {
@@ -111,6 +130,7 @@ std::vector<OptionSection> gather_sections() {
                                      {"Recording", kRecording},
                                      {"Finding names", kNames},
                                      {"Choosing samples", kChoosing},
+                                     {"Simplifying stacks", kSimplifying},
                                      {"Comparing", kComparing}};
   for (const Format* format : output_formats()) groups.push_back(format->options);
   groups.push_back({"Running", kRunning});
@@ -151,7 +171,7 @@ std::span<const Example> examples() { return kExamples; }
 
 std::string synopsis_of(const Option& option) {
   return fmt::format("{}--{}{}{}", option.letter != '\0' ? fmt::format("-{}, ", option.letter) : "",
-                     option.name, option.value.empty() ? "" : " ", option.value);
+                     option.name, needs_value(option) ? " " : "", option.value);
 }
 
 std::string description_of(const Option& option) {

@@ -24,7 +24,8 @@ std::optional<FileKey> key_of_output(const std::string& path) {
 
 std::set<FileKey> named_inputs(const Settings& settings) {
   std::vector<std::string> paths = settings.inputs;
-  paths.insert(paths.end(), {settings.base, settings.search.kallsyms, settings.search.vmlinux});
+  paths.insert(paths.end(), settings.bases.begin(), settings.bases.end());
+  paths.insert(paths.end(), {settings.search.kallsyms, settings.search.vmlinux});
   if (settings.recording && !settings.recording->pid) {
     const std::vector<std::string>& command = settings.recording->command;
     paths.push_back(find_program(command.front()));

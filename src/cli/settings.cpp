@@ -105,9 +105,11 @@ std::vector<std::string> idle_among(const OptionValues& options,
   std::set<std::string_view> formats;
   for (const OutputRequest& output : outputs) formats.insert(output.format->name);
   std::vector<std::string> idle;
-  for (const std::string_view name : unheeded_options(options, outputs))
+  for (const std::string_view name : unheeded_options(options, outputs)) {
+    if (name == "weight" && options.has("fail-above")) continue;
     idle.push_back(
         fmt::format("--{} has no effect on {} output", name, fmt::join(formats, " or ")));
+  }
   for (const std::string_view name : {"symfs", "debug-dir", "vmlinux", "inline-source"}) {
     if (options.has(name) && options.has("no-binaries"))
       idle.push_back(fmt::format("--{} has no effect with --no-binaries", name));
@@ -118,7 +120,7 @@ std::vector<std::string> idle_among(const OptionValues& options,
 }  // namespace
 
 Settings::Settings(const OptionValues& options, const std::vector<std::string>& operands)
-    : base(options.value("base")),
+    : bases(options.all("base")),
       recording(record_request(options, operands)),
       use_binaries(!options.has("no-binaries")),
       repairs(use_binaries && !options.has("no-repair")),
@@ -129,8 +131,8 @@ Settings::Settings(const OptionValues& options, const std::vector<std::string>& 
              options.value("vmlinux")},
       selection(selection_of(options)),
       event(options.value("event-filter")),
-      filter{pattern_of(options, "focus"), pattern_of(options, "ignore"),
-             pattern_of(options, "hide")},
+      filter(options),
+      merges_threads(options.has("merge-threads")),
       normalize(options.has("normalize")),
       names(name_policy_of(options)),
       weight(options.value("weight") == "samples" ? Weight::kSamples : Weight::kPeriod),
@@ -141,9 +143,12 @@ Settings::Settings(const OptionValues& options, const std::vector<std::string>& 
       tolerance(options.percentage("tolerance", 0)),
       timings(options.has("timings")) {
   if (!recording) inputs = operands.empty() ? std::vector<std::string>{"perf.data"} : operands;
-  if (normalize && base.empty()) throw UsageError("--normalize needs --base");
+  std::erase(bases, "");
+  if (options.has("fail-above")) fail_above = options.percentage("fail-above", 0);
+  if (bases.empty() && (normalize || fail_above))
+    throw UsageError(fmt::format("--{} needs --base", normalize ? "normalize" : "fail-above"));
   if (options.has("tolerance") && !strict) throw UsageError("--tolerance needs --strict");
-  if (std::count(inputs.begin(), inputs.end(), "-") + (base == "-" ? 1 : 0) > 1)
+  if (std::ranges::count(inputs, "-") + std::ranges::count(bases, "-") > 1)
     throw UsageError("standard input can be read only once");
   const std::string source =
       recording ? recording->program() : (inputs.size() > 1 ? "merged" : inputs.front());

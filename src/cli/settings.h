@@ -6,7 +6,7 @@
 
 #include "cli/output_requests.h"
 #include "cli/record_request.h"
-#include "passes/filter.h"
+#include "passes/filters/filter.h"
 
 namespace inlinegrind {
 
@@ -16,7 +16,8 @@ struct Settings {
   Settings(const OptionValues& options, const std::vector<std::string>& operands);
 
   std::vector<std::string> inputs;
-  std::string base;
+  /// Each is one run of the baseline.
+  std::vector<std::string> bases;
   /// In place of the inputs.
   std::optional<RecordRequest> recording;
   std::vector<OutputRequest> outputs;
@@ -27,7 +28,10 @@ struct Settings {
   Selection selection;
   std::string event;
   StackFilter filter;
+  bool merges_threads = false;
   bool normalize = false;
+  /// In percent.
+  std::optional<double> fail_above;
   NamePolicy names;
   Weight weight = Weight::kPeriod;
 

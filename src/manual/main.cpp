@@ -67,7 +67,7 @@ std::string bash_completion() {
   for (const OptionSection& section : option_sections()) {
     for (const Option& option : section.options) {
       names += fmt::format(" --{}", option.name);
-      if (option.value.empty() || option.value == "FILE") continue;
+      if (!needs_value(option) || option.value == "FILE") continue;
       const std::string offer =
           option.value == "DIR" ? "-d" : fmt::format("-W '{}'", option.choices);
       cases += fmt::format(
@@ -94,8 +94,8 @@ std::string zsh_completion() {
       const auto add = [&](const std::string& spelling, std::string_view joiner) {
         script +=
             fmt::format("  '{}{}{}[{}]{}' \\\n", option.repeats ? "*" : "", spelling,
-                        option.value.empty() ? "" : joiner, help,
-                        option.value.empty() ? "" : fmt::format(":{}:{}", option.value, action));
+                        needs_value(option) ? joiner : "", help,
+                        needs_value(option) ? fmt::format(":{}:{}", option.value, action) : "");
       };
       add(fmt::format("--{}", option.name), "=");
       if (option.letter != '\0') add(fmt::format("-{}", option.letter), "+");

@@ -3,13 +3,15 @@
 // by their inclusive costs, and each share among the caller's own paths in the same way. Functions
 // are visited callers first, so those paths are known by then. A caller that is not yet known
 // closes a cycle, and its call is left out. Light paths give their share to heavier ones, which
-// bounds the result. Self costs are cut into whole pieces, so they stay exact.
+// bounds the result. Self costs are cut into whole pieces, so they stay exact. Each side of a
+// comparison is estimated by its own costs.
 #include "passes/estimate_stacks.h"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 
+#include "passes/counted_calls.h"
 #include "passes/graph/digraph.h"
 #include "passes/graph/stand_ins.h"
 
@@ -58,10 +60,7 @@ std::vector<Context> significant(std::vector<Context> contexts, double weight) {
 class StackEstimator {
  public:
   explicit StackEstimator(Profile& profile)
-      : profile_(profile),
-        has_stand_ins_(rejoin_stand_ins(profile)),
-        inclusive_(profile.functions.size()),
-        contexts_(profile.functions.size()) {}
+      : profile_(profile), has_stand_ins_(rejoin_stand_ins(profile)) {}
 
   void run() {
     // Samples of one inlined instance and thread are shared out together.
@@ -69,9 +68,9 @@ class StackEstimator {
              std::vector<std::pair<LocationId, std::vector<Cost>>>>
         groups;
     const EventId event = profile_.default_event();
+    std::vector<std::pair<EventId, Cost>> sides;
     for (const EventId column : {event, profile_.events().baseline_of(event)}) {
-      if (column && profile_.total(column) > 0)
-        weighed_.emplace_back(column.index(), static_cast<double>(profile_.total(column)));
+      if (column) sides.emplace_back(column, profile_.total(column));
     }
     profile_.rewrite_samples([&](const Sample& sample, CostRow costs) -> std::optional<Sample> {
       if (!profile_.labels[sample.labels].stackless) return sample;
@@ -79,29 +78,32 @@ class StackEstimator {
       const Frame& frame = profile_.frames[profile_.locations[location].frame];
       groups[{frame.inlined_into, frame.function, sample.labels}].emplace_back(
           location, std::vector(costs.begin(), costs.end()));
-      inclusive_[host_of(location)] += weight_of(costs);
       return std::nullopt;
     });
-    find_contexts();
-    for (const auto& [key, samples] : groups) {
-      Labels labels = profile_.labels[std::get<LabelsId>(key)];
-      labels.stackless = false;
-      share_out(samples, profile_.labels.intern(labels));
+    for (const auto& side : sides) {
+      std::tie(weighed_, total_) = side;
+      inclusive_ = IdVector<FunctionId, double>(profile_.functions.size());
+      contexts_ = IdVector<FunctionId, std::vector<Context>>(profile_.functions.size());
+      for (const auto& [key, samples] : groups) {
+        for (const auto& [location, costs] : samples)
+          inclusive_[profile_.host_function(location)] += weight_of(costs);
+      }
+      find_contexts();
+      for (const auto& [key, samples] : groups) {
+        Labels labels = profile_.labels[std::get<LabelsId>(key)];
+        labels.stackless = false;
+        share_out(samples, profile_.labels.intern(labels));
+      }
     }
+    keep_call_counts(profile_);
     profile_.clear_arcs();
   }
 
  private:
-  FunctionId host_of(LocationId location) const {
-    return profile_.frames[profile_.outermost(profile_.locations[location].frame)].function;
-  }
-
   /// As a share of the total.
   double weight_of(CostRow costs) const {
-    double weight = 0;
-    for (const auto& [column, total] : weighed_)
-      weight += std::max(0.0, static_cast<double>(costs[column]) / total);
-    return weight;
+    const Cost cost = costs[weighed_.index()];
+    return cost > 0 && total_ > 0 ? static_cast<double>(cost) / static_cast<double>(total_) : 0;
   }
 
   void find_contexts() {
@@ -116,8 +118,8 @@ class StackEstimator {
     std::vector<Edge> edges;
     IdVector<FunctionId, std::vector<ArcId>> incoming(profile_.functions.size());
     for (const ArcId arc : arcs) {
-      const FunctionId caller = host_of(profile_.arcs()[arc].source);
-      const FunctionId callee = host_of(profile_.arcs()[arc].target);
+      const FunctionId caller = profile_.host_function(profile_.arcs()[arc].source);
+      const FunctionId callee = profile_.host_function(profile_.arcs()[arc].target);
       if (caller == callee) continue;
       edges.push_back({caller.index(), callee.index()});
       incoming[callee].push_back(arc);
@@ -132,7 +134,7 @@ class StackEstimator {
       for (const ArcId arc : incoming[function]) {
         const LocationId site = profile_.arcs()[arc].source;
         called += weight(arc);
-        for (const Context& outer : contexts_[host_of(site)]) {
+        for (const Context& outer : contexts_[profile_.host_function(site)]) {
           contexts.push_back({outer.callers, site, outer.share * weight(arc), outer.depth + 1});
           reached += contexts.back().share;
         }
@@ -152,7 +154,8 @@ class StackEstimator {
           context.callers = profile_.stacks.intern({{}, profile_.truncation_mark()});
           context.depth = 2;
         }
-        if (context.site && profile_.name_of(host_of(context.site)) != kAllThreadsName)
+        if (context.site &&
+            profile_.name_of(profile_.host_function(context.site)) != kAllThreadsName)
           context.callers = profile_.stacks.intern({context.callers, context.site});
       }
       contexts_[function] = std::move(contexts);
@@ -169,8 +172,9 @@ class StackEstimator {
         totals[column] += std::max<Cost>(costs[column], 0);
     }
     const std::vector<Context> contexts =
-        significant(contexts_[host_of(samples.front().first)], weight_of(totals));
+        significant(contexts_[profile_.host_function(samples.front().first)], weight_of(totals));
     for (const EventId event : profile_.events().ids()) {
+      if (profile_.events()[event].side != profile_.events()[weighed_].side) continue;
       const Cost total = totals[event.index()];
       size_t context = 0;
       double share_so_far = contexts[0].share;
@@ -201,7 +205,9 @@ class StackEstimator {
 
   Profile& profile_;
   bool has_stand_ins_;
-  std::vector<std::pair<size_t, double>> weighed_;
+  /// The default event of the side that is being estimated, and its total.
+  EventId weighed_;
+  Cost total_ = 0;
   IdVector<FunctionId, double> inclusive_;
   IdVector<FunctionId, std::vector<Context>> contexts_;
 };

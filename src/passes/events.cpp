@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/wording.h"
+#include "model/units.h"
 
 namespace inlinegrind {
 
@@ -48,7 +49,7 @@ void keep_only_event(Profile& profile, std::string_view name) {
   profile.metadata.formulas.clear();
 }
 
-std::vector<std::string> describe_totals(const Profile& profile) {
+std::vector<std::string> describe_totals(const Profile& profile, size_t base_runs) {
   std::vector<std::string> lines;
   for (const EventId id : profile.events().ids()) {
     const Event& event = profile.events()[id];
@@ -62,8 +63,14 @@ std::vector<std::string> describe_totals(const Profile& profile) {
                                     is_count ? "" : " " + event.unit));
     }
     std::string line = fmt::format("{}: {}", event.name, fmt::join(figures, ", "));
-    if (const EventId baseline = profile.events().baseline_of(id))
-      line += fmt::format(", against {} in the base", with_commas(profile.total(baseline)));
+    if (const EventId baseline = profile.events().baseline_of(id)) {
+      const std::string& unit = profile.events()[baseline].unit;
+      line +=
+          fmt::format(", against {}{} in {}",
+                      with_commas(profile.total(baseline) / static_cast<Cost>(base_runs)),
+                      units_per(unit, event.unit) != 1 && is_measured(unit) ? " " + unit : "",
+                      base_runs == 1 ? "the base" : fmt::format("the mean of {} bases", base_runs));
+    }
     lines.push_back(std::move(line));
   }
   return lines;

@@ -16,6 +16,6 @@ void drop_unsampled_events(Profile& profile);
 void keep_only_event(Profile& profile, std::string_view name);
 
 /// A line for each event: "cycles: 1,200 samples, 4,800,000 in all".
-std::vector<std::string> describe_totals(const Profile& profile);
+std::vector<std::string> describe_totals(const Profile& profile, size_t base_runs);
 
 }  // namespace inlinegrind

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "model/names.h"
 
 namespace inlinegrind {
@@ -12,11 +13,17 @@ NamePattern::NamePattern(const std::string& expression)
   if (!expression_->ok()) throw Error("{}", expression_->error());
 }
 
-bool NamePattern::matches(std::string_view name) const {
-  const auto found_in = [&](std::string_view text) {
-    return re2::RE2::PartialMatch({text.data(), text.size()}, *expression_);
-  };
-  return found_in(name) || found_in(without_signature(name));
+bool NamePattern::is_found_in(std::string_view text) const {
+  return re2::RE2::PartialMatch({text.data(), text.size()}, *expression_);
+}
+
+bool NamePattern::matches(const Profile& profile, FunctionId function) const {
+  const std::string_view name = profile.name_of(function);
+  return is_found_in(name) || is_found_in(without_signature(name));
+}
+
+bool NamePattern::matches_path(std::string_view path) const {
+  return is_found_in(path) || is_found_in(base_name(path));
 }
 
 std::optional<NamePattern> pattern_of(const OptionValues& options, std::string_view option) {

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/options.h"
+#include "model/profile.h"
 
 namespace re2 {
 class RE2;
@@ -13,16 +14,19 @@ class RE2;
 
 namespace inlinegrind {
 
-/// A user's regular expression over function names, matched in linear time.
+/// A user's regular expression over names or paths, matched in linear time.
 class NamePattern {
  public:
   /// Throws Error if the expression is not valid.
   explicit NamePattern(const std::string& expression);
 
-  /// Searches the name both with and without its signature, so that "^f$" finds f(int).
-  bool matches(std::string_view name) const;
+  /// Searches each spelling of the name, so that "^f$" finds f(int).
+  bool matches(const Profile& profile, FunctionId function) const;
+  /// Searches the path both whole and without its directories.
+  bool matches_path(std::string_view path) const;
 
  private:
+  bool is_found_in(std::string_view text) const;
   std::shared_ptr<const re2::RE2> expression_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <absl/container/flat_hash_set.h>
 #include <algorithm>
 #include <map>
 #include <tuple>
@@ -13,34 +14,73 @@ namespace {
 
 class TreeBuilder {
  public:
-  explicit TreeBuilder(const Profile& profile) : profile_(profile) {}
+  TreeBuilder(const Profile& profile, const Measure& measure)
+      : profile_(profile), measure_(measure) {
+    if (!measure.before) return;
+    may_have_moved_ = IdVector<FunctionId, bool>(profile.functions.size());
+    for (const Frame& frame : profile.frames) {
+      // A function that took in its namesake from another build has frames without lines.
+      if (frame.line == 0 ||
+          profile.modules()[profile.functions[frame.function].module].build_id.empty()) {
+        may_have_moved_[frame.function] = true;
+      }
+    }
+  }
 
   /// `site` is the frame whose line sets this child apart from its siblings.
   uint32_t child(uint32_t parent, FunctionId function, FrameId site, bool inlined) {
     const Frame place = site ? profile_.frames[site] : Frame();
+    const bool by_function = measure_.before && site && may_have_moved_[place.function];
     const auto [entry, inserted] =
-        index_.try_emplace({parent, function, place.file, place.line, inlined}, nodes_.size());
+        index_.try_emplace(by_function ? Key(parent, function, {}, 0, false)
+                                       : Key(parent, function, place.file, place.line, inlined),
+                           nodes_.size());
     if (inserted) {
       nodes_[parent].children.push_back(entry->second);
       nodes_.push_back({function, place.file, place.line, inlined});
+    } else if (by_function) {
+      join(entry->second, place, inlined);
     }
     return entry->second;
   }
 
-  FrameNode& operator[](uint32_t node) { return nodes_[node]; }
+  void add(uint32_t node, SampleId sample) {
+    nodes_[node].self += measure_.of(profile_.costs(sample));
+    if (measure_.before) nodes_[node].self_before += profile_.cost(sample, measure_.before);
+  }
 
   FrameTree finish() {
+    for (const uint32_t node : on_several_lines_) nodes_[node].line = 0;
     for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
       node->inclusive = node->self;
-      for (const uint32_t below : node->children) node->inclusive += nodes_[below].inclusive;
+      node->inclusive_before = node->self_before;
+      for (const uint32_t below : node->children) {
+        node->inclusive += nodes_[below].inclusive;
+        node->inclusive_before += nodes_[below].inclusive_before;
+      }
     }
     return std::move(nodes_);
   }
 
  private:
+  using Key = std::tuple<uint32_t, FunctionId, StringId, uint32_t, bool>;
+
+  void join(uint32_t index, const Frame& place, bool inlined) {
+    FrameNode& node = nodes_[index];
+    node.inlined = node.inlined && inlined;
+    if (node.line == 0 && place.line != 0) {
+      node.file = place.file;
+      node.line = place.line;
+    }
+    if (place.line != 0 && place.line != node.line) on_several_lines_.insert(index);
+  }
+
   const Profile& profile_;
+  const Measure& measure_;
+  IdVector<FunctionId, bool> may_have_moved_;
   FrameTree nodes_{1};
-  absl::flat_hash_map<std::tuple<uint32_t, FunctionId, StringId, uint32_t, bool>, uint32_t> index_;
+  absl::flat_hash_map<Key, uint32_t> index_;
+  absl::flat_hash_set<uint32_t> on_several_lines_;
 };
 
 struct TopDownCollector {
@@ -54,7 +94,7 @@ struct TopDownCollector {
     }
     path.push_back(level);
   }
-  void sample(SampleId sample) { tree[path.back().node].self += measure.of(profile.costs(sample)); }
+  void sample(SampleId sample) { tree.add(path.back().node, sample); }
   void leave() { path.pop_back(); }
 
   struct Level {
@@ -63,7 +103,7 @@ struct TopDownCollector {
   };
   const Profile& profile;
   const Measure& measure;
-  TreeBuilder tree{profile};
+  TreeBuilder tree{profile, measure};
   std::vector<Level> path{1};
   std::vector<FrameId> chain;
 };
@@ -79,31 +119,40 @@ FrameTree top_down_tree(const Profile& profile, const Measure& measure,
 
 FrameTree caller_tree(const Profile& profile, const Measure& measure,
                       std::span<const SampleId> samples) {
-  constexpr uint32_t kLeaf = 1;
-  std::map<std::pair<StringId, uint32_t>, Cost> lines;
-  TreeBuilder tree(profile);
+  TreeBuilder tree(profile, measure);
+  bool is_inlined = false;
   for (const SampleId sample : samples) {
-    const Cost cost = measure.of(profile.costs(sample));
     uint32_t node = 0;
     for (StackId stack = profile.samples()[sample].stack; stack;
          stack = profile.stacks[stack].caller) {
       for (FrameId at = profile.locations[profile.stacks[stack].location].frame; at;
            at = profile.frames[at].inlined_into) {
         const Frame& frame = profile.frames[at];
+        if (node == 0 && frame.inlined_into) is_inlined = true;
         node = tree.child(node, frame.function, node == 0 ? FrameId() : at,
                           node != 0 && frame.inlined_into);
-        if (node != kLeaf) continue;
-        lines[{frame.file, frame.line}] += std::abs(cost);
-        if (frame.inlined_into) tree[kLeaf].inlined = true;
       }
     }
-    tree[node].self += cost;
+    tree.add(node, sample);
   }
-  const auto hottest = std::max_element(
-      lines.begin(), lines.end(),
-      [](const auto& left, const auto& right) { return left.second < right.second; });
-  std::tie(tree[kLeaf].file, tree[kLeaf].line) = hottest->first;
-  return tree.finish();
+  FrameTree nodes = tree.finish();
+  nodes[1].inlined = is_inlined;
+  return nodes;
+}
+
+std::vector<LeafLine> leaf_lines(const Profile& profile, EventId event,
+                                 std::span<const SampleId> samples) {
+  std::map<std::pair<StringId, uint32_t>, Cost> costs;
+  for (const SampleId sample : samples) {
+    const LocationId leaf = profile.stacks[profile.samples()[sample].stack].location;
+    const Frame& frame = profile.frames[profile.locations[leaf].frame];
+    if (const Cost cost = profile.cost(sample, event)) costs[{frame.file, frame.line}] += cost;
+  }
+  std::vector<LeafLine> lines;
+  lines.reserve(costs.size());
+  for (const auto& [place, cost] : costs) lines.push_back({place.first, place.second, cost});
+  std::ranges::stable_sort(lines, {}, [](const LeafLine& line) { return -std::abs(line.cost); });
+  return lines;
 }
 
 }  // namespace inlinegrind

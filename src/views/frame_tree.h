@@ -16,20 +16,34 @@ struct FrameNode {
   /// Of the stacks that end at this node, and of all that pass through it.
   Cost self = 0;
   Cost inclusive = 0;
+  /// In a comparison the two above are changes, and these are the baseline's costs.
+  Cost self_before = 0;
+  Cost inclusive_before = 0;
   std::vector<uint32_t> children;
 };
 
 /// Frames merged by function and calling line. Node 0 is the root and has no function. Children
-/// come after their parents.
+/// come after their parents. Between two builds neither lines nor inlining can be compared, so
+/// there each callee has one node, whose line is 0 if it has several.
 using FrameTree = std::vector<FrameNode>;
 
 /// From the roots down.
 FrameTree top_down_tree(const Profile& profile, const Measure& measure,
                         std::span<const SampleId> samples);
 
-/// From one function up. All `samples` end in it, and there is at least one. It is node 1, with its
-/// hottest line.
+/// From one function up. All `samples` end in it, and there is at least one. It is node 1, with no
+/// line.
 FrameTree caller_tree(const Profile& profile, const Measure& measure,
                       std::span<const SampleId> samples);
+
+struct LeafLine {
+  StringId file;
+  uint32_t line = 0;
+  Cost cost = 0;
+};
+
+/// The lines on which `samples` end, the dearest first.
+std::vector<LeafLine> leaf_lines(const Profile& profile, EventId event,
+                                 std::span<const SampleId> samples);
 
 }  // namespace inlinegrind

@@ -8,9 +8,20 @@
 namespace inlinegrind {
 namespace {
 
+struct Level {
+  LocationId location;
+  Cost inclusive = 0;
+  Cost before = 0;
+
+  void add(Cost cost, Cost cost_before) {
+    inclusive += cost;
+    before += cost_before;
+  }
+};
+
 struct TotalsCollector {
   void enter(LocationId location) {
-    levels.emplace_back(location, 0);
+    levels.push_back({location});
     for (FrameId at = profile.locations[location].frame; at; at = profile.frames[at].inlined_into) {
       ++on_stack[profile.frames[at].function];
       if (!profile.frames[at].inlined_into) costs[profile.frames[at].function].has_own_frame = true;
@@ -19,16 +30,21 @@ struct TotalsCollector {
   void sample(SampleId sample) {
     if (levels.empty()) return;
     const Cost cost = measure.of(profile.costs(sample));
-    costs[profile.innermost_function(levels.back().first)].self += cost;
-    levels.back().second += cost;
+    const Cost before = measure.before ? profile.cost(sample, measure.before) : 0;
+    FunctionCosts& leaf = costs[profile.innermost_function(levels.back().location)];
+    leaf.self += cost;
+    leaf.self_before += before;
+    levels.back().add(cost, before);
   }
   void leave() {
-    const auto [location, inclusive] = levels.back();
+    const auto [location, inclusive, before] = levels.back();
     levels.pop_back();
-    if (!levels.empty()) levels.back().second += inclusive;
+    if (!levels.empty()) levels.back().add(inclusive, before);
     for (FrameId at = profile.locations[location].frame; at; at = profile.frames[at].inlined_into) {
-      if (--on_stack[profile.frames[at].function] == 0)
-        costs[profile.frames[at].function].inclusive += inclusive;
+      const FunctionId function = profile.frames[at].function;
+      if (--on_stack[function] != 0) continue;
+      costs[function].inclusive += inclusive;
+      costs[function].inclusive_before += before;
     }
   }
 
@@ -36,7 +52,7 @@ struct TotalsCollector {
   const Measure& measure;
   FunctionTotals costs{profile.functions.size()};
   IdVector<FunctionId, uint32_t> on_stack{profile.functions.size()};
-  std::vector<std::pair<LocationId, Cost>> levels;
+  std::vector<Level> levels;
 };
 
 }  // namespace

@@ -10,8 +10,15 @@ namespace inlinegrind {
 struct FunctionCosts {
   Cost self = 0;
   Cost inclusive = 0;
+  /// In a comparison the two above are changes, and these are the baseline's costs.
+  Cost self_before = 0;
+  Cost inclusive_before = 0;
   /// Whether it ever runs as a function of its own.
   bool has_own_frame = false;
+
+  bool has_cost() const {
+    return self != 0 || inclusive != 0 || self_before != 0 || inclusive_before != 0;
+  }
 };
 
 using FunctionTotals = IdVector<FunctionId, FunctionCosts>;

@@ -7,7 +7,9 @@
 #include "passes/graph/stack_graph.h"
 
 #include <algorithm>
+#include <cmath>
 
+#include "passes/counted_calls.h"
 #include "passes/graph/cycle_breaking.h"
 #include "passes/graph/stack_nodes.h"
 #include "passes/stack_walk.h"
@@ -63,6 +65,7 @@ class StackGraphBuilder {
 
   void enter(LocationId location) {
     levels_.push_back(path_.size());
+    if (has_counted_calls_) locations_.push_back(location);
     sums_.resize(sums_.size() + width_);
     const auto [first, count] = steps_of(location);
     for (uint32_t index = 0; index < count; ++index) push(StepId(first + index));
@@ -97,6 +100,7 @@ class StackGraphBuilder {
 
   void leave() {
     const CostRow inclusive = CostRow(std::span(sums_).last(width_));
+    if (has_counted_calls_) leave_counted_call(inclusive);
     for (; path_.size() > levels_.back(); path_.pop_back()) {
       const Visit& visit = path_.back();
       if (visit.call && visit.charged) call_costs_.add(visit.call.index(), inclusive);
@@ -151,6 +155,15 @@ class StackGraphBuilder {
     uint32_t first = 0;
     uint32_t count = 0;
   };
+
+  void leave_counted_call(CostRow inclusive) {
+    const LocationId inside = locations_.back();
+    locations_.pop_back();
+    if (const CallId call = path_[levels_.back()].call) {
+      counted_.grown_to(call) +=
+          rates_.calls(locations_.back(), inside, inclusive[profile_.default_event().index()]);
+    }
+  }
 
   void push(StepId id) {
     Step& step = steps_[id];
@@ -214,7 +227,7 @@ class StackGraphBuilder {
     return lightest_cycle_closers(graph_, weights);
   }
 
-  /// As observed in branch records, or else the number of samples.
+  /// As observed in branch records, or else the number of samples, or else as a call graph had it.
   Cost count_of_call(CallId call) {
     if (instructions_) return observed_.grown_to(call).executions;
     if (count_columns_.empty()) {
@@ -227,7 +240,7 @@ class StackGraphBuilder {
     for (size_t column = 0; column < width_; ++column) {
       if (count_columns_[column] && costs[column] > 0) return costs[column];
     }
-    return 0;
+    return has_counted_calls_ ? std::llround(counted_.grown_to(call)) : 0;
   }
 
   const Profile& profile_;
@@ -244,6 +257,10 @@ class StackGraphBuilder {
   CostTable call_costs_;
   IdVector<CallId, EntryEstimate> observed_;
   std::vector<bool> count_columns_;
+  bool has_counted_calls_ = !profile_.counted_calls.empty();
+  CallRates rates_{profile_};
+  IdVector<CallId, double> counted_;
+  std::vector<LocationId> locations_;
 
   // The stack being visited: its frames, where each location's begin, and each location's costs.
   std::vector<Visit> path_;

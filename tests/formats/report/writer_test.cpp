@@ -2,6 +2,7 @@
 
 #include "support/chain_program.h"
 #include "support/prelude.h"
+#include "support/report_rows.h"
 #include "support/script_text.h"
 
 namespace test::report_writer {
@@ -28,16 +29,6 @@ std::string columns_of(const std::string& line, std::size_t count) {
   Strings columns = words(line);
   columns.resize(count);
   return join(columns, " ");
-}
-
-// What `command` shows on a terminal of `columns` columns.
-std::string on_terminal(Workspace& workspace, unsigned columns, const std::string& command) {
-  need_tools({"script"});
-  const std::string inner = fmt::format("stty cols {} rows 50; {} 2>/dev/null", columns, command);
-  return replace_all(
-      workspace.must("unset NO_COLOR COLUMNS; SHELL=/bin/sh TERM=xterm script -qec " +
-                     quote(inner) + " /dev/null"),
-      "\r\n", "\n");
 }
 
 std::size_t characters_in(const std::string& utf8) {

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "formats/format.h"
+
+// Totals, losses and the table of functions, for scripts. docs/json.md gives the shape.
+namespace inlinegrind {
+
+Writer configure_json(const OptionValues& options);
+
+inline constexpr Format kJsonFormat{
+    .name = "json",
+    .configure = configure_json,
+    .shared_options = "weight",
+    .endings = ".json",
+};
+
+}  // namespace inlinegrind

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "formats/report/screen.h"
+#include "views/measure.h"
+
+namespace inlinegrind {
+
+/// Spells the costs at the start of a report's rows. Scripts read a report that goes to a file or a
+/// pipe, so there a cost is a bare percentage. On a terminal it also has its amount and unit.
+class Figures {
+ public:
+  Figures(const Profile& profile, const Measure& measure, const Screen& screen);
+
+  /// A column of costs. A terminal shows the amounts of a minor one only if it is wide.
+  enum class Column : uint8_t { kMain, kMinor };
+
+  /// Each ends in a blank. On a terminal, noise is marked with kNoiseMark.
+  std::string cell(Cost cost, Column column = Column::kMain, bool is_noise = false) const;
+  std::string title(std::string_view text, Column column = Column::kMain) const;
+  /// For running text: "1,250,000 nanoseconds", or on a terminal "1.25 ms".
+  std::string amount(Cost cost) const;
+  Screen::Tone tone(Cost cost, bool is_noise = false) const;
+
+  /// What 100% is.
+  Cost whole() const { return whole_; }
+  bool are_changes() const { return are_changes_; }
+
+  static constexpr char kNoiseMark = '~';
+
+ private:
+  bool shows_amount(Column column) const;
+
+  std::string unit_;
+  Cost whole_;
+  bool are_changes_;
+  size_t width_;
+};
+
+}  // namespace inlinegrind

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "views/noise.h"
+
+namespace inlinegrind {
+
+/// What --fail-above has to say of a comparison, in printable lines. None if it passes.
+std::vector<std::string> gate_failures(const Profile& profile, const Measure& measure,
+                                       const Noise& noise, double limit_percent);
+
+}  // namespace inlinegrind

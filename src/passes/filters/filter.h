@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/diagnostics.h"
+#include "model/profile.h"
+#include "passes/name_pattern.h"
+
+namespace inlinegrind {
+
+struct StackFilter {
+  StackFilter() = default;
+  /// Throws UsageError.
+  explicit StackFilter(const OptionValues& options);
+
+  bool drops_stacks() const { return focus || ignore; }
+  bool hides_frames() const { return hide || show || hide_file || hide_module || mine; }
+  /// Whether filter_stacks() has nothing to do.
+  bool empty() const { return !drops_stacks() && !hides_frames() && !collapses_recursion; }
+
+  std::optional<NamePattern> focus;
+  std::optional<NamePattern> ignore;
+  std::optional<NamePattern> hide;
+  std::optional<NamePattern> show;
+  std::optional<NamePattern> hide_file;
+  std::optional<NamePattern> hide_module;
+  bool mine = false;
+  /// Empty if the user leaves it to find_own_code().
+  std::vector<std::string> own_directories;
+  bool collapses_recursion = false;
+};
+
+/// Keeps the stacks that have a `focus` frame and no `ignore` frame, then folds hidden frames into
+/// their callers, then collapses recursion.
+void filter_stacks(Profile& profile, const StackFilter& filter, Diagnostics& diagnostics);
+
+/// Forgets which thread and process each sample is from.
+void merge_threads(Profile& profile);
+
+}  // namespace inlinegrind

@@ -1,0 +1,185 @@
+// Library code is known by its place, and the rest is the user's. A module is a library's if it is
+// installed as one. In any other module, a function is a library's if its source file is installed
+// as one, is in a bundle such as third_party, or is in an include directory far from the project's
+// other sources. Functions without a file are start-up code and static libraries where the module
+// has own sources. Where it has none it was built without them, and only names are left to go by.
+#include "passes/filters/own_code.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "base/text.h"
+#include "base/wording.h"
+#include "passes/filters/library_places.h"
+
+namespace inlinegrind {
+namespace {
+
+using Paths = std::set<std::string_view>;
+
+/// With its last slash.
+std::string_view directory_of(std::string_view path) { return path.substr(0, path.rfind('/') + 1); }
+
+std::string_view common_directory(std::string_view left, std::string_view right) {
+  return directory_of({left.begin(), std::ranges::mismatch(left, right).in1});
+}
+
+/// Whether a directory is narrow enough to be one project's: not /opt/, nor a home.
+bool could_be_project(std::string_view directory) {
+  const bool is_in_homes = directory.starts_with("/home/") || directory.starts_with("/Users/");
+  return std::ranges::count(directory, '/') > (is_in_homes ? 3 : 2);
+}
+
+/// Those of `files`, none of which is installed as a library, that are the project's.
+Paths project_files(Paths files) {
+  // A project may itself lie under a directory with a bundle's name.
+  const bool any_unbundled =
+      std::ranges::any_of(files, [](auto file) { return bundled_directory(file).empty(); });
+  if (any_unbundled)
+    std::erase_if(files, [](auto file) { return !bundled_directory(file).empty(); });
+
+  constexpr std::string_view kInclude = "/include/";
+  Paths homes;
+  for (const std::string_view file : files) {
+    if (file.starts_with('/') && !contains(file, kInclude)) homes.insert(directory_of(file));
+  }
+  std::erase_if(files, [&](std::string_view file) {
+    if (homes.empty() || !file.starts_with('/') || !contains(file, kInclude)) return false;
+    const std::string_view prefix = file.substr(0, file.find(kInclude) + 1);
+    return std::ranges::none_of(homes, [&](std::string_view home) {
+      return home.starts_with(prefix) || could_be_project(common_directory(home, prefix));
+    });
+  });
+  return files;
+}
+
+std::string listed(const Paths& names) {
+  constexpr size_t kMostListed = 3;
+  std::vector<std::string_view> first(names.begin(), names.end());
+  first.resize(std::min(first.size(), kMostListed));
+  return fmt::format(
+      "{}{}", fmt::join(first, ", "),
+      names.size() > first.size() ? fmt::format(" and {} more", names.size() - first.size()) : "");
+}
+
+class OwnCodeFinder {
+ public:
+  explicit OwnCodeFinder(const Profile& profile)
+      : profile_(profile), files_(source_files_of_functions(profile)) {}
+
+  OwnCode by_directories(std::span<const std::string> directories) const {
+    namespace fs = std::filesystem;
+    std::set<std::string> prefixes;
+    for (const fs::path directory : directories) {
+      std::error_code ignored;
+      for (const fs::path& spelling : {directory, fs::absolute(directory, ignored),
+                                       fs::weakly_canonical(directory, ignored)}) {
+        if (!spelling.empty()) prefixes.insert((spelling / "").lexically_normal());
+      }
+    }
+    OwnCode own;
+    const std::set<ModuleId> described = described_modules();
+    for (const FunctionId id : files_.ids()) {
+      const bool goes_by_module = !has_file(id) && !described.contains(module_of(id));
+      const fs::path path = goes_by_module ? profile_.modules()[module_of(id)].path : file_of(id);
+      const std::string normal = path.lexically_normal();
+      const auto is_under = [&](const std::string& prefix) {
+        return normal.starts_with(prefix) ||
+               (prefix == "." && path.is_relative() && !normal.starts_with(".."));
+      };
+      own.functions.push(is_code(id) && !path.empty() && std::ranges::any_of(prefixes, is_under));
+      if (own.functions[id] && own.description.empty())
+        own.description = fmt::format("what lies under {}", fmt::join(directories, ", "));
+    }
+    return own;
+  }
+
+  OwnCode by_places(bool takes_installed_programs) const {
+    IdVector<ModuleId, bool> may_be_own;
+    for (const Module& module : profile_.modules()) {
+      may_be_own.push(!is_kernel(module.kind) && module.kind != ModuleKind::kVdso &&
+                      !is_installed_library(module.path) &&
+                      (takes_installed_programs || !is_installed_program(module.path)));
+    }
+    Paths files;
+    for (const FunctionId id : files_.ids()) {
+      if (may_be_own[module_of(id)] && has_file(id)) files.insert(file_of(id));
+    }
+    std::erase_if(files, is_installed_library);
+    files = project_files(std::move(files));
+
+    std::set<ModuleId> described;
+    for (const FunctionId id : files_.ids()) {
+      if (may_be_own[module_of(id)] && files.contains(file_of(id))) described.insert(module_of(id));
+    }
+    OwnCode own;
+    Paths by_name;
+    for (const FunctionId id : files_.ids()) {
+      const ModuleId module = module_of(id);
+      const bool is_guessed = !has_file(id) && !described.contains(module) &&
+                              (module != kUnknownModule || described.empty()) &&
+                              !is_library_name(profile_.name_of(id));
+      own.functions.push(is_code(id) && may_be_own[module] &&
+                         (is_guessed || files.contains(file_of(id))));
+      if (own.functions[id] && is_guessed)
+        by_name.insert(base_name(profile_.modules()[module].path));
+    }
+    own.description = describe(files, by_name);
+    return own;
+  }
+
+ private:
+  bool has_file(FunctionId id) const { return files_[id] != kEmptyString; }
+  std::string_view file_of(FunctionId id) const { return profile_.strings[files_[id]]; }
+  ModuleId module_of(FunctionId id) const { return profile_.functions[id].module; }
+  bool is_code(FunctionId id) const { return !is_mark_kind(profile_.functions[id].kind); }
+
+  std::set<ModuleId> described_modules() const {
+    std::set<ModuleId> modules;
+    for (const FunctionId id : files_.ids()) {
+      if (has_file(id) && !is_installed_library(file_of(id))) modules.insert(module_of(id));
+    }
+    return modules;
+  }
+
+  static std::string describe(const Paths& files, Paths by_name) {
+    std::vector<std::string> parts;
+    if (!files.empty()) {
+      const std::string_view root = common_directory(*files.begin(), *files.rbegin());
+      parts.push_back(files.size() > 1 && root.size() > 1
+                          ? fmt::format("{} under {}", count_of(files.size(), "source file"), root)
+                          : listed(files));
+    }
+    const bool has_bare_names = by_name.erase("") != 0;
+    if (!by_name.empty()) parts.push_back(listed(by_name) + " but for names such as std::");
+    if (has_bare_names) parts.emplace_back("all but names such as std::, as no files are known");
+    return fmt::format("{}", fmt::join(parts, ", and "));
+  }
+
+  const Profile& profile_;
+  IdVector<FunctionId, StringId> files_;
+};
+
+}  // namespace
+
+IdVector<FunctionId, StringId> source_files_of_functions(const Profile& profile) {
+  IdVector<FunctionId, StringId> files;
+  for (const Function& function : profile.functions) files.push(function.file);
+  for (const Frame& frame : profile.frames) {
+    if (files[frame.function] == kEmptyString) files[frame.function] = frame.file;
+  }
+  return files;
+}
+
+OwnCode find_own_code(const Profile& profile, std::span<const std::string> directories) {
+  const OwnCodeFinder finder(profile);
+  if (!directories.empty()) return finder.by_directories(directories);
+  OwnCode own = finder.by_places(false);
+  return own.description.empty() ? finder.by_places(true) : own;
+}
+
+}  // namespace inlinegrind

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "views/noise.h"
+
+namespace inlinegrind {
+
+/// A cost that grew by more than a limit, and by more than noise.
+struct Regression {
+  /// Null for the total.
+  FunctionId function;
+  /// Whether it is the cost with that of the callees, none of which accounts for it.
+  bool is_inclusive = false;
+  Cost before = 0;
+  Cost growth = 0;
+  /// The caller under which most of the growth lies, where that says something: the function has
+  /// others too, or was inlined. Else null.
+  FunctionId under;
+};
+
+/// The total if it grew by more than `limit`, then the functions to blame, the worst first. A
+/// caller is blamed only for growth that is left when its blamed callees are taken out.
+std::vector<Regression> find_regressions(const Profile& profile, const Measure& measure,
+                                         const Noise& noise, double limit);
+
+}  // namespace inlinegrind

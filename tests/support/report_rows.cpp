@@ -1,0 +1,33 @@
+#include "support/report_rows.h"
+
+#include <fmt/format.h>
+
+#include <stdexcept>
+
+#include "support/needs.h"
+
+namespace test {
+
+Strings report_rows(const std::string& report, const std::string& heading) {
+  const std::size_t at = report.find("\n" + heading);
+  if (at == std::string::npos) throw std::runtime_error("no " + heading + " in:\n" + report);
+  Strings rows;
+  for (const std::string& line : lines(report.substr(report.find('\n', at + 1)))) {
+    const Strings parts = words(line);
+    if (parts.empty() || parts[0] == "self" || parts[0] == "incl.") continue;
+    if (!contains(parts[0], "%")) break;
+    rows.push_back(join(parts, " "));
+  }
+  return rows;
+}
+
+std::string on_terminal(Workspace& workspace, unsigned columns, const std::string& command) {
+  need_tools({"script"});
+  const std::string inner = fmt::format("stty cols {} rows 50; {} 2>/dev/null", columns, command);
+  return replace_all(
+      workspace.must("unset NO_COLOR COLUMNS; PAGER=cat SHELL=/bin/sh TERM=xterm script -qec " +
+                     quote(inner) + " /dev/null"),
+      "\r\n", "\n");
+}
+
+}  // namespace test

@@ -1,0 +1,47 @@
+#include "views/noise.h"
+
+#include <doctest/doctest.h>
+
+#include <random>
+
+#include "views/regressions.h"
+
+namespace inlinegrind::noise_test {
+
+// Draws 2,000 samples a side from 40 functions, of which the first has 30% before it is slowed.
+std::vector<Regression> compare_draws(unsigned seed, double slowdown, FunctionId& first) {
+  std::mt19937 random(seed);
+  Profile profile;
+  const Measure measure(profile.add_event({"samples"}),
+                        profile.add_event({.name = "samples", .side = Side::kBaseline}));
+  const LabelsId labels = profile.labels.intern({});
+  std::vector<SampleId> samples;
+  for (int function = 0; function < 40; ++function) {
+    const LocationId leaf = profile.named_location(std::to_string(function));
+    samples.push_back(profile.add_sample({profile.stacks.intern({{}, leaf}), labels}));
+    if (function == 0) first = profile.innermost_function(leaf);
+  }
+  for (const EventId event : {measure.before, measure.after}) {
+    std::vector<double> weights(samples.size(), 0.7 / 39);
+    weights[0] = 0.3 * (event == measure.after ? slowdown : 1);
+    std::discrete_distribution<size_t> draw(weights.begin(), weights.end());
+    for (int count = 0; count < 2000; ++count) profile.add_cost(samples[draw(random)], event, 1);
+  }
+  const BaseScale scale(profile, 1, true);
+  return find_regressions(profile, measure, Noise(profile, measure, scale), 0);
+}
+
+TEST_CASE("noise: chance seldom fails a comparison, and a function a third slower mostly does") {
+  int false_alarms = 0;
+  int found = 0;
+  for (unsigned seed = 0; seed < 50; ++seed) {
+    FunctionId first;
+    false_alarms += compare_draws(seed, 1, first).empty() ? 0 : 1;
+    const std::vector<Regression> blamed = compare_draws(seed, 4.0 / 3, first);
+    found += !blamed.empty() && blamed[0].function == first ? 1 : 0;
+  }
+  CHECK(false_alarms <= 2);
+  CHECK(found >= 43);
+}
+
+}  // namespace inlinegrind::noise_test
