@@ -8,6 +8,7 @@
 
 #include "base/input_limits.h"
 #include "binary/elf/instructions.h"
+#include "formats/perf_script/perf_script.h"
 #include "model/names.h"
 
 namespace inlinegrind {
@@ -141,8 +142,10 @@ LocationId PrintedStacks::make_location(GroupId id, const AddressSpace& space, b
   place(location, host, space);
   for (; id; id = groups_[id].inner) {
     const auto [frame_line, source_line] = groups_[id].outer;
-    const std::string_view symbol = frame(frame_line).symbol;
+    std::string_view symbol = frame(frame_line).symbol;
     if (symbol.empty()) continue;
+    if (symbol.starts_with(kBracketGuard) && symbol.substr(kBracketGuard.size()).starts_with('('))
+      symbol.remove_prefix(kBracketGuard.size());
     const SourceLine place = source(source_line);
     const bool from_jit_map = module_kind(host.module) == ModuleKind::kJit;
     for (const std::string_view name :
@@ -153,7 +156,10 @@ LocationId PrintedStacks::make_location(GroupId id, const AddressSpace& space, b
       location.frame = profile_.frames.intern({function, file, place.line, location.frame});
     }
   }
-  if (location.frame && is_jit(module_kind(host.module))) location.naming = Naming::kFinal;
+  if (are_frames_final_ && !location.frame)
+    location.frame = profile_.unresolved_frame(location.module);
+  if (location.frame && (are_frames_final_ || is_jit(module_kind(host.module))))
+    location.naming = Naming::kFinal;
   return profile_.locations.intern(location);
 }
 

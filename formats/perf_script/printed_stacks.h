@@ -38,6 +38,9 @@ class PrintedStacks {
   /// The line stands for a user stack that is printed later, under its address as a cookie.
   bool is_cookie(LineId id) const { return lines_[id].is_cookie; }
 
+  /// From now on frames stay as they are printed, whatever a binary would say.
+  void take_frames_as_final() { are_frames_final_ = true; }
+
   /// `anchor` is a location near the leaf, if one is known.
   void convert(std::span<const PrintedFrame> frames, const AddressSpace& space, LocationId anchor,
                std::vector<LocationId>& locations);
@@ -100,6 +103,7 @@ class PrintedStacks {
   absl::flat_hash_map<std::tuple<GroupId, LineId, LineId>, GroupId> group_index_;
   absl::flat_hash_map<std::tuple<uint64_t, uint64_t, bool, ModuleId>, LocationId> bare_offsets_;
   LocationId truncation_mark_;
+  bool are_frames_final_ = false;
 
   // The last stack, whose callers the next one mostly shares. For each frame line that starts a
   // location, `last_remaining_` has the number of locations from there to the root, and else 0.

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/wording.h"
+#include "formats/perf_script/perf_script.h"
 #include "model/stack_builder.h"
 
 namespace inlinegrind {
@@ -210,6 +211,7 @@ void SampleAssembler::on_interruption(std::string_view line, bool is_comment) {
     if (trim_left(line).starts_with("0x")) state_ = State::kBetween;
     return;
   }
+  if (trim(line) == kFinalFramesComment) session_.lines().take_frames_as_final();
   if (is_comment) return;
   warnings_.add(line_, fmt::format("{} is not understood, and is skipped", excerpt(line)));
   // It may be a damaged header, whose frames are not the last sample's.

@@ -1,0 +1,118 @@
+// speedscope, the Firefox Profiler and FlameScope each match perf's lines with a few patterns of
+// their own. This keeps to what all of them accept: a header that starts with a name and has an id,
+// and a module without blanks or brackets on every frame.
+#include <algorithm>
+
+#include "base/escaping.h"
+#include "base/text.h"
+#include "base/wording.h"
+#include "formats/perf_script/perf_script.h"
+
+namespace inlinegrind {
+namespace {
+
+std::string thread_text(const Profile& profile, const Labels& labels) {
+  const int32_t tid = labels.tid.value_or(labels.pid.value_or(0));
+  std::string name = printable(trim(labels.thread ? profile.strings[labels.thread] : ""));
+  // perf, too, calls a thread without a name ":412".
+  if (name.empty() || name.starts_with('#')) name = fmt::format(":{}{}", tid, name);
+  return labels.pid ? fmt::format("{}  {}/{}", name, *labels.pid, tid)
+                    : fmt::format("{}  {}", name, tid);
+}
+
+std::string module_text(const Module& module) {
+  std::string path = printable(module.path);
+  std::ranges::replace_if(path, [](char c) { return c == ' ' || c == '(' || c == ')'; }, '_');
+  return path.empty() ? "[unknown]" : path;
+}
+
+class ScriptPrinter {
+ public:
+  ScriptPrinter(const Profile& profile, Output& output)
+      : profile_(profile), output_(output), locations_(profile.locations.size()) {
+    for (const Labels& labels : profile.labels) threads_.push(thread_text(profile, labels));
+    for (const EventId event : profile.events().ids()) {
+      const EventId count = profile.events().own_count_of(event);
+      // A period of 1 would make nanoseconds of a clock's plain count.
+      has_periods_.push(!count || profile.total(count) != profile.total(event));
+      event_names_.push(printable(profile.events()[event].name));
+    }
+  }
+
+  void print(const Timeline::Entry& entry) {
+    constexpr uint64_t kNanosPerSecond = 1'000'000'000;
+    const Sample& sample = profile_.samples()[entry.sample];
+    output_.print("{} {}.{:09}: ", threads_[sample.labels], entry.time / kNanosPerSecond,
+                  entry.time % kNanosPerSecond);
+    if (has_periods_[entry.event]) output_.print("{:10} ", entry.cost);
+    output_.print("{}: \n", event_names_[entry.event]);
+    for (StackId stack = sample.stack; stack; stack = profile_.stacks[stack].caller) {
+      const LocationId location = profile_.stacks[stack].location;
+      const bool is_caller = stack != sample.stack;
+      std::string& lines = locations_[location].at(is_caller ? 1 : 0);
+      if (lines.empty()) lines = lines_of(profile_.locations[location], is_caller);
+      output_.write(lines);
+    }
+    output_.write("\n");
+  }
+
+ private:
+  /// As perf has them: file offsets, and for a caller one that lies after the start of its call.
+  std::string lines_of(const Location& location, bool is_caller) const {
+    uint64_t address = location.offset.known() ? location.offset.value() : location.shown_address();
+    if (is_caller && !location.is_return && location.address.known()) ++address;
+    std::string lines;
+    for (FrameId at = location.frame; at; at = profile_.frames[at].inlined_into) {
+      const Frame& frame = profile_.frames[at];
+      const std::string_view name = profile_.functions[frame.function].is_unresolved()
+                                        ? "[unknown]"
+                                        : trim(profile_.name_of(frame.function));
+      lines += fmt::format(
+          "\t{:16x} {}{} ({})\n", address, name.starts_with('(') ? kBracketGuard : "",
+          printable(name),
+          frame.inlined_into ? "inlined" : module_text(profile_.modules()[location.module]));
+    }
+    return lines;
+  }
+
+  const Profile& profile_;
+  Output& output_;
+  IdVector<LabelsId, std::string> threads_;
+  IdVector<EventId, std::string> event_names_;
+  IdVector<EventId, bool> has_periods_;
+  /// As a leaf, and as a caller.
+  IdVector<LocationId, std::array<std::string, 2>> locations_;
+};
+
+}  // namespace
+
+void write_perf_script(const WriteContext& context, Output& output) {
+  const Profile& profile = context.profile;
+  const Timeline& timeline = profile.timeline(TimeDetail::kEachSample);
+  const EventId shown = profile.default_event();
+  if (timeline.entries().empty()) {
+    throw Error(
+        "perf-script output needs samples with times, which only perf.data and its text have");
+  }
+  if (const Cost timed = timeline.total(shown); timed != profile.total(shown)) {
+    context.diagnostics.caution(
+        "perf-script output leaves out the {} of the cost that has no times",
+        percent(profile.total(shown) - timed, profile.total(shown)));
+  }
+
+  // Viewers add up all lines. An event that was derived, such as wall, has no count of samples and
+  // holds the others' time again, so it is written alone or not at all.
+  const EventList& events = profile.events();
+  IdVector<EventId, bool> is_written;
+  for (const EventId event : events.ids())
+    is_written.push(events.own_count_of(shown) ? static_cast<bool>(events.own_count_of(event))
+                                               : event == shown);
+
+  output.print("# ========\n{}\n# ========\n#\n", kFinalFramesComment);
+  ScriptPrinter printer(profile, output);
+  for (const Timeline::Entry& entry : timeline.entries()) {
+    if (is_written[entry.event]) printer.print(entry);
+  }
+}
+
+}  // namespace inlinegrind

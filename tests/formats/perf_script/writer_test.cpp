@@ -1,0 +1,91 @@
+#include "support/chain_program.h"
+#include "support/prelude.h"
+
+namespace test::script_writer {
+
+// The words of each sample's header.
+std::vector<Strings> headers_of(const std::string& text) {
+  std::vector<Strings> headers;
+  for (const std::string& line : lines(text)) {
+    if (!line.empty() && line[0] != '\t' && line[0] != '#') {
+      headers.push_back(words(line));
+    }
+  }
+  return headers;
+}
+
+TEST_CASE("perf-script writer: perf's samples and times, with our stacks") {
+  Workspace workspace;
+  record_chain(workspace);
+  workspace.convert("-o out.perf-script");
+  const auto expected =
+      headers_of(workspace.must("perf script --ns -F comm,pid,tid,time,period,event"));
+  REQUIRE(expected.size() > 10);
+  const bool same = headers_of(workspace.read("out.perf-script")) == expected;
+  CHECK(same);
+
+  const Folded stacks = to_folded(workspace, "--mark-inlines --tid perf.data");
+  CHECK(to_folded(workspace, "perf.data").share(kChain) > 0.5);
+  CHECK(to_folded(workspace, "--mark-inlines --tid out.perf-script").text() == stacks.text());
+}
+
+TEST_CASE("perf-script writer: what filters made of a stack stays when it is read back") {
+  Workspace workspace;
+  construct_chain_recording(workspace, build_chain(workspace));
+  workspace.convert("--hide 'drive|work' -o out.perf-script");
+  CHECK(workspace.convert("--strict -f folded out.perf-script") ==
+        "chain;main;geo::Runner::run;geo::spin<long> 1\n");
+}
+
+// Two threads out of order, with what the viewers' patterns stumble over.
+const std::string kAwkward =
+    "q 7/8 2.000000003: 30 cycles:\n"
+    "\t20 (anonymous namespace)::step(int) (inlined)\n\t20 main (/opt/My App (x86)/demo)\n\n"
+    "Disk IO 7/9 1.000000001: 10 cycles:\n\t30 [unknown] (/opt/lib.so)\n\t40 start "
+    "(/opt/lib.so)\n\n"
+    "q 7/8 2.500000000: 50 cycles:\n\t50 main (/opt/My App (x86)/demo)\n\n"
+    "q 7/8 2.000000002: 20 cycles:\n\t50 main (/opt/My App (x86)/demo)\n\n";
+
+TEST_CASE("perf-script writer: samples come in time order, and names come back whole") {
+  Workspace workspace;
+  workspace.write("in.txt", kAwkward + "q 7/8 1.5: 4 faults:\n\t50 touch (/opt/lib.so)\n\n");
+  workspace.convert("in.txt -o out.perf-script");
+  Strings order;
+  for (const Strings& header : headers_of(workspace.read("out.perf-script"))) {
+    order.push_back(header.at(header.size() - 2));
+  }
+  CHECK(order == Strings{"10", "4", "20", "30", "50"});
+  CHECK(workspace.convert("-f folded --mark-inlines out.perf-script") ==
+        "Disk_IO;start;[lib.so] 10\nq;main 70\nq;main;(anonymous namespace)::step_[i] 30\n");
+  CHECK(workspace.convert("-f folded --event-filter faults out.perf-script") == "q;touch 4\n");
+}
+
+TEST_CASE("perf-script writer: cost without times is refused, or said to be left out") {
+  Workspace workspace;
+  workspace.write("in.folded", "main 5\n");
+  const Result refused = workspace.inlinegrind("-f perf-script in.folded");
+  CHECK(refused.status == 1);
+  CHECK_CONTAINS(refused.err, "times");
+  workspace.write("in.txt", kAwkward + "q 7/8 110 cycles:\n\t50 main (/opt/demo)\n\n");
+  CHECK_CONTAINS(workspace.inlinegrind("-f perf-script in.txt").err, "50.0% of the cost");
+}
+
+// Runs tests/viewers/NAME.mjs, which prints the stack of each sample that the viewer imported.
+std::string imported_by(const std::string& viewer) {
+  need_tools({"node"});
+  need_file(source_dir() / "tests/node_modules/speedscope");
+  Workspace workspace;
+  workspace.write("in.txt", kAwkward);
+  workspace.convert("in.txt -o out.perf-script");
+  return workspace.must(fmt::format("node {} out.perf-script | LC_ALL=C sort",
+                                    quote(source_dir() / "tests/viewers" / (viewer + ".mjs"))));
+}
+
+const std::string kImported =
+    "Disk IO;start;[unknown]\nq;main\nq;main\nq;main;::(anonymous namespace)::step(int)\n";
+
+TEST_CASE("perf-script writer: the Firefox Profiler imports every sample and frame") {
+  CHECK(imported_by("firefox_profiler") == kImported);
+}
+
+}  // namespace test::script_writer
