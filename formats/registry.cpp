@@ -13,6 +13,7 @@
 #include "formats/perf_script/perf_script.h"
 #include "formats/pprof/pprof.h"
 #include "formats/report/report.h"
+#include "formats/source/source.h"
 #include "formats/xml/xml.h"
 
 namespace inlinegrind {
@@ -29,6 +30,7 @@ constexpr std::array kFormats = {
     &kReportFormat,      //
     &kAnnotateFormat,    //
     &kJsonFormat,        //
+    &kSourceFormat,      //
 };
 
 template <class Function>

@@ -17,7 +17,7 @@ inline constexpr Format kAnnotateFormat{
     .name = "annotate",
     .configure = configure_annotation,
     .options = {"Reports and listings", kAnnotateOptions},
-    .shared_options = "limit weight",
+    .shared_options = "weight",
     .endings = ".annotate",
 };
 

@@ -3,6 +3,7 @@
 #include "base/escaping.h"
 #include "base/text.h"
 #include "base/wording.h"
+#include "binary/elf/disassembly.h"
 #include "binary/elf/instructions.h"
 #include "formats/annotate/annotate.h"
 #include "formats/annotate/probe_lines.h"
@@ -94,7 +95,10 @@ class Annotator {
                       profile_.events()[event_].name, percent(listed.own, profile_.total(event_)),
                       percent(listed.self, profile_.total(event_)),
                       hosts.empty() ? "no machine code at hand" : flags_in(hosts[0]))));
-    if (!file.empty()) output_.print("   {}:{}\n", printable(file), function.line);
+    if (!file.empty()) {
+      output_.print("   {}{}\n", printable(file),
+                    function.line != 0 ? fmt::format(":{}", function.line) : "");
+    }
     output_.print("{:>14} {:>14}  address\n", "self", "in callees");
     for (const Host& host : hosts) {
       output_.print("{}\n",
@@ -105,9 +109,12 @@ class Annotator {
       write_host(listed, host);
     }
     last_line_ = {};
+    last_inlined_.clear();
     for (const Place* place : unhosted) {
-      const Frame& frame = profile_.frames[profile_.locations[place->location].frame];
-      write_source(std::string(profile_.strings[frame.file]), frame.line);
+      const Location& location = profile_.locations[place->location];
+      const Frame& frame = profile_.frames[location.frame];
+      write_source(std::string(profile_.strings[frame.file]), frame.line,
+                   context_.binaries.opened(location.module));
       write_row(
           *place, profile_.locations[place->location].shown_address(), "",
           frame.function == listed.function ? "" : short_name(profile_.name_of(frame.function)));
@@ -135,6 +142,7 @@ class Annotator {
     resolver_.resolve(request);
 
     last_line_ = {};
+    last_inlined_.clear();
     for (const Resolution& one : request[0].resolutions) {
       const auto place = listed.places.find(place_key(one.address));
       const std::span<const SourceFrame> frames = context_.names.shown(one.frames);
@@ -146,7 +154,7 @@ class Annotator {
           });
       if (!belongs) continue;
       if (!frames.empty() && frames.back().file != nullptr) {
-        write_source(context_.names.path(*frames.back().file), frames.back().line);
+        write_source(context_.names.path(*frames.back().file), frames.back().line, host.binary);
       }
       for (const std::string& probe :
            probes_.at(host.module, host.binary->probes(), host.symbol->range, one.address))
@@ -160,7 +168,8 @@ class Annotator {
   }
 
   static std::string assembly_at(Binary& binary, const Symbol& host, ElfAddress address) {
-    const Assembly assembly = disassemble(binary.file(), address);
+    const Assembly assembly =
+        disassemble(binary.file().machine(), binary.file().code_at(address), address);
     const std::span<const Symbol> target =
         assembly.target.known() ? binary.symbols().at(assembly.target) : std::span<const Symbol>();
     if (target.empty() || (target.data() == &host && assembly.target != host.range.begin))
@@ -168,10 +177,12 @@ class Annotator {
     return fmt::format("{} <{}>", assembly.text, short_name(demangle(target[0].name)));
   }
 
-  void write_source(const std::string& path, uint32_t line) {
+  void write_source(const std::string& path, uint32_t line, const Binary* binary) {
     if (line == 0 || std::exchange(last_line_, {path, line}) == std::pair(path, line)) return;
-    output_.print("{}\n", trim_right(fmt::format("{:31}{}:{}  {}", "", printable(base_name(path)),
-                                                 line, sources_.line(path, line))));
+    const std::span<const std::string> lines = sources_.lines(path, binary);
+    output_.print("{}\n",
+                  trim_right(fmt::format("{:31}{}:{}  {}", "", printable(base_name(path)), line,
+                                         line <= lines.size() ? trim(lines[line - 1]) : "")));
   }
 
   void write_row(const Place& place, uint64_t address, std::string_view assembly,
@@ -184,7 +195,8 @@ class Annotator {
       text += fmt::format(" ran {}", place.executions);
     if (place.jumps.executed != 0)
       text += fmt::format(" taken {}/{}", place.jumps.taken, place.jumps.executed);
-    if (!inlined.empty()) text += fmt::format(" [{}]", inlined);
+    // "[]" is the way back to the function's own code.
+    if (std::exchange(last_inlined_, inlined) != inlined) text += fmt::format(" [{}]", inlined);
     output_.print("{}\n", printable(trim_right(text)));
   }
 
@@ -194,9 +206,10 @@ class Annotator {
   Output& output_;
   EventId event_;
   Resolver resolver_;
-  SourceFiles sources_;
+  SourceFiles sources_{context_.diagnostics};
   ProbeLines probes_{profile_};
   std::pair<std::string, uint32_t> last_line_;
+  std::string last_inlined_;
   bool wrote_any_ = false;
 };
 

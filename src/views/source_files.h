@@ -1,39 +1,27 @@
 #pragma once
 
-#include <absl/container/node_hash_map.h>
-
-#include <algorithm>
+#include <map>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "base/escaping.h"
-#include "base/input.h"
-#include "base/text.h"
+#include "base/diagnostics.h"
+#include "binary/binary.h"
 
 namespace inlinegrind {
 
 /// Reads each source file once.
 class SourceFiles {
  public:
-  /// Without its indent, and safe for a terminal. Empty if the file or the line is missing.
-  std::string line(const std::string& path, uint32_t number) {
-    const auto [entry, inserted] = files_.try_emplace(path);
-    File& file = entry->second;
-    if (inserted) {
-      file.text = file_contents(path);
-      std::replace(file.text.begin(), file.text.end(), '\t', ' ');
-      for (std::string_view rest = file.text; !rest.empty();)
-        file.lines.push_back(trim(take_line(rest)));
-    }
-    return number >= 1 && number <= file.lines.size() ? printable(file.lines[number - 1]) : "";
-  }
+  explicit SourceFiles(Diagnostics& diagnostics) : diagnostics_(diagnostics) {}
+
+  /// With tabs expanded, and safe for a terminal. Empty if the file is missing. Warns if it is
+  /// newer than `binary`, which was built from it and may be null.
+  std::span<const std::string> lines(const std::string& path, const Binary* binary);
 
  private:
-  struct File {
-    std::string text;
-    std::vector<std::string_view> lines;
-  };
-  absl::node_hash_map<std::string, File> files_;
+  Diagnostics& diagnostics_;
+  std::map<std::pair<std::string, const Binary*>, std::vector<std::string>> files_;
 };
 
 }  // namespace inlinegrind

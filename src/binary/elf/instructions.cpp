@@ -88,37 +88,6 @@ bool follows_call(const ElfFile& file, ElfAddress address) {
   });
 }
 
-Assembly disassemble(const ElfFile& file, ElfAddress address) {
-  const std::string_view code = file.code_at(address);
-  if (!is_x86(file.machine()) || code.empty()) return {};
-  const ZydisDecoder decoder = x86_decoder(file.machine());
-  ZydisDecodedInstruction decoded;
-  std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands{};
-  if (ZYAN_FAILED(
-          ZydisDecoderDecodeFull(&decoder, code.data(), code.size(), &decoded, operands.data()))) {
-    return {};
-  }
-  ZydisFormatter formatter;
-  ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_ATT);
-  for (const ZydisFormatterProperty off :
-       {ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE,
-        ZYDIS_FORMATTER_PROP_DISP_PADDING, ZYDIS_FORMATTER_PROP_IMM_PADDING}) {
-    ZydisFormatterSetProperty(&formatter, off, 0);
-  }
-  ZydisFormatterSetProperty(&formatter, ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL, 1);
-  std::array<char, 256> text{};
-  ZydisFormatterFormatInstruction(&formatter, &decoded, operands.data(),
-                                  decoded.operand_count_visible, text.data(), text.size(),
-                                  address.value(), nullptr);
-  Assembly assembly{text.data()};
-  ZyanU64 target = 0;
-  if (x86_flow(decoded) != Flow::kNext && operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
-      ZYAN_SUCCESS(ZydisCalcAbsoluteAddress(&decoded, operands.data(), address.value(), &target))) {
-    assembly.target = ElfAddress(target);
-  }
-  return assembly;
-}
-
 std::optional<Instruction> InstructionSweep::containing(ElfAddress address, ElfAddress boundary) {
   if (file_.machine() == Machine::kAarch64)
     return decode_instruction(file_, address - address.value() % 4);

@@ -32,14 +32,6 @@ std::vector<Instruction> decode_range(const ElfFile& file, ElfRange range);
 /// Whether some call instruction could end at `address`.
 bool follows_call(const ElfFile& file, ElfAddress address);
 
-struct Assembly {
-  /// AT&T syntax, as objdump prints it; empty except on x86.
-  std::string text;
-  /// Where a direct call or jump leads.
-  ElfAddress target;
-};
-Assembly disassemble(const ElfFile& file, ElfAddress address);
-
 /// Finds the instructions that hold some ascending addresses, decoding no byte twice.
 class InstructionSweep {
  public:

@@ -57,6 +57,40 @@ TEST_CASE("annotate: every instruction of a function, with source, cost and inli
   CHECK(listed_instructions(annotate(workspace, "^second_half$")).size() == code.size());
 }
 
+TEST_CASE("annotate: the inline context stands only where it changes") {
+  need_x86_64();
+  Workspace workspace;
+  compile(workspace, "gcc -O2 -g", "two_halves.c", "halves");
+  sample_functions(workspace, "halves", {"second_half"});
+  const auto listed = listed_instructions(annotate(workspace, "^second_half$"));
+  std::set<std::uint64_t> addresses;
+  for (const auto& row : listed) {
+    addresses.insert(row.first);
+  }
+  std::string before;
+  std::size_t changes = 0;
+  for (const auto& chain : llvm_symbolize(workspace, "halves", addresses)) {
+    Strings inlined;
+    for (std::size_t level = chain.second.size() - 1; level > 0; --level) {
+      inlined.push_back(chain.second[level - 1].function);
+    }
+    const std::string context = join(inlined, " > ");
+    const std::string& row = listed.at(chain.first);
+    INFO(row);
+    CHECK((context == before ? !row.ends_with(']') : row.ends_with("[" + context + "]")));
+    changes += std::exchange(before, context) != context ? 1 : 0;
+  }
+  CHECK(changes > 1);
+}
+
+TEST_CASE("annotate: a function without a line of declaration shows only its file") {
+  Workspace workspace;
+  workspace.write("in.cg", "events: Ir\nfl=a.c\nfn=f\n0 3\n4 5\n");
+  const std::string listing = workspace.convert("-f annotate in.cg");
+  CHECK_CONTAINS(listing, "a.c:4");
+  CHECK_LACKS(listing, ":0");
+}
+
 TEST_CASE("annotate: an inlined function is listed across its hosts") {
   need_x86_64();
   Workspace workspace;

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "formats/format.h"
+
+// The hot source files, with costs on their lines.
+namespace inlinegrind {
+
+Writer configure_source(const OptionValues& options);
+
+inline constexpr Format kSourceFormat{
+    .name = "source",
+    .configure = configure_source,
+    .shared_options = "limit weight",
+    .endings = ".source",
+};
+
+}  // namespace inlinegrind

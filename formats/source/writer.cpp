@@ -1,0 +1,123 @@
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/escaping.h"
+#include "base/text.h"
+#include "base/wording.h"
+#include "formats/source/source.h"
+#include "model/units.h"
+#include "views/line_costs.h"
+#include "views/source_files.h"
+
+namespace inlinegrind {
+namespace {
+
+constexpr uint32_t kContextLines = 2;
+
+class SourceLister {
+ public:
+  SourceLister(const WriteContext& context, double limit, Output& output)
+      : context_(context),
+        profile_(context.profile),
+        measure_(context.measure()),
+        whole_(measure_.whole(profile_)),
+        least_(static_cast<double>(std::abs(whole_)) * limit / 100),
+        output_(output) {
+    for (const Frame& frame : profile_.frames)
+      modules_.try_emplace(frame.file, profile_.functions[frame.function].module);
+  }
+
+  void write() {
+    std::vector<FileCosts> files = line_costs(profile_, measure_, measure_.samples_in(profile_));
+    std::erase_if(files, [](const FileCosts& file) { return file.lines.empty(); });
+    if (files.empty()) throw Error("the profile has no source lines; build the program with -g");
+    Cost without_lines =
+        profile_.total(measure_.after) - (measure_.before ? profile_.total(measure_.before) : 0);
+    for (const FileCosts& file : files) {
+      for (const auto& [number, costs] : file.lines) without_lines -= costs.self;
+    }
+    // A missing file that only calls others, as the C library's start-up code does, shows nothing.
+    std::erase_if(files, [&](const FileCosts& file) {
+      return std::ranges::none_of(file.lines,
+                                  [&](const auto& line) { return is_hot(line.second); }) ||
+             (file.whole.self == 0 && text_of(file).empty());
+    });
+    // The program's own files lead to most of the cost, though libraries may have it as their own.
+    std::ranges::stable_sort(files, std::greater(), [&](const FileCosts& file) {
+      return std::pair(!text_of(file).empty(), std::abs(file.whole.inclusive));
+    });
+
+    output_.print("{}{} by source line\n", measure_.before ? "Change of " : "",
+                  printable(profile_.events()[measure_.after].name));
+    for (const FileCosts& file : files) write_file(file);
+    if (without_lines != 0)
+      output_.print("\n{} of self cost is in code without lines\n", trim(figures(without_lines)));
+  }
+
+ private:
+  bool is_hot(const LineCosts& costs) const {
+    return static_cast<double>(std::max(std::abs(costs.self), std::abs(costs.inclusive))) >= least_;
+  }
+
+  std::span<const std::string> text_of(const FileCosts& file) {
+    return sources_.lines(std::string(profile_.strings[file.file]),
+                          context_.binaries.opened(modules_.at(file.file)));
+  }
+
+  std::string figures(Cost cost) const {
+    if (cost == 0) return {};
+    const std::string_view sign = measure_.before && cost > 0 ? "+" : "";
+    return fmt::format("{}{} {:>7}", sign,
+                       brief_quantity(cost, profile_.events()[measure_.after].unit),
+                       fmt::format("{}{}", sign, percent(cost, whole_)));
+  }
+
+  void write_row(const LineCosts& costs, std::string_view number, std::string_view text) {
+    output_.print("{}\n", trim_right(fmt::format("{:>16} {:>16} {:>5}  {}", figures(costs.self),
+                                                 figures(costs.inclusive), number, text)));
+  }
+
+  /// The hot lines, each with its neighbours if the file is at hand.
+  void write_file(const FileCosts& file) {
+    const std::span<const std::string> text = text_of(file);
+    output_.print("\n== {}{}\n{:>16} {:>16} {:>5}\n", printable(profile_.strings[file.file]),
+                  text.empty() ? " (not at hand; --source-map says where it is)" : "", "self",
+                  "inclusive", "line");
+    write_row(file.whole, "all", "");
+    uint64_t next = 0;
+    for (const auto& [hot, costs] : file.lines) {
+      if (!is_hot(costs)) continue;
+      const bool has_text = hot <= text.size();
+      const uint64_t first = has_text ? std::max(hot, kContextLines + 1) - kContextLines : hot;
+      const uint64_t last = has_text ? std::min<uint64_t>(hot + kContextLines, text.size()) : hot;
+      // A gap of one line is no shorter than its mark.
+      if (has_text && next != 0 && first > next + 1) write_row({}, "...", "");
+      if (!has_text || next == 0 || first > next + 1) next = first;
+      for (; next <= last; ++next) {
+        const auto line = file.lines.find(static_cast<uint32_t>(next));
+        write_row(line != file.lines.end() ? line->second : LineCosts(), std::to_string(next),
+                  has_text ? std::string_view(text[next - 1]) : "");
+      }
+    }
+  }
+
+  const WriteContext& context_;
+  const Profile& profile_;
+  Measure measure_;
+  Cost whole_;
+  double least_;
+  Output& output_;
+  /// For each file, a module that was built from it.
+  absl::flat_hash_map<StringId, ModuleId> modules_;
+  SourceFiles sources_{context_.diagnostics};
+};
+
+}  // namespace
+
+Writer configure_source(const OptionValues& options) {
+  return {[limit = options.percentage("limit", 1)](const WriteContext& context, Output& output) {
+    SourceLister(context, limit, output).write();
+  }};
+}
+
+}  // namespace inlinegrind
