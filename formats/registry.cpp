@@ -21,7 +21,6 @@ namespace {
 
 constexpr std::array kFormats = {
     &kPerfDataFormat,    //
-    &kPerfScriptFormat,  //
     &kGperftoolsFormat,  //
     &kCallgrindFormat,   //
     &kFoldedFormat,      //
@@ -31,6 +30,7 @@ constexpr std::array kFormats = {
     &kAnnotateFormat,    //
     &kJsonFormat,        //
     &kSourceFormat,      //
+    &kPerfScriptFormat,  //
 };
 
 template <class Function>

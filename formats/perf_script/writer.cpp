@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/wording.h"
 #include "formats/perf_script/perf_script.h"
+#include "passes/hybrid_events.h"
 
 namespace inlinegrind {
 namespace {
@@ -84,6 +85,22 @@ class ScriptPrinter {
   IdVector<LocationId, std::array<std::string, 2>> locations_;
 };
 
+void caution_of_untimed_cost(const Profile& profile, const Timeline& timeline,
+                             Diagnostics& diagnostics) {
+  const EventId shown = profile.default_event();
+  // A hybrid CPU's samples keep the events of their own kinds of core.
+  Cost untimed = profile.total(shown) - timeline.total(shown);
+  for (const EventId part : profile.events().ids()) {
+    if (hybrid_sum_name(profile.events()[part].name) == profile.events()[shown].name &&
+        !profile.events().counted_by(part))
+      untimed -= timeline.total(part);
+  }
+  if (untimed != 0) {
+    diagnostics.caution("perf-script output leaves out the {} of the cost that has no times",
+                        percent(untimed, profile.total(shown)));
+  }
+}
+
 }  // namespace
 
 void write_perf_script(const WriteContext& context, Output& output) {
@@ -94,19 +111,15 @@ void write_perf_script(const WriteContext& context, Output& output) {
     throw Error(
         "perf-script output needs samples with times, which only perf.data and its text have");
   }
-  if (const Cost timed = timeline.total(shown); timed != profile.total(shown)) {
-    context.diagnostics.caution(
-        "perf-script output leaves out the {} of the cost that has no times",
-        percent(profile.total(shown) - timed, profile.total(shown)));
-  }
+  caution_of_untimed_cost(profile, timeline, context.diagnostics);
 
   // Viewers add up all lines. An event that was derived, such as wall, has no count of samples and
   // holds the others' time again, so it is written alone or not at all.
   const EventList& events = profile.events();
+  const bool is_derived = !events.own_count_of(shown) && timeline.total(shown) != 0;
   IdVector<EventId, bool> is_written;
   for (const EventId event : events.ids())
-    is_written.push(events.own_count_of(shown) ? static_cast<bool>(events.own_count_of(event))
-                                               : event == shown);
+    is_written.push(is_derived ? event == shown : static_cast<bool>(events.own_count_of(event)));
 
   output.print("# ========\n{}\n# ========\n#\n", kFinalFramesComment);
   ScriptPrinter printer(profile, output);

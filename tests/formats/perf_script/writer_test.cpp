@@ -60,6 +60,17 @@ TEST_CASE("perf-script writer: samples come in time order, and names come back w
   CHECK(workspace.convert("-f folded --event-filter faults out.perf-script") == "q;touch 4\n");
 }
 
+TEST_CASE("perf-script writer: a hybrid CPU's samples are written once") {
+  Workspace workspace;
+  workspace.write("in.txt",
+                  "demo 7 1.0: 30 cpu_core/cycles/:\n\t50 main (/opt/demo)\n\n"
+                  "demo 7 2.0: 4 cpu_atom/cycles/:\n\t50 main (/opt/demo)\n\n");
+  const Result result = workspace.inlinegrind("-f perf-script in.txt");
+  CHECK(headers_of(result.out).size() == 2);
+  CHECK_LACKS(result.err, "warning");
+  CHECK(workspace.convert("-f perf-script in.txt | inlinegrind -f folded -") == "demo;main 34\n");
+}
+
 TEST_CASE("perf-script writer: cost without times is refused, or said to be left out") {
   Workspace workspace;
   workspace.write("in.folded", "main 5\n");
