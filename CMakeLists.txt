@@ -70,6 +70,7 @@ if(INLINEGRIND_SANITIZE)
 endif()
 if(INLINEGRIND_FUZZERS)
   target_compile_options(inlinegrind-options INTERFACE -fsanitize=fuzzer-no-link)
+  target_compile_definitions(inlinegrind-options INTERFACE INLINEGRIND_FUZZING)
 endif()
 
 # Reading these takes longer than compiling most files, so they are precompiled.

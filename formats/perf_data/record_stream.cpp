@@ -5,12 +5,13 @@
 #include <algorithm>
 
 #include "base/c_handle.h"
+#include "base/fuzzing.h"
 
 namespace inlinegrind {
 namespace {
 
 // A record has at most 64 kB.
-constexpr size_t kRecordBlockBytes = size_t{256} << 10;
+constexpr size_t kRecordBlockBytes = unless_fuzzing<size_t>(256 << 10, 64 << 10);
 
 }  // namespace
 

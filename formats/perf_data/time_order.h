@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/fuzzing.h"
 #include "formats/perf_data/record.h"
 
 namespace inlinegrind {
@@ -33,7 +34,7 @@ class TimeOrder {
   uint64_t late() const { return late_; }
 
  private:
-  static constexpr size_t kMostBytes = size_t{8} << 20;
+  static constexpr size_t kMostBytes = unless_fuzzing<size_t>(8 << 20, 2 << 10);
   static constexpr size_t kMostBytesInRounds = size_t{256} << 20;
   static constexpr size_t kMostBytesHeld = size_t{1} << 30;
 

@@ -1,5 +1,6 @@
 #include "base/line_reader.h"
 
+#include "base/fuzzing.h"
 #include "base/input_limits.h"
 #include "base/text.h"
 
@@ -7,7 +8,7 @@ namespace inlinegrind {
 
 std::string_view LineBlocks::next(std::vector<char>& buffer) {
   // Small enough to stay in a core's cache between reading and parsing.
-  constexpr size_t kBlockBytes = size_t{256} << 10;
+  constexpr size_t kBlockBytes = unless_fuzzing<size_t>(256 << 10, 1 << 10);
   size_t filled = partial_line_.size();
   if (buffer.size() < filled + kBlockBytes) buffer.resize(filled + kBlockBytes);
   partial_line_.copy(buffer.data(), filled);

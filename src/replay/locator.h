@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/fuzzing.h"
 #include "binary/dwarf/jit_unwind_tables.h"
 #include "model/profile.h"
 #include "replay/address_space.h"
@@ -29,7 +30,7 @@ class Locator {
   std::optional<UnwindRule> generated_rule(LocationId location);
 
  private:
-  static constexpr int kCacheBits = 15;
+  static constexpr int kCacheBits = unless_fuzzing(15, 4);
   /// Fibonacci hashing. The tag is moved clear of the bits in which nearby addresses differ.
   static constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
   static constexpr int kTagShift = 20;
