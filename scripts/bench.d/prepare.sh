@@ -8,6 +8,7 @@ install_packages() {
   local packages=(linux-perf hyperfine time hotspot valgrind python3-dbg libc6-dbg llvm-dev
     binutils-x86-64-linux-gnu-dbg libboost-thread-dev libboost-iostreams-dev
     libibverbs-dev librdmacm-dev)
+  command -v ld.gold >/dev/null || packages+=(binutils-gold)
   if ! dpkg -s "${packages[@]}" &>/dev/null; then
     as_root apt-get update
     as_root apt-get install -y --no-install-recommends "${packages[@]}"

@@ -50,11 +50,11 @@ std::optional<std::uint64_t> profgen_address(const std::string& line) {
 
 // [Probe]: FUNC: name Index: 1 Type: Block Inlined: @ outer:9 @ inner:2
 Probes profgen_probes(Workspace& workspace, const std::string& version) {
-  need_tools({"llvm-profgen" + version});
+  need_tools({"llvm-profgen-" + version});
   const std::map<std::string, std::string> kinds = {
       {"Block", "block"}, {"DirectCall", "call"}, {"IndirectCall", "indirect call"}};
   return probes_in(
-      workspace.must("llvm-profgen" + version +
+      workspace.must("llvm-profgen-" + version +
                      " --binary=probes --perfscript=/dev/null --output=/dev/null"
                      " --show-disassembly-only --show-pseudo-probe"),
       profgen_address, [&](Strings fields) -> std::string {
@@ -106,12 +106,14 @@ void sample_call(Workspace& workspace, const std::string& binary, const std::str
 
 // Debian 12's default LLVM, 14, has the older of the two encodings.
 TEST_CASE("probes: the listing equals llvm-profgen's, for the default LLVM and for 19") {
-  for (const std::string version : {"", "-19"}) {
+  need_tools({"clang++"});
+  const std::string default_version = split(Workspace().must("clang++ -dumpversion"), '.').front();
+  for (const std::string& version : std::set<std::string>{default_version, "19"}) {
     for (const std::string flags :
          {"", " -no-pie -ffunction-sections", " -mllvm -enable-fs-discriminator"}) {
-      INFO("clang", version, flags);
+      INFO("clang ", version, flags);
       Workspace workspace;
-      build(workspace, fmt::format("clang++{}{}", version, flags));
+      build(workspace, fmt::format("clang++-{}{}", version, flags));
       const Probes expected = profgen_probes(workspace, version);
       CHECK(expected.size() > 10);
       AddressCounts everywhere;

@@ -78,8 +78,11 @@ TEST_CASE("install: the Debian package depends on each library that the program 
       xargs -I{} dpkg-query --search "*/$(dpkg-architecture -qDEB_HOST_MULTIARCH)/{}" |
       cut -d: -f1 | sort -u)sh");
   CHECK(linked.find("libdw1") != std::string::npos);
-  CHECK(workspace.must("dpkg-deb --field *.deb Depends | grep -oP '(^|, )\\K[^ ,]+' | sort -u") ==
-        linked);
+  // A dependency may be a name that a package only provides, as libre2's is on Debian 13.
+  CHECK(workspace.must(R"sh(
+    dpkg-query --show --showformat=' ${Package} ${Provides} \n' | tr , ' ' >packages
+    dpkg-deb --field *.deb Depends | grep -oP '(^|, )\K[^ ,]+' |
+      xargs -I{} grep -F ' {} ' packages | cut -d' ' -f2 | sort -u)sh") == linked);
 }
 
 }  // namespace test::manual_install
