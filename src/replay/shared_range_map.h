@@ -56,7 +56,9 @@ class SharedRangeMap {
   };
 
   static Tree leaf(Key begin, Key end, Value value) {
-    return std::make_shared<Node>(Node{begin, end, std::move(value), absl::Hash<Key>()(begin)});
+    // One round of this hash leaves evenly spaced keys in long rising runs.
+    const size_t priority = absl::Hash<size_t>()(absl::Hash<Key>()(begin));
+    return std::make_shared<Node>(Node{begin, end, std::move(value), priority});
   }
 
   static Node& own(Tree& tree) {

@@ -2,6 +2,7 @@
 // small one in memory. Its .eh_frame finds the code by a relative address, which holds if the table
 // follows the code at the next multiple of 8 bytes, as in the files that perf inject makes.
 #include "binary/dwarf/jit_unwind_tables.h"
+#include "binary/elf/bytes_of.h"
 
 #include <elf.h>
 
@@ -14,11 +15,6 @@ namespace {
 
 /// Offsets in the image are its addresses too.
 constexpr uint64_t kCodeStart = sizeof(Elf64_Ehdr);
-
-template <class Struct>
-std::string_view bytes_of(const Struct& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
 
 /// By the register that holds return addresses, since some CPythons name no machine in the header.
 uint16_t machine_of(ByteCursor common_entry) {

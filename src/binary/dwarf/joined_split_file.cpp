@@ -6,6 +6,7 @@
 // table as well, and whoever reads the entries adds it to all alike.
 
 #include "binary/dwarf/joined_split_file.h"
+#include "binary/elf/bytes_of.h"
 
 #include <elf.h>
 
@@ -19,11 +20,6 @@ namespace inlinegrind {
 namespace {
 
 using SectionContents = std::map<std::string_view, std::string>;
-
-template <class Value>
-std::string_view bytes_of(const Value& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof(value)};
-}
 
 /// Empty unless there is something to join.
 SectionContents joined_sections(const ElfFile& file) {

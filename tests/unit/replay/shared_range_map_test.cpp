@@ -66,13 +66,15 @@ struct Counted {
 TEST_CASE("shared range map: changing a copy copies few of its ranges") {
   int copies = 0;
   inlinegrind::SharedRangeMap<std::size_t, Counted> parent;
-  for (std::size_t key = 0; key < 20000; key += 2) parent.assign(key, key + 1, Counted(&copies));
+  constexpr std::size_t kPage = 4096;
+  for (std::size_t key = 0; key < 10000 * kPage; key += kPage)
+    parent.assign(key, key + 1, Counted(&copies));
   CHECK(copies == 0);
-  for (std::size_t key = 1; key < 20000; key += 200) {
+  for (std::size_t key = 1; key < 10000 * kPage; key += 100 * kPage) {
     auto child = parent;
     child.assign(key, key + 1, Counted(&copies));
   }
-  CHECK(copies < 100 * 100);
+  CHECK(copies < 100 * 50);  // A random tree of this size is about 18 deep.
 }
 
 }  // namespace test::unit_shared_range_map
