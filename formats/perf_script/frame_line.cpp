@@ -33,7 +33,7 @@ std::optional<uint64_t> take_branch_address(std::string_view& text) {
   size_t length = text.find_first_of("/( \t");
   std::string_view number = text.substr(0, length);
   text.remove_prefix(number.size());
-  if (text.starts_with('(')) {
+  if (text.starts_with('(') || text.starts_with(" (")) {  // perf 6.12 puts a blank between them
     length = text.find(")/");
     text.remove_prefix(length != kNotFound ? length + 1 : text.size());
   }

@@ -1,8 +1,9 @@
 // A printed "address symbol+offset" is a claim that can be checked: read as a file offset, as an
 // ELF address, or under some page-aligned load bias, the address less the offset must be where the
 // binary has that symbol. A frame that fits confirms both the binary and that reading. One that
-// names a symbol which the binary has elsewhere contradicts it. Frames that cannot be checked are
-// read the way that most of the checked ones were.
+// names a symbol which the binary has elsewhere contradicts it. Without the offset, a run-time
+// address still fits at most one byte of a symbol shorter than a page. Frames that cannot be
+// checked are read the way that most of the checked ones were.
 #include "passes/symbolize/printed_addresses.h"
 
 #include <algorithm>
@@ -65,10 +66,16 @@ void PrintedAddresses::weigh_named(LocationId id) {
   const bool in_file = as_offset.known() || binary_.file().is_code(as_address);
   std::vector<ElfAddress> fitting;
   for (const Symbol* symbol : namesakes) {
-    const ElfAddress address = symbol->range.begin + into;
-    if ((as_address - address) % kPageSize == 0) fitting.push_back(address);
+    const uint64_t in_page = (as_address - symbol->range.begin) % kPageSize;
+    if (has_symbol_offset(location)) {
+      if (in_page == into % kPageSize) fitting.push_back(symbol->range.begin + into);
+    } else if (symbol->range.end - symbol->range.begin >= kPageSize) {
+      if (may_be_address && !in_file) return;  // Any address fits it.
+    } else if (symbol->range.contains(symbol->range.begin + in_page)) {
+      fitting.push_back(symbol->range.begin + in_page);
+    }
   }
-  if (has_symbol_offset(location) && may_be_address && !in_file && !fitting.empty()) {
+  if (may_be_address && !in_file && !fitting.empty()) {
     if (fitting.front() == fitting.back()) confirm(id, fitting.front());
     return;
   }
@@ -78,7 +85,7 @@ void PrintedAddresses::weigh_named(LocationId id) {
   const bool may_be_alias = !there.empty() && namesakes.empty() &&
                             (contains(name, there[0].name) || contains(there[0].name, name) ||
                              contains(name, "::") || name.starts_with('_'));
-  if ((!namesakes.empty() && (in_file || has_symbol_offset(location))) ||
+  if ((!namesakes.empty() && (in_file || may_be_address || has_symbol_offset(location))) ||
       (in_file && !there.empty() && there[0].is_sized && !may_be_alias &&
        !there[0].name.ends_with("@plt"))) {
     contradiction_ = fmt::format("it does not have {} at {:#x}", printed, location.offset.value());

@@ -1,5 +1,7 @@
 #include "support/prelude.h"
 
+#include <regex>
+
 namespace test::branch_text {
 
 // A program whose function `right` ran from its start to its call, and the text that says so.
@@ -89,6 +91,9 @@ TEST_CASE_FIXTURE(Trace, "branch text: every spelling of an entry") {
   for (const std::string tail :
        {"", "/M/-/-/12/", "/-/-/-/0//-", "/P/X/A/3/CALL/NON_SPEC_CORRECT_PATH"}) {
     check_samples(mmap + replace_all(sample, "/P/-/-/0", tail), 1);
+  }
+  for (const std::string with_module : {"$&(/opt/flow)", "$& (/opt/flow)"}) {
+    check_samples(mmap + std::regex_replace(sample, std::regex("0x\\w+"), with_module), 1);
   }
   check_samples(replace_all(mmap + sample, "\n", "\r\n"), 1);
 }

@@ -1,4 +1,6 @@
 #include "support/chain_program.h"
+
+#include <regex>
 #include "support/prelude.h"
 #include "support/script_text.h"
 
@@ -12,8 +14,8 @@ TEST_CASE("perf script text: any choice of fields gives the same stacks") {
   for (const std::string options :
        {"--header --ns -F +pid", "--show-mmap-events --show-task-events", "-F +misc", "-F -period",
         "-F comm,tid,ip,sym,dso", "-F tid,time,event,ip,sym,symoff,dso",
-        "-F comm,period,event,ip,sym,dso", "-F ip,sym,dso", "-F comm,tid,time,event,ip,dso",
-        "--no-demangle"}) {
+        "-F comm,period,event,ip,sym,dso", "-F ip,sym,dso",
+        "-F comm,tid,time,event,ip,dso --show-mmap-events", "--no-demangle"}) {
     INFO(options);
     workspace.must("perf script --no-inline " + options + " >perf.txt");
     const Folded folded = to_folded(workspace, "--weight samples perf.txt");
@@ -54,8 +56,31 @@ TEST_CASE("perf script text: addresses may be file offsets or run-time addresses
       workspace.write("in.txt", text);
       check_chain(workspace, "in.txt");
       CHECK(to_folded(workspace, "--no-binaries in.txt").text() == "chain;main;geo::work 7\n");
+      workspace.write("in.txt", std::regex_replace(text, std::regex(R"(\+0x\w+)"), ""));
+      check_chain(workspace, "in.txt");
+      // With no symbol, nothing tells where the binary was loaded.
+      workspace.write("in.txt", std::regex_replace(text, std::regex(R"( \S+\+0x\w+)"), ""));
+      const bool is_moved = base != 0 && position_independent;
+      CHECK(to_folded(workspace, "in.txt").text() ==
+            "chain;" + (is_moved ? "[chain];[chain]" : kChain) + " 7\n");
     }
   }
+}
+
+TEST_CASE(
+    "perf script text: a run-time address that cannot be in its symbol discredits the binary") {
+  Workspace workspace;
+  const ChainAddresses at = build_chain(workspace, "g++ -O2 -g -pie");
+  const SymbolRange main = symbols_of(workspace, "chain").at("main");
+  constexpr std::uint64_t kBias = 0x55d0c0de0000;
+  workspace.write(
+      "in.txt",
+      fmt::format("chain 1 1.0: 7 cycles:\n\t{0:x} geo::work ({2})\n\t{1:x} main ({2})\n\n",
+                  kBias + at.hot, kBias + main.start + main.size, workspace.path("chain")));
+  const Result result = workspace.inlinegrind("-f folded in.txt");
+  CHECK(result.out == "chain;main;geo::work 7\n");
+  CHECK_CONTAINS(result.err,
+                 "does not match the profile and is not used: it does not have main at");
 }
 
 // perf prints a GCC inline that has no linkage name as a copy of its host's line.
