@@ -123,6 +123,18 @@ HostExpansion::Candidates HostExpansion::candidates(const Location& location,
   return found;
 }
 
+const std::string* HostExpansion::home_of(const Location& location,
+                                          const ResolveRequest& resolved) const {
+  const std::string* home = nullptr;
+  for (const Resolution* one : candidates(location, resolved)) {
+    const SourceFrame& host = one->frames.front();
+    const std::string* file = host.function->file != nullptr ? host.function->file : host.file;
+    if (file == nullptr || (home != nullptr && *home != *file)) return nullptr;
+    home = file;
+  }
+  return home;
+}
+
 std::string HostExpansion::contradiction(const ResolveRequest& resolved) const {
   // Valgrind keeps a function's name across a jump into another, so a few names always differ.
   if (misnamed_ * kNamesPerMismatch > named_) {

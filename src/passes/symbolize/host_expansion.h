@@ -24,6 +24,8 @@ class HostExpansion {
 
   /// The file records no build id, so names and lines are compared. Empty if they fit.
   std::string contradiction(const ResolveRequest& resolved) const;
+  /// The file that declares the location's host. Null unless the binary leaves just one.
+  const std::string* home_of(const Location& location, const ResolveRequest& resolved) const;
 
   struct Expanded {
     LocationId location;
