@@ -17,6 +17,8 @@
 #include "passes/estimate_stacks.h"
 #include "passes/events.h"
 #include "passes/findings.h"
+#include "passes/repair/repair.h"
+#include "passes/repair/summary.h"
 #include "passes/symbolize/settle.h"
 #include "passes/tables/drop_frames.h"
 
@@ -71,10 +73,13 @@ bool Conversion::run() {
 
 void Conversion::symbolize() {
   Bindings bindings = bind_locations(profile_, binaries_, pool_, diagnostics_);
+  const LocationId first_restored(profile_.locations.size());
+  if (settings_.repairs) apply(repair_stacks, bindings, binaries_, pool_, diagnostics_);
   ResolvedAddresses resolved =
       resolve_addresses(profile_, std::move(bindings), settings_.names.inline_source, pool_);
   invariants_.expect_named();
   apply(settle_locations, std::move(resolved), binaries_, diagnostics_);
+  if (!settings_.quiet) note_repairs(profile_, first_restored, diagnostics_);
   apply(drop_uninteresting_frames, diagnostics_);
   if (!settings_.names.inlines) apply(drop_inlined_frames);
   const bool writes_findings = std::ranges::any_of(

@@ -102,7 +102,8 @@ void check_chains_are_llvms(Workspace& workspace, const XmlProfile& profile,
 TEST_CASE("CPython: inline chains and lines are llvm-symbolizer's and totals are perf's") {
   Workspace workspace;
   const std::string debug_file = record_interpreter(workspace, "1.5");
-  workspace.convert("-o out.xml -o out.cg");
+  // A restored frame may have no line.
+  workspace.convert("--no-repair -o out.xml -o out.cg");
   const XmlProfile profile = parse_xml(workspace.read("out.xml"));
 
   const Totals totals = perf_totals(workspace, "perf.data").at("cpu-clock:u");
@@ -146,6 +147,9 @@ TEST_CASE("CPython: the call graph is acyclic with exact inclusive costs and the
   CHECK(graph.is_acyclic());
   CHECK(graph.total() == graph.summary.at(0));
   CHECK_FALSE(to_callgrind(workspace, "--recursion cycles").is_acyclic());
+
+  // The interpreter's main is a single jump.
+  CHECK(parse_folded(workspace.read("out.folded")).share("main;Py_BytesMain;pymain_main") > 0.5);
 
   // Namesakes carry a suffix in the call graph and cannot be matched by name.
   auto expected = cost_of_samples_containing(parse_xml(workspace.read("out.xml")));

@@ -62,7 +62,8 @@ TEST_CASE("samples: the stored XML of version 1 opens whole") {
   const std::filesystem::path sample = source_dir() / "samples/mandelbrot";
   const std::string count =
       workspace.must("grep -c cpu-clock " + quote(sample / "mandelbrot.perf.txt"));
-  workspace.convert(quote(sample / "mandelbrot.xml") + " --weight samples -o out.folded");
+  workspace.convert(quote(sample / "mandelbrot.xml") +
+                    " --no-repair --weight samples -o out.folded");
   CHECK(workspace.must("awk '{ sum += $NF } END { print sum }' out.folded") == count);
   CHECK_CONTAINS(workspace.read("out.folded"),
                  "main;drawMandelbrot;std::abs<double>;std::__complex_abs;hypot");

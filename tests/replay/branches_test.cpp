@@ -48,7 +48,9 @@ TEST_CASE("branches: instruction counts match the stepper's by address and by co
 
     for (const std::string input :
          {"flow.hybrid", "flow.data", "flow.printed", "flow.dso", "flow.full"}) {
-      const ContextCounts counts = instruction_counts(to_xml(workspace, input), "flow");
+      // This stepper's contexts hold calls, and no tail calls.
+      const ContextCounts counts =
+          instruction_counts(to_xml(workspace, "--no-repair " + input), "flow");
       const double addresses = agreement(by_address(counts), by_address(run.contexts));
       const double contexts = agreement(counts, run.contexts);
       MESSAGE(fmt::format("{} {}: {:.2f}% by address, {:.2f}% by context", flags, input,

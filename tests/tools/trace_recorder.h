@@ -8,17 +8,9 @@
 #include <tuple>
 #include <vector>
 
-#include "tracee.h"
+#include "stepping.h"
 
 namespace stepper {
-
-enum class Transfer : uint8_t { kNone, kCall, kReturn, kJump, kConditional };
-
-struct Instruction {
-  uint64_t address = 0;
-  uint64_t length = 0;
-  Transfer transfer = Transfer::kNone;
-};
 
 /// Models a branch-record ring beside a shadow stack, and counts exactly what the ring samples.
 /// Consecutive samples share one branch, so that their ranges tile the run.

@@ -57,7 +57,16 @@ Tracee::~Tracee() {
 std::optional<uint64_t> Tracee::step() {
   require(ptrace(PTRACE_SINGLESTEP, pid_, nullptr, nullptr) == 0, "PTRACE_SINGLESTEP");
   if (!wait_for_trap()) return std::nullopt;
-  return registers_of(pid_).rip;
+  const user_regs_struct registers = registers_of(pid_);
+  stack_pointer_ = registers.rsp;
+  frame_pointer_ = registers.rbp;
+  return registers.rip;
+}
+
+std::optional<uint64_t> Tracee::word_at(uint64_t address) const {
+  errno = 0;
+  const long word = ptrace(PTRACE_PEEKDATA, pid_, address, nullptr);
+  return errno == 0 ? std::optional(static_cast<uint64_t>(word)) : std::nullopt;
 }
 
 size_t Tracee::read(uint64_t address, std::span<uint8_t> bytes) const {

@@ -31,6 +31,13 @@ class Tracee {
   /// Executes one instruction. Gives the address of the next, or nothing once the process is gone.
   std::optional<uint64_t> step();
 
+  /// As the last step left them.
+  [[nodiscard]] uint64_t stack_pointer() const { return stack_pointer_; }
+  [[nodiscard]] uint64_t frame_pointer() const { return frame_pointer_; }
+
+  /// Nothing if `address` is not mapped.
+  [[nodiscard]] std::optional<uint64_t> word_at(uint64_t address) const;
+
   /// Fills as much of `bytes` as is mapped and gives that length.
   [[nodiscard]] size_t read(uint64_t address, std::span<uint8_t> bytes) const;
 
@@ -47,6 +54,8 @@ class Tracee {
   pid_t pid_ = -1;
   bool running_ = false;
   uint64_t entry_ = 0;
+  uint64_t stack_pointer_ = 0;
+  uint64_t frame_pointer_ = 0;
 };
 
 }  // namespace stepper

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "binary/elf/aarch64_fields.h"
+
 namespace inlinegrind {
 namespace {
 
@@ -51,6 +53,31 @@ Flow aarch64_flow(uint32_t word) {
   }
 }
 
+Instruction x86_instruction(ElfAddress address, const ZydisDecodedInstruction& decoded) {
+  constexpr uint8_t kRelativeToRip = 5;
+  Instruction instruction{address, decoded.length, x86_flow(decoded)};
+  if (instruction.flow == Flow::kNext || instruction.flow == Flow::kReturn) return instruction;
+  if (decoded.raw.imm[0].is_relative != 0) {
+    instruction.target = instruction.end() + decoded.raw.imm[0].value.u;
+  } else if (decoded.machine_mode == ZYDIS_MACHINE_MODE_LONG_64 && decoded.raw.modrm.mod == 0 &&
+             decoded.raw.modrm.rm == kRelativeToRip) {
+    instruction.through_slot = true;
+    instruction.target = instruction.end() + static_cast<uint64_t>(decoded.raw.disp.value);
+  }
+  return instruction;
+}
+
+Instruction aarch64_instruction(ElfAddress address, uint32_t word) {
+  Instruction instruction{address, 4, aarch64_flow(word)};
+  if ((word & 0x7c000000) == 0x14000000) {  // b, bl
+    instruction.target = address + 4 * signed_field(word, 0, 26);
+  } else if (instruction.flow == Flow::kConditionalJump) {
+    const bool tests_bit = (word & 0x7e000000) == 0x36000000;
+    instruction.target = address + 4 * signed_field(word, 5, tests_bit ? 14 : 19);
+  }
+  return instruction;
+}
+
 }  // namespace
 
 bool can_decode(Machine machine) { return is_x86(machine) || machine == Machine::kAarch64; }
@@ -58,7 +85,7 @@ bool can_decode(Machine machine) { return is_x86(machine) || machine == Machine:
 std::optional<Instruction> decode_instruction(const ElfFile& file, ElfAddress address) {
   const std::string_view code = file.code_at(address);
   if (file.machine() == Machine::kAarch64 && code.size() >= 4 && address.value() % 4 == 0) {
-    return Instruction{address, 4, aarch64_flow(ByteCursor(code).u32())};
+    return aarch64_instruction(address, ByteCursor(code).u32());
   }
   if (!is_x86(file.machine()) || code.empty()) return std::nullopt;
   const ZydisDecoder decoder = x86_decoder(file.machine());
@@ -67,7 +94,7 @@ std::optional<Instruction> decode_instruction(const ElfFile& file, ElfAddress ad
           ZydisDecoderDecodeInstruction(&decoder, nullptr, code.data(), code.size(), &decoded))) {
     return std::nullopt;
   }
-  return Instruction{address, decoded.length, x86_flow(decoded)};
+  return x86_instruction(address, decoded);
 }
 
 std::vector<Instruction> decode_range(const ElfFile& file, ElfRange range) {

@@ -17,6 +17,10 @@ struct Instruction {
   ElfAddress address;
   uint8_t length = 0;
   Flow flow = Flow::kNext;
+  /// `target` is not where the branch leads, but the word of memory that says so.
+  bool through_slot = false;
+  /// For a call or a jump. Unknown if it depends on a register.
+  ElfAddress target;
 
   ElfAddress end() const { return address + length; }
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <string_view>
 #include <vector>
 
@@ -17,6 +19,10 @@ struct PltStub {
 inline bool is_plt_section(const ElfSection& section) {
   return section.name.starts_with(".plt") || section.name == ".iplt";
 }
+
+using StubsBySlot = absl::flat_hash_map<ElfAddress, ElfRange>;
+/// The x86-64 or aarch64 stubs, by the slot of the GOT that each jumps through.
+StubsBySlot find_plt_slots(const ElfFile& file);
 
 /// Names x86-64 and aarch64 stubs by the slot that each jumps through, since linkers disagree on
 /// their order.

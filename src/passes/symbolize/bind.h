@@ -14,6 +14,8 @@ struct Binding {
   ElfAddress address;
   /// The address lies after a call, and it is the call that is meant.
   bool is_return = false;
+  /// The address only stands for its function: the line, and what is inlined there, are unknown.
+  bool function_only = false;
 
   ElfAddress meant() const { return is_return ? address - 1 : address; }
 };

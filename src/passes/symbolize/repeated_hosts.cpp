@@ -1,7 +1,8 @@
 // Several lines with one address are either inlined functions, printed under their host's name, or
 // real recursion. Inlining gives a multiple of the number of frames that the binary has there, and
 // recursion does so only by chance. The whole text was printed one way, so each module's runs vote,
-// and a run that does not fit counts for far more than one that does.
+// and a run that does not fit counts for far more than one that does. Repair took the lines for
+// recursion, so the frames that it restored between them go when they do.
 #include "passes/symbolize/repeated_hosts.h"
 
 #include <algorithm>
@@ -28,20 +29,27 @@ class RunFinder {
   RunFinder(const Profile& profile, const IdVector<LocationId, PrintedAs>& printed)
       : profile_(profile), printed_(printed) {}
 
-  bool repeats_caller(const StackNode& node) const {
-    if (!node.caller || printed_[node.location].lines == 0) return false;
-    const LocationId caller = profile_.stacks[node.caller].location;
-    return printed_[caller].address == printed_[node.location].address &&
-           profile_.locations[caller].module == profile_.locations[node.location].module;
+  /// The recorded caller, if it was printed with the same address.
+  StackId repeated_caller(const StackNode& node) const {
+    if (printed_[node.location].lines == 0) return {};
+    StackId above = node.caller;
+    while (above && profile_.locations[profile_.stacks[above].location].is_restored)
+      above = profile_.stacks[above].caller;
+    if (!above) return {};
+    const LocationId caller = profile_.stacks[above].location;
+    const bool repeats =
+        printed_[caller].address == printed_[node.location].address &&
+        profile_.locations[caller].module == profile_.locations[node.location].module;
+    return repeats ? above : StackId();
   }
 
   /// Moves `stack` past the run at its leaf.
   SameAddressRun take_run(StackId& stack) const {
     SameAddressRun run{profile_.stacks[stack].location};
     run.frames = profile_.depth_of(profile_.locations[run.innermost].frame);
-    for (bool more = true; more; stack = profile_.stacks[stack].caller) {
-      run.lines += printed_[profile_.stacks[stack].location].lines;
-      more = repeats_caller(profile_.stacks[stack]);
+    for (StackId line = stack; line; line = repeated_caller(profile_.stacks[line])) {
+      run.lines += printed_[profile_.stacks[line].location].lines;
+      stack = profile_.stacks[line].caller;
     }
     return run;
   }
@@ -56,7 +64,7 @@ class RunFinder {
 void merge_repeated_hosts(Profile& profile, const IdVector<LocationId, PrintedAs>& printed) {
   const RunFinder finder(profile, printed);
   if (std::none_of(profile.stacks.begin(), profile.stacks.end(),
-                   [&](const StackNode& node) { return finder.repeats_caller(node); }))
+                   [&](const StackNode& node) { return bool{finder.repeated_caller(node)}; }))
     return;
 
   IdVector<ModuleId, int64_t> votes(profile.modules().size());

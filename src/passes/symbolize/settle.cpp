@@ -86,13 +86,20 @@ class Settler {
       if (!resolution.frames.empty() && !printed_says_more(profile_, recorded, resolution)) {
         if (recorded.frame)
           printed_as_[binding.location] = {recorded.offset, profile_.depth_of(recorded.frame)};
-        location.frame = importer.import(resolution.frames);
+        location.frame = binding.function_only ? host_without_line(resolution, importer)
+                                               : importer.import(resolution.frames);
         location.is_folded = resolution.folded;
         location.naming = Naming::kFinal;
         doubts_[binding.location] = doubt_about(resolution);
       }
       profile_.locations.replace(binding.location, location);
     }
+  }
+
+  static FrameId host_without_line(const Resolution& resolution, FrameImporter& importer) {
+    SourceFrame host = resolution.frames.front();
+    host.line = 0;
+    return importer.import({&host, 1});
   }
 
   /// Viewers need the start of a call, or else the return address: nothing in between.

@@ -1,0 +1,70 @@
+#include "binary/calls/stack_roots.h"
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "model/names.h"
+
+namespace inlinegrind {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::array kMain = {"main"sv};
+constexpr std::array kExit = {"exit"sv};
+/// glibc's and musl's.
+constexpr std::array kStartUp = {"__libc_start_main"sv, "__libc_start_call_main"sv,
+                                 "libc_start_main_stage2"sv};
+/// glibc's, libstdc++'s and libgomp's. Frame pointers often lead no further.
+constexpr std::array kThreadEntries = {"start_thread"sv, "execute_native_thread_routine"sv,
+                                       "gomp_thread_start"sv};
+/// glibc's for x86-64 and for aarch64, and Boost's.
+constexpr std::array kFiberEntries = {"__start_context"sv, "__startcontext"sv, "make_fcontext"sv};
+
+bool has_name(const Routine* routine, std::span<const std::string_view> names) {
+  return routine != nullptr && std::ranges::any_of(routine->names, [&](const Symbol& symbol) {
+           return std::ranges::count(names, without_clone_suffix(symbol.name)) != 0;
+         });
+}
+
+}  // namespace
+
+bool is_stack_root(ModuleCode& code, ElfAddress address) {
+  const Routine* routine = code.routine_at(address);
+  return has_name(routine, kMain) || has_name(routine, kStartUp) ||
+         has_name(routine, kThreadEntries) || has_name(routine, kFiberEntries) ||
+         code.frame_at(address) == FrameKind::kOutermost;
+}
+
+// The start-up code makes other indirect calls, but hands the result of only this one to exit().
+// In a stripped libc it has no name.
+bool returns_from_main(ModuleCode& code, ElfAddress return_address) {
+  std::optional<Instruction> next = decode_instruction(code.file(), return_address);
+  if (next && next->flow == Flow::kNext) next = decode_instruction(code.file(), next->end());
+  if (!next || next->flow != Flow::kCall || !has_name(code.routine_at(next->target), kExit))
+    return false;
+  const Routine* caller = code.routine_at(return_address);
+  const bool in_start_up = caller != nullptr && caller->names.empty()
+                               ? !code.linkage().exported(kStartUp.front()).empty()
+                               : has_name(caller, kStartUp);
+  return in_start_up && follows_call(code.file(), return_address);
+}
+
+// A broken chain of frame pointers may also turn up a pointer to some function. One that is planted
+// has nowhere to return to.
+bool is_planted_return(ModuleCode& code, ElfAddress return_address) {
+  Routine* routine = code.routine_at(return_address);
+  return routine != nullptr && routine->range.begin == return_address &&
+         !follows_call(code.file(), return_address) &&
+         (has_name(routine, kFiberEntries) || code.never_leaves(*routine)) &&
+         code.frame_at(return_address) != FrameKind::kSignal;
+}
+
+Routine* find_main(ModuleCode& code) {
+  const std::vector<Symbol>& symbols = code.binary().symbols().all();
+  const auto main = std::ranges::find(symbols, kMain.front(), &Symbol::name);
+  return main != symbols.end() ? code.routine_at(main->range.begin) : nullptr;
+}
+
+}  // namespace inlinegrind
