@@ -108,6 +108,7 @@ add_layer(views src/views USES inlinegrind-passes)
 add_layer(formats formats
   USES inlinegrind-replay inlinegrind-views
   HIDES pugixml::pugixml dep::protozero dep::deflate dep::zstd)
+include(formats/html/assets.cmake)
 add_layer(cli src/cli USES inlinegrind-formats HIDES Boost::program_options)
 
 # The driver then checks the model's invariants after every pass.

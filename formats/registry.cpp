@@ -8,12 +8,14 @@
 #include "formats/annotate/annotate.h"
 #include "formats/callgrind/callgrind.h"
 #include "formats/folded/folded.h"
+#include "formats/html/html.h"
 #include "formats/json/json.h"
 #include "formats/perf_data/perf_data.h"
 #include "formats/perf_script/perf_script.h"
 #include "formats/pprof/pprof.h"
 #include "formats/report/report.h"
 #include "formats/source/source.h"
+#include "formats/svg/svg.h"
 #include "formats/xml/xml.h"
 
 namespace inlinegrind {
@@ -31,6 +33,8 @@ constexpr std::array kFormats = {
     &kJsonFormat,        //
     &kSourceFormat,      //
     &kPerfScriptFormat,  //
+    &kHtmlFormat,        //
+    &kSvgFormat,         //
 };
 
 template <class Function>

@@ -1,8 +1,7 @@
-#include <libdeflate.h>
 
 #include <protozero/pbf_builder.hpp>
 
-#include "base/c_handle.h"
+#include "formats/gzip.h"
 #include "formats/pprof/fields.h"
 #include "formats/pprof/pprof.h"
 #include "passes/tables/flat_export.h"
@@ -119,14 +118,7 @@ class ProfileEncoder {
 }  // namespace
 
 void write_pprof(const WriteContext& context, Output& output) {
-  constexpr int kQuickCompression = 3;
-  const std::string plain = ProfileEncoder().encode(FlatExport(context.profile));
-  const CHandle<libdeflate_compressor, libdeflate_free_compressor> compressor(
-      libdeflate_alloc_compressor(kQuickCompression));
-  std::string packed(libdeflate_gzip_compress_bound(compressor.get(), plain.size()), '\0');
-  packed.resize(libdeflate_gzip_compress(compressor.get(), plain.data(), plain.size(),
-                                         packed.data(), packed.size()));
-  output.write(packed);
+  output.write(gzip(ProfileEncoder().encode(FlatExport(context.profile))));
 }
 
 }  // namespace inlinegrind

@@ -32,16 +32,19 @@ Option format_option() {
 constexpr std::array kOutput = {
     Option{"output", "FILE",
            "Write here; - is standard output. Repeat it for several formats in one pass. Without "
-           "it, callgrind and pprof go to a file whose name is printed, and the others to standard "
+           "it, callgrind, pprof and html go to a file whose name is printed, and the others to "
+           "standard "
            "output.",
            'o', true},
-    Option{"open", "", "Show the callgrind result in KCachegrind or QCachegrind."},
+    Option{"open", "",
+           "Show the result: callgrind in KCachegrind or QCachegrind, and a page in the browser."},
     Option{"short-names", "", "Drop template arguments and parameter lists."},
     Option{"source-map", "OLD=NEW",
            "Replace the directory OLD by NEW in the paths of source files.", '\0', true},
     Option{"weight", "WEIGHT",
-           "What folded stacks, reports and listings add up; the default is the period.", '\0',
-           false, "period samples"},
+           "What folded stacks, reports, listings and pictures add up, and a page starts with; the "
+           "default is the period.",
+           '\0', false, "period samples"},
 };
 
 constexpr std::array kRecording = {

@@ -13,26 +13,26 @@ namespace {
 /// Renumbers the nodes for which `stays` holds, as it must for their parents.
 template <class Predicate>
 void put_into_preorder(PlaceTree& tree, Predicate stays) {
-  IdVector<NodeId, uint32_t> sizes(tree.nodes.size(), 1);
+  IdVector<PlaceNodeId, uint32_t> sizes(tree.nodes.size(), 1);
   for (size_t index = tree.nodes.size(); index-- > 1;) {
-    const NodeId node(index);
+    const PlaceNodeId node(index);
     if (stays(node)) sizes[tree.nodes[node].parent] += sizes[node];
   }
 
-  IdVector<NodeId, PlaceTree::Node> ordered(sizes[PlaceTree::kRoot]);
-  IdVector<NodeId, NodeId> moved_to(tree.nodes.size(), PlaceTree::kRoot);
+  IdVector<PlaceNodeId, PlaceTree::Node> ordered(sizes[PlaceTree::kRoot]);
+  IdVector<PlaceNodeId, PlaceNodeId> moved_to(tree.nodes.size(), PlaceTree::kRoot);
   // While children are added, a node's `end` is where the next one goes.
-  ordered[PlaceTree::kRoot].end = NodeId(1);
+  ordered[PlaceTree::kRoot].end = PlaceNodeId(1);
   for (size_t index = 1; index < tree.nodes.size(); ++index) {
-    const NodeId node(index);
-    const NodeId parent = moved_to[node] = moved_to[tree.nodes[node].parent];
+    const PlaceNodeId node(index);
+    const PlaceNodeId parent = moved_to[node] = moved_to[tree.nodes[node].parent];
     if (!stays(node)) continue;
-    const NodeId slot = moved_to[node] = ordered[parent].end;
-    ordered[parent].end = NodeId(slot.index() + sizes[node]);
-    ordered[slot] = {tree.nodes[node].place, parent, NodeId(slot.index() + 1)};
+    const PlaceNodeId slot = moved_to[node] = ordered[parent].end;
+    ordered[parent].end = PlaceNodeId(slot.index() + sizes[node]);
+    ordered[slot] = {tree.nodes[node].place, parent, PlaceNodeId(slot.index() + 1)};
   }
   tree.nodes = std::move(ordered);
-  for (NodeId& leaf : tree.leaves) leaf = moved_to[leaf];
+  for (PlaceNodeId& leaf : tree.leaves) leaf = moved_to[leaf];
 }
 
 class TreeGrower {
@@ -43,7 +43,7 @@ class TreeGrower {
   }
 
   /// The node of the location's innermost frame, when it is called from `node`.
-  NodeId descend(NodeId node, LocationId location) {
+  PlaceNodeId descend(PlaceNodeId node, LocationId location) {
     for (const PlaceId place : places_of(location)) node = child(node, place);
     return node;
   }
@@ -63,11 +63,11 @@ class TreeGrower {
   }
 
   /// Most nodes have one child, made right after them, which is found without hashing.
-  NodeId child(NodeId parent, PlaceId place) {
-    const NodeId next(parent.index() + size_t{1});
+  PlaceNodeId child(PlaceNodeId parent, PlaceId place) {
+    const PlaceNodeId next(parent.index() + size_t{1});
     if (next.index() == tree_.nodes.size()) return tree_.nodes.push({place, parent});
     if (tree_.nodes[next].parent == parent && tree_.nodes[next].place == place) return next;
-    NodeId& other = other_children_[{parent, place}];
+    PlaceNodeId& other = other_children_[{parent, place}];
     if (!other) other = tree_.nodes.push({place, parent});
     return other;
   }
@@ -75,7 +75,7 @@ class TreeGrower {
   const Profile& profile_;
   PlaceTree& tree_;
   IdVector<LocationId, std::vector<PlaceId>> places_of_;
-  absl::flat_hash_map<std::pair<NodeId, PlaceId>, NodeId> other_children_;
+  absl::flat_hash_map<std::pair<PlaceNodeId, PlaceId>, PlaceNodeId> other_children_;
   std::vector<FrameId> chain_;
 };
 
@@ -110,14 +110,14 @@ PlaceTree place_tree(const Profile& profile) {
   PlaceTree tree;
   TreeGrower grower(profile, tree);
   const IdVector<StackId, uint8_t> sampled = sampled_stacks(profile);
-  IdVector<StackId, NodeId> nodes(profile.stacks.size());
+  IdVector<StackId, PlaceNodeId> nodes(profile.stacks.size());
   const auto node_of = [&](StackId stack) { return stack ? nodes[stack] : PlaceTree::kRoot; };
   for (const StackId id : profile.stacks.ids()) {
     const StackNode& stack = profile.stacks[id];
     if (sampled[id] != 0) nodes[id] = grower.descend(node_of(stack.caller), stack.location);
   }
   for (const Sample& sample : profile.samples()) tree.leaves.push(node_of(sample.stack));
-  put_into_preorder(tree, [](NodeId) { return true; });
+  put_into_preorder(tree, [](PlaceNodeId) { return true; });
   return tree;
 }
 
@@ -125,18 +125,18 @@ std::vector<SampleId> prune(PlaceTree& tree, const Profile& profile, size_t most
   if (tree.nodes.size() <= most_nodes) return {};
   const IdVector<SampleId, double> of_samples = shares_of_samples(profile);
   const auto shares = subtree_sums(tree, [&](SampleId sample) { return of_samples[sample]; });
-  IdVector<NodeId, uint32_t> depths(tree.nodes.size());
-  for (const NodeId node : tree.nodes.ids()) {
+  IdVector<PlaceNodeId, uint32_t> depths(tree.nodes.size());
+  for (const PlaceNodeId node : tree.nodes.ids()) {
     if (node != PlaceTree::kRoot) depths[node] = depths[tree.nodes[node].parent] + 1;
   }
 
   // A parent ranks before its children, and equal branches are cut at one depth.
-  const auto rank = [&](NodeId node) { return std::tuple(-shares[node], depths[node], node); };
-  std::vector<NodeId> ranked;
+  const auto rank = [&](PlaceNodeId node) { return std::tuple(-shares[node], depths[node], node); };
+  std::vector<PlaceNodeId> ranked;
   ranked.reserve(tree.nodes.size());
-  for (const NodeId node : tree.nodes.ids()) ranked.push_back(node);
+  for (const PlaceNodeId node : tree.nodes.ids()) ranked.push_back(node);
   std::ranges::nth_element(ranked, ranked.begin() + static_cast<ptrdiff_t>(most_nodes), {}, rank);
-  const auto stays = [&, first_out = rank(ranked[most_nodes])](NodeId node) {
+  const auto stays = [&, first_out = rank(ranked[most_nodes])](PlaceNodeId node) {
     return rank(node) < first_out;
   };
 

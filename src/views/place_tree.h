@@ -7,7 +7,7 @@
 namespace inlinegrind {
 
 using PlaceId = Id<struct PlaceTag>;
-using NodeId = Id<struct NodeTag>;
+using PlaceNodeId = Id<struct PlaceNodeTag>;
 
 /// A line of a function, and how a stack came to hold it.
 struct Place {
@@ -28,15 +28,15 @@ struct Place {
 struct PlaceTree {
   struct Node {
     PlaceId place;
-    NodeId parent;
-    NodeId end;
+    PlaceNodeId parent;
+    PlaceNodeId end;
   };
   /// Has no place and no parent. Empty stacks end here.
-  static constexpr NodeId kRoot{0};
+  static constexpr PlaceNodeId kRoot{0};
 
   Interner<PlaceId, Place> places;
-  IdVector<NodeId, Node> nodes;
-  IdVector<SampleId, NodeId> leaves;
+  IdVector<PlaceNodeId, Node> nodes;
+  IdVector<SampleId, PlaceNodeId> leaves;
 };
 
 PlaceTree place_tree(const Profile& profile);
@@ -44,10 +44,10 @@ PlaceTree place_tree(const Profile& profile);
 /// For each node, the sum of `value(sample)` over the samples in its subtree.
 template <class Value>
 auto subtree_sums(const PlaceTree& tree, Value value) {
-  IdVector<NodeId, decltype(value(SampleId()))> sums(tree.nodes.size());
+  IdVector<PlaceNodeId, decltype(value(SampleId()))> sums(tree.nodes.size());
   for (const SampleId sample : tree.leaves.ids()) sums[tree.leaves[sample]] += value(sample);
   for (size_t index = tree.nodes.size(); index-- > 1;)
-    sums[tree.nodes[NodeId(index)].parent] += sums[NodeId(index)];
+    sums[tree.nodes[PlaceNodeId(index)].parent] += sums[PlaceNodeId(index)];
   return sums;
 }
 

@@ -23,7 +23,7 @@ TEST_CASE("usage: --help and --version print to standard output") {
 TEST_CASE("usage: a mistake gives status 2 and names the culprit") {
   Workspace workspace;
   write_input(workspace);
-  for (const std::string mistake : {"--nonesuch", "--no-inl", "--format svg", "--recursion never",
+  for (const std::string mistake : {"--nonesuch", "--no-inl", "--format png", "--recursion never",
                                     "--weight grams", "--output"}) {
     const Result result = workspace.inlinegrind("in.txt " + mistake);
     INFO(mistake);

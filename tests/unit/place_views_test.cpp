@@ -8,6 +8,7 @@
 #include "model/stack_builder.h"
 #include "views/line_costs.h"
 #include "views/place_tree.h"
+#include "views/profiled_command.h"
 
 namespace inlinegrind {
 namespace {
@@ -52,7 +53,7 @@ struct MadeProfile {
   std::map<SampleId, std::vector<Place>> stacks;
 };
 
-std::vector<Place> path_to(const PlaceTree& tree, NodeId node) {
+std::vector<Place> path_to(const PlaceTree& tree, PlaceNodeId node) {
   std::vector<Place> path;
   for (; node != PlaceTree::kRoot; node = tree.nodes[node].parent)
     path.insert(path.begin(), tree.places[tree.nodes[node].place]);
@@ -60,16 +61,16 @@ std::vector<Place> path_to(const PlaceTree& tree, NodeId node) {
 }
 
 void check_preorder(const PlaceTree& tree) {
-  std::set<std::pair<NodeId, PlaceId>> edges;
-  IdVector<NodeId, uint32_t> sizes(tree.nodes.size());
-  for (const NodeId node : tree.nodes.ids()) {
+  std::set<std::pair<PlaceNodeId, PlaceId>> edges;
+  IdVector<PlaceNodeId, uint32_t> sizes(tree.nodes.size());
+  for (const PlaceNodeId node : tree.nodes.ids()) {
     CHECK(edges.emplace(tree.nodes[node].parent, tree.nodes[node].place).second);
-    for (NodeId above = node; above; above = tree.nodes[above].parent) {
+    for (PlaceNodeId above = node; above; above = tree.nodes[above].parent) {
       CHECK((above <= node && node < tree.nodes[above].end));
       ++sizes[above];
     }
   }
-  for (const NodeId node : tree.nodes.ids())
+  for (const PlaceNodeId node : tree.nodes.ids())
     CHECK(tree.nodes[node].end.index() - node.index() == sizes[node]);
 }
 
@@ -141,6 +142,20 @@ TEST_CASE("views: pruning keeps the heaviest nodes, and moves the rest to their 
       CHECK(std::ranges::mismatch(path, places).in1 == path.end());
       CHECK((path != places) == std::ranges::binary_search(moved, sample));
     }
+  }
+}
+
+TEST_CASE("views: a title leaves out perf's part of the command") {
+  Profile profile;
+  profile.labels.intern({.thread = profile.strings.intern("a_rather_long_n")});
+  const std::map<std::string, std::string> titles = {
+      {"/usr/bin/perf record -g -- env app -- x", "env app -- x"},
+      {"perf record -F 99 ./a_rather_long_name 3", "./a_rather_long_name 3"},
+      {"perf record -p 12", "perf record -p 12"},
+      {"perfect -- x", "perfect -- x"}};
+  for (const auto& [command, title] : titles) {
+    profile.metadata.command = command;
+    CHECK(std::string(profiled_command(profile)) == title);
   }
 }
 

@@ -1,0 +1,36 @@
+import { unpackData } from './model/data.mjs';
+import { Controls } from './panels/controls.mjs';
+import { Details } from './panels/details.mjs';
+import { FlameGraph } from './panels/flame_graph.mjs';
+import { FunctionTable } from './panels/function_table.mjs';
+import { describeRecording } from './panels/recording.mjs';
+import { SourceListing } from './panels/source_listing.mjs';
+import { ThreadLanes } from './panels/thread_lanes.mjs';
+import { TimeSpan } from './panels/time_span.mjs';
+import { byId } from './parts/dom.mjs';
+import { Page } from './parts/page.mjs';
+
+try {
+  const data = await unpackData(byId('data').textContent ?? '');
+  byId('app').hidden = false;
+  describeRecording(data);
+  const page = new Page(data);
+  // Those that settle the layout come before those that measure it.
+  const panels = [
+    Controls,
+    ThreadLanes,
+    TimeSpan,
+    Details,
+    FlameGraph,
+    FunctionTable,
+    SourceListing,
+  ];
+  page.panels = panels.map((Panel) => new Panel(page));
+  byId('status').hidden = true;
+  page.draw();
+} catch (error) {
+  byId('app').hidden = true;
+  byId('status').hidden = false;
+  byId('status').textContent =
+    `This page cannot be shown: the file is damaged, or the browser is too old. (${error})`;
+}

@@ -1,0 +1,222 @@
+// The canvas is only as tall as its window. It stays in place while a spacer scrolls, and the rows
+// in sight are painted anew, so the depth of the stacks costs nothing.
+/** @import {Box, Placed} from '../model/flames.mjs' */
+/** @import {Page} from '../parts/page.mjs' */
+import { figureOf } from '../model/costs.mjs';
+import { NONE } from '../model/data.mjs';
+import { Memory } from '../model/memory.mjs';
+import { byId, fill } from '../parts/dom.mjs';
+import { Painter, Palette, ROW_HEIGHT } from '../parts/painter.mjs';
+import { share } from '../parts/wording.mjs';
+import { flameGuide, makeLegend, makeTooltip, nameInBox } from './flame_notes.mjs';
+
+export class FlameGraph {
+  #memory = new Memory();
+  #window = byId('flame-window');
+  #canvas = /** @type {HTMLCanvasElement} */ (byId('flame-canvas'));
+  #tooltip = byId('tooltip');
+  #palette = new Palette();
+  /** @type {Placed[][]} */
+  #rows = [];
+  /**
+   * The box that the keys move from.
+   * @type {Box | null}
+   */
+  #cursor = null;
+
+  /** @param {Page} page */
+  constructor(page) {
+    this.page = page;
+    this.analysis = page.analysis;
+    byId('top-down').addEventListener('click', () => this.#turn(false));
+    byId('inverted').addEventListener('click', () => this.#turn(true));
+    byId('zoom-out').addEventListener('click', () => page.change({ zoom: [] }));
+    this.#canvas.addEventListener('pointermove', (event) => this.#hover(event));
+    this.#canvas.addEventListener('pointerleave', () => (this.#tooltip.hidden = true));
+    this.#canvas.addEventListener('click', (event) => this.#choose(this.#boxUnder(event)));
+    this.#window.addEventListener('keydown', (event) => this.#press(event));
+    this.#window.addEventListener('blur', () => this.#moveCursor(null));
+    this.#window.addEventListener('scroll', () => this.#paint());
+    new ResizeObserver(() => this.#paint()).observe(this.#window);
+    matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => {
+      this.#palette = new Palette();
+      this.draw();
+    });
+  }
+
+  draw() {
+    const { analysis } = this;
+    const { view, inverted } = analysis.selection;
+    this.#tooltip.hidden = true;
+    if (view !== 'flame') return;
+    byId('top-down').setAttribute('aria-pressed', String(!inverted));
+    byId('inverted').setAttribute('aria-pressed', String(inverted));
+    byId('flame-guide').textContent = flameGuide(analysis);
+    this.#memory.get('legend', [this.#palette, analysis.isCompared], () =>
+      fill(byId('legend'), makeLegend(analysis, this.#palette)),
+    );
+    const zoomed = this.#zoomed;
+    byId('zoom-out').toggleAttribute('disabled', zoomed.fn === NONE);
+    this.#memory.get('scroll', [zoomed.depth, zoomed.fn, inverted], () => this.#reveal(zoomed));
+    this.#paint();
+  }
+
+  get #zoomed() {
+    const { flames, selection } = this.analysis;
+    return this.#memory.get('zoomed', [flames, selection.zoom], () => flames.boxAt(selection.zoom));
+  }
+
+  get #rowsInSight() {
+    return Math.ceil(this.#window.clientHeight / ROW_HEIGHT) + 1;
+  }
+
+  /** @param {number} firstRow */
+  #layOut(firstRow) {
+    const { flames } = this.analysis;
+    const width = this.#window.clientWidth;
+    // Each inverted row visits every stack again, so those are added as the reader scrolls.
+    const mostRows = flames.inverted ? firstRow + Math.ceil(1.5 * this.#rowsInSight) : Infinity;
+    this.#rows = this.#memory.get('rows', [this.#zoomed, width, mostRows], () =>
+      flames.layOut(this.#zoomed, width, mostRows),
+    );
+    byId('flame-spacer').style.height = `${this.#rows.length * ROW_HEIGHT}px`;
+  }
+
+  /**
+   * Leaves most of the window to what lies under the box.
+   * @param {Box} box
+   */
+  #reveal({ depth }) {
+    const callersInSight = 3;
+    const offset = depth - this.#window.scrollTop / ROW_HEIGHT;
+    if (offset >= 0 && offset < this.#rowsInSight / 3) return;
+    this.#layOut(depth);
+    this.#window.scrollTop = (depth - callersInSight) * ROW_HEIGHT;
+  }
+
+  #paint() {
+    const { selection, matches } = this.analysis;
+    if (selection.view !== 'flame') return;
+    this.#layOut(Math.floor(this.#window.scrollTop / ROW_HEIGHT));
+    const { scrollTop, clientWidth, clientHeight } = this.#window;
+    const looks = [this.#palette, this.#cursor, matches, selection.fn, selection.full];
+    this.#memory.get('paint', [this.#rows, scrollTop, clientHeight, ...looks], () => {
+      const height = Math.min(clientHeight, this.#rows.length * ROW_HEIGHT);
+      const painter = new Painter(this.#canvas, this.#palette, clientWidth, height);
+      const first = Math.floor(scrollTop / ROW_HEIGHT);
+      for (const placed of this.#rows.slice(first, first + this.#rowsInSight).flat()) {
+        this.#paintBox(painter, placed, placed.box.depth * ROW_HEIGHT - scrollTop);
+      }
+    });
+  }
+
+  /** @type {(painter: Painter, placed: Placed, y: number) => void} */
+  #paintBox(painter, { box, x, width }, y) {
+    const { analysis } = this;
+    const { matches, selection, isCompared } = analysis;
+    const family = analysis.data.code.functions.family[box.fn] ?? 'unknown';
+    const isMatch = matches?.[box.fn] ?? false;
+    const palette = this.#palette;
+    const colour = isCompared
+      ? palette.ofChange(box.amount)
+      : isMatch
+        ? palette.match
+        : palette.ofFamily(family, Math.max(box.fn, 0));
+    const change =
+      isCompared && figureOf(box.amount) !== 0 ? `${share(box.amount, analysis)} ` : '';
+    const look = {
+      colour,
+      family,
+      inlined: 2 * box.inlined > box.weight,
+      restored: 2 * box.restored > box.weight,
+      faint: matches ? !isMatch : box.depth < this.#zoomed.depth,
+      outlined: this.#cursor ? box === this.#cursor : box.fn !== NONE && box.fn === selection.fn,
+    };
+    painter.box(x, y, width, look, change + nameInBox(analysis, box));
+  }
+
+  /** @param {boolean} inverted */
+  #turn(inverted) {
+    if (inverted !== this.analysis.selection.inverted) this.page.change({ inverted, zoom: [] });
+  }
+
+  /** @param {Box | undefined} box */
+  #choose(box) {
+    if (!box) return;
+    this.page.change({ zoom: this.analysis.flames.addressOf(box), fn: box.fn, line: NONE });
+  }
+
+  /** @param {MouseEvent} event */
+  #boxUnder({ offsetX, offsetY }) {
+    const row = this.#rows[Math.floor((offsetY + this.#window.scrollTop) / ROW_HEIGHT)];
+    return row?.find(({ x, width }) => offsetX >= x && offsetX < x + width)?.box;
+  }
+
+  /** @param {PointerEvent} event */
+  #hover(event) {
+    const box = this.#boxUnder(event);
+    this.#canvas.classList.toggle('over-box', box !== undefined);
+    this.#showTooltip(box, event.clientX, event.clientY);
+  }
+
+  /** @type {(box: Box | undefined, x: number, y: number) => void} */
+  #showTooltip(box, x, y) {
+    const gap = 14;
+    const tooltip = this.#tooltip;
+    tooltip.hidden = !box;
+    if (!box) return;
+    this.#memory.get('tooltip', [box, this.analysis.names], () =>
+      fill(tooltip, makeTooltip(this.analysis, box)),
+    );
+    const { offsetWidth, offsetHeight } = tooltip;
+    const left = Math.max(Math.min(x + gap, innerWidth - offsetWidth - gap), 0);
+    const top = y + gap + offsetHeight < innerHeight ? y + gap : y - 2 * gap - offsetHeight;
+    tooltip.style.translate = `${Math.round(left)}px ${Math.round(top)}px`;
+  }
+
+  /** @param {KeyboardEvent} event */
+  #press(event) {
+    const isThere = this.#cursor && this.#placeOf(this.#cursor);
+    const box = isThere && this.#cursor ? this.#cursor : this.#zoomed;
+    const row = this.#rows[box.depth];
+    const index = row.findIndex((placed) => placed.box === box);
+    /** @type {Record<string, Box | null | undefined>} */
+    const targets = {
+      ArrowUp: box.parent,
+      ArrowDown: this.#rows[box.depth + 1]?.find((placed) => placed.box.parent === box)?.box,
+      ArrowLeft: row[index - 1]?.box,
+      ArrowRight: row[index + 1]?.box,
+      Enter: box,
+    };
+    if (!(event.key in targets) || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    if (event.key === 'Enter') this.#choose(box);
+    this.#moveCursor(targets[event.key] ?? box);
+  }
+
+  /** @param {Box} box */
+  #placeOf(box) {
+    return this.#rows[box.depth]?.find((placed) => placed.box === box);
+  }
+
+  /** @param {Box | null} box */
+  #moveCursor(box) {
+    this.#cursor = box;
+    const placed = box && this.#placeOf(box);
+    const { scrollTop, clientHeight } = this.#window;
+    const bottom = placed ? (placed.box.depth + 1) * ROW_HEIGHT : 0;
+    if (placed) {
+      this.#window.scrollTop = Math.min(
+        Math.max(scrollTop, bottom - clientHeight),
+        bottom - ROW_HEIGHT,
+      );
+    }
+    this.#paint();
+    const { left, top } = this.#window.getBoundingClientRect();
+    this.#showTooltip(
+      placed?.box,
+      left + (placed?.x ?? 0),
+      top + bottom - this.#window.scrollTop - ROW_HEIGHT / 2,
+    );
+  }
+}

@@ -1,0 +1,55 @@
+// What was recorded, and whatever was lost or estimated. None of it depends on the selection.
+/** @import {PageData} from '../model/data.mjs' */
+import { byId, fill, make } from '../parts/dom.mjs';
+import { countOf, duration, exactly, quantities } from '../parts/wording.mjs';
+
+/** @param {PageData} data */
+export function describeRecording(data) {
+  const { about, events, threads, sources, code } = data;
+  const length = data.bucketCount * data.bucketNanos;
+  const isNamed = threads.some(({ name, tid }) => name !== '' || tid !== null);
+  /** @type {[string, string[]][]} */
+  const facts = [
+    ['Command', [about.command]],
+    [about.inputs.length > 1 ? 'Inputs' : 'Input', about.inputs],
+    ['Length', length > 0 ? [`about ${duration(length)}`] : []],
+    ['Threads', isNamed ? [String(threads.length)] : []],
+    ...events.map((event) => {
+      const total = { after: event.after.total, before: event.before?.total ?? 0 };
+      const [brief, exact] = [quantities(total, event), exactly(total, event)];
+      const figures = exact.startsWith(brief) ? brief : `${brief} (${exact})`;
+      return /** @type {[string, string[]]} */ ([event.name, [figures, event.description]]);
+    }),
+    ['Your code', [about.ownCode]],
+    ['Remarks', about.comments],
+    ['Written by', [`inlinegrind ${about.version}`]],
+  ];
+  fill(
+    byId('facts'),
+    facts.flatMap(([topic, values]) => {
+      const given = values.filter((value) => value !== '');
+      return given.length === 0 ? [] : [make('dt', {}, topic), make('dd', {}, given.join('\n'))];
+    }),
+  );
+
+  const messages = [
+    ...about.warnings.map((lines) =>
+      make('li.warning', {}, make('b', {}, 'Warning: '), lines.join('\n')),
+    ),
+    ...about.notes.map((lines) => make('li', {}, make('b', {}, 'Note: '), lines.join('\n'))),
+  ];
+  fill(
+    byId('messages'),
+    messages.length > 0 ? messages : [make('li', {}, 'Nothing was lost or estimated.')],
+  );
+
+  byId('embedded-count').textContent =
+    sources.length === 0
+      ? 'This page holds no source text.'
+      : `This page holds source text from ${countOf(sources.length, 'file')}. ` +
+        'Whoever has the page can read it; --no-source leaves it out.';
+  fill(
+    byId('embedded'),
+    sources.map(({ file }) => make('li', {}, code.files[file])),
+  );
+}

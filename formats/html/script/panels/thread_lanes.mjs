@@ -1,0 +1,128 @@
+// A row for each thread: its share, and its activity over time. A lane is three coloured layers,
+// each clipped to the outline of its costs, so a change of size or theme needs no redrawing.
+/** @import {Page} from '../parts/page.mjs' */
+import { activityOfThreads, threadAmounts } from '../model/activity.mjs';
+import { baseName } from '../model/catalogue.mjs';
+import { NONE } from '../model/data.mjs';
+import { Memory } from '../model/memory.mjs';
+import { byId, fill, make, makeButton, moveFocusByArrows } from '../parts/dom.mjs';
+import { makeShare } from '../parts/figures.mjs';
+import { countOf } from '../parts/wording.mjs';
+
+const LANES_AT_A_TIME = 32;
+
+export class ThreadLanes {
+  #memory = new Memory();
+  /** @type {{row: HTMLElement, button: HTMLElement, figure: HTMLElement, lane: HTMLElement}[]} */
+  #rows = [];
+
+  /** @param {Page} page */
+  constructor(page) {
+    this.page = page;
+    this.analysis = page.analysis;
+    byId('more-threads').addEventListener('click', () => {
+      const first = this.#rows.length;
+      this.#addRows(first + LANES_AT_A_TIME);
+      this.draw();
+      this.#rows[first].button.focus();
+    });
+    moveFocusByArrows(byId('lanes'));
+  }
+
+  draw() {
+    const { analysis } = this;
+    const { data, event, selection, rows, tree, matches } = analysis;
+    byId('activity').hidden = !event.moments && data.threads.length < 2;
+    byId('activity').classList.toggle('timeless', !event.moments);
+    this.#addRows(selection.threads.reduce((most, id) => Math.max(most, id + 1), LANES_AT_A_TIME));
+    const count = this.#rows.length;
+    this.#rows.forEach(({ row, button }, thread) => {
+      const isChosen = selection.threads.includes(thread);
+      button.setAttribute('aria-pressed', String(isChosen));
+      row.classList.toggle('left-out', selection.threads.length > 0 && !isChosen);
+    });
+    this.#memory.get('shares', [rows, count], () => this.#drawShares());
+    if (!event.moments) return;
+    const inputs = [event, tree, count, matches ?? selection.fn];
+    this.#memory.get('lanes', inputs, () => this.#drawLanes());
+  }
+
+  /** @param {number} count */
+  #addRows(count) {
+    const { threads, about } = this.analysis.data;
+    for (let thread = this.#rows.length; thread < Math.min(count, threads.length); ++thread) {
+      const { name, pid, tid, input } = threads[thread];
+      const from = about.inputs.length > 1 && input !== NONE ? baseName(about.inputs[input]) : '';
+      const detail = [from, tid ?? pid ?? ''].join(' ').trim();
+      const label = [make('span.name', {}, name || 'unnamed'), make('span.quiet', {}, detail)];
+      const button = makeButton(
+        '.thread',
+        `thread ${thread}`,
+        () => this.#toggle(thread),
+        ...label,
+      );
+      button.title = `${name} ${detail}`.trim();
+      const figure = make('div');
+      const lane = make('div.lane', {}, make('i.all'), make('i.running'), make('i.marked'));
+      const row = make('li', {}, button, figure, lane);
+      byId('lanes').append(row);
+      this.#rows.push({ row, button, figure, lane });
+    }
+    const left = threads.length - this.#rows.length;
+    byId('more-threads').hidden = left === 0;
+    byId('more-threads').textContent = countOf(left, 'more thread');
+  }
+
+  /** @param {number} thread */
+  #toggle(thread) {
+    const threads = new Set(this.analysis.selection.threads);
+    if (!threads.delete(thread)) threads.add(thread);
+    this.page.change({ threads: [...threads].sort((a, b) => a - b) });
+  }
+
+  /** Of all threads, so that choosing some does not change the figures that they are chosen by. */
+  #drawShares() {
+    const { event, isCompared } = this.analysis;
+    const amounts = threadAmounts(this.analysis);
+    /** @param {'before' | 'after'} side */
+    const sum = (side) => amounts.reduce((total, amount) => total + amount[side], 0);
+    const scale = { whole: Math.abs(sum('before') || sum('after')), event, isCompared };
+    this.#rows.forEach(({ figure }, thread) => fill(figure, [makeShare(amounts[thread], scale)]));
+  }
+
+  #drawLanes() {
+    const { matches, selection } = this.analysis;
+    const chosen = selection.fn;
+    /** @param {number} fn */
+    const isMarked = (fn) => (matches ? matches[fn] : fn === chosen);
+    const hasMarks = matches !== null || chosen !== NONE;
+    const lanes = activityOfThreads(this.analysis, this.#rows.length, hasMarks ? isMarked : null);
+    const peak = lanes.reduce((most, { all }) => Math.max(most, ...all), 0);
+    lanes.forEach(({ all, running, marked }, thread) => {
+      const layers = this.#rows[thread].lane.querySelectorAll('i');
+      [all, running, marked].forEach((costs, index) => {
+        layers[index].style.clipPath = outlineOf(costs, peak);
+      });
+    });
+  }
+}
+
+/**
+ * A bar for each bucket. The least cost is still visible.
+ * @param {Float64Array} costs
+ * @param {number} peak
+ */
+function outlineOf(costs, peak) {
+  const leastHeight = 7;
+  const points = ['0 100%'];
+  let level = 100;
+  for (let bucket = 0; bucket <= costs.length; ++bucket) {
+    const height = costs[bucket] > 0 ? Math.max((100 * costs[bucket]) / peak, leastHeight) : 0;
+    const next = Math.round(100 - height);
+    if (next === level) continue;
+    const x = ((100 * bucket) / costs.length).toFixed(2);
+    points.push(`${x}% ${level}%`, `${x}% ${next}%`);
+    level = next;
+  }
+  return `polygon(${points.join()})`;
+}

@@ -1,0 +1,73 @@
+// The tree of places keeps calls from different lines apart, and a flame graph does not. So a box
+// is a set of the tree's nodes, and its callees are their children grouped by function. Only a box
+// that is wide enough to draw is ever opened.
+#include "formats/svg/layout.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "views/place_tree.h"
+
+namespace inlinegrind {
+namespace {
+
+struct Group {
+  FlameBox box;
+  std::vector<PlaceNodeId> nodes;
+};
+
+std::vector<Group> callees_of(const Group& caller, const PlaceTree& tree,
+                              const IdVector<PlaceNodeId, BoxCosts>& sums) {
+  std::map<FunctionId, Group> by_function;
+  for (const PlaceNodeId node : caller.nodes) {
+    for (PlaceNodeId child(node.index() + size_t{1}); child < tree.nodes[node].end;
+         child = tree.nodes[child].end) {
+      const Place& place = tree.places[tree.nodes[child].place];
+      auto& [box, nodes] = by_function[place.function];
+      box.function = place.function;
+      box.depth = caller.box.depth + 1;
+      box.costs += sums[child];
+      if (place.inlined) box.inlined += sums[child].weight;
+      if (place.restored) box.restored += sums[child].weight;
+      nodes.push_back(child);
+    }
+  }
+  std::vector<Group> callees;
+  callees.reserve(by_function.size());
+  for (auto& [function, group] : by_function) callees.push_back(std::move(group));
+  std::ranges::stable_sort(callees, std::greater(),
+                           [](const Group& group) { return group.box.costs.weight; });
+  return callees;
+}
+
+}  // namespace
+
+std::vector<FlameBox> lay_out_flames(const Profile& profile, const Measure& measure,
+                                     double least_share) {
+  const PlaceTree tree = place_tree(profile);
+  const auto sums = subtree_sums(tree, [&](SampleId sample) {
+    const Cost after = profile.cost(sample, measure.after);
+    const Cost before = measure.before ? profile.cost(sample, measure.before) : 0;
+    return BoxCosts{after, before,
+                    std::abs(static_cast<double>(after)) + std::abs(static_cast<double>(before))};
+  });
+  const double least_weight = least_share * sums[PlaceTree::kRoot].weight;
+
+  std::vector<FlameBox> boxes;
+  std::vector<Group> pending = {{{.costs = sums[PlaceTree::kRoot]}, {PlaceTree::kRoot}}};
+  while (!pending.empty()) {
+    const Group caller = std::move(pending.back());
+    pending.pop_back();
+    boxes.push_back(caller.box);
+    double start = caller.box.start;
+    for (Group& callee : callees_of(caller, tree, sums)) {
+      if (callee.box.costs.weight <= least_weight) break;
+      callee.box.start = std::exchange(start, start + callee.box.costs.weight);
+      pending.push_back(std::move(callee));
+    }
+  }
+  return boxes;
+}
+
+}  // namespace inlinegrind
