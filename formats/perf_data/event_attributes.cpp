@@ -16,6 +16,7 @@ constexpr int kExcludeKernelBit = 5;
 constexpr int kFrequencyBit = 10;
 constexpr int kStampAllBit = 18;
 constexpr int kUseClockBit = 25;
+constexpr int kContextSwitchBit = 26;
 constexpr int kWriteBackwardBit = 27;
 
 constexpr int32_t kMonotonicClock = 1;
@@ -74,6 +75,8 @@ EventAttributes::EventAttributes(ByteCursor stored) {
   kernel_only = flag(kExcludeUserBit);
   user_only = flag(kExcludeKernelBit);
   if (!flag(kFrequencyBit) && period_or_frequency != 0) fixed_period = period_or_frequency;
+  if (flag(kFrequencyBit)) frequency = period_or_frequency;
+  records_switches = flag(kContextSwitchBit);
   stamps_all_records = flag(kStampAllBit);
   writes_backward = flag(kWriteBackwardBit);
   in.skip(24);  // wake-up and breakpoint

@@ -53,6 +53,8 @@ struct EventAttributes {
   uint64_t config = 0;
   /// The period of samples that carry none.
   uint64_t fixed_period = 1;
+  /// The samples a second that perf aimed at, or 0 for a fixed period.
+  uint64_t frequency = 0;
   uint64_t fields = 0;
   uint64_t read_format = 0;
   bool inherits = false;
@@ -60,6 +62,7 @@ struct EventAttributes {
   bool kernel_only = false;
   bool stamps_all_records = false;
   bool monotonic_clock = false;
+  bool records_switches = false;
   /// Under --overwrite, each buffer is stored with its newest record first.
   bool writes_backward = false;
   uint64_t branch_filter = 0;

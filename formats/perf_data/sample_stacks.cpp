@@ -100,6 +100,7 @@ std::optional<uint64_t> SampleStacks::build(const EventAttributes& event,
   stack.sampled = is_located ? locate(space, cpu_mode, sample.ip.value_or(0), false) : LocationId();
   std::vector<LocationId>& frames = stack.frames;
   frames.clear();
+  stack.stack_pointers.clear();
   const Chain chain = read_chain(space, sample.chain, cpu_mode, frames);
   if (chain.cookie) return chain.cookie;
   const bool has_copy =
@@ -109,7 +110,7 @@ std::optional<uint64_t> SampleStacks::build(const EventAttributes& event,
 
   if (has_copy) {
     frames.resize(chain.first_user.value_or(frames.size()));
-    unwind(event, sample, space, frames);
+    unwind(event, sample, space, stack);
   } else if ((event.branch_filter & kBranchCallStack) != 0 && !sample.branches.empty()) {
     // Each entry is a call that has not returned, and its source is the call instruction itself.
     if (chain.first_user) frames.resize(*chain.first_user + 1);
@@ -160,7 +161,8 @@ Machine SampleStacks::machine_of(const EventAttributes& event) const {
 }
 
 void SampleStacks::unwind(const EventAttributes& event, const SampleFields& sample,
-                          const AddressSpace& space, std::vector<LocationId>& frames) {
+                          const AddressSpace& space, Stack& stack) {
+  std::vector<LocationId>& frames = stack.frames;
   const Machine machine = machine_of(event);
   const RegisterNames& names = machine == Machine::kAarch64 ? kAarch64Registers : kX86Registers;
   const Registers registers = to_registers(machine, event.user_registers, sample.registers);
@@ -169,7 +171,8 @@ void SampleStacks::unwind(const EventAttributes& event, const SampleFields& samp
     if (frames.empty() && sample.ip) frames.push_back(locate(space, kModeUser, *sample.ip, false));
     return cut_off(frames, unsupported_);
   }
-  const Unwound result = unwinder_.unwind(space, machine, registers, sample.stack, frames);
+  const Unwound result =
+      unwinder_.unwind(space, machine, registers, sample.stack, frames, stack.stack_pointers);
   guessed_ += result.guessed ? 1 : 0;
   if (result.end == StackEnd::kComplete) return;
   // A copy shorter than was asked for reaches the end of the stack, so a larger one would not help.
@@ -177,6 +180,7 @@ void SampleStacks::unwind(const EventAttributes& event, const SampleFields& samp
                          sample.stack.size() + kPageSize > event.user_stack_size;
   copy_size_ = event.user_stack_size;
   cut_off(frames, too_small ? copy_exhausted_ : without_rule_);
+  stack.stack_pointers.push_back(0);
 }
 
 /// aarch64: the frame-pointer chain skips the caller of a function that has not saved its frame.

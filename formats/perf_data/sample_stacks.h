@@ -20,6 +20,8 @@ class SampleStacks {
   struct Stack {
     /// Leaf first.
     std::vector<LocationId> frames;
+    /// Those of the last frames, if they were unwound.
+    std::vector<uint64_t> stack_pointers;
     /// The sample's own address, if it has one that can be located.
     LocationId sampled;
   };
@@ -56,7 +58,7 @@ class SampleStacks {
   LocationId locate_anywhere(const AddressSpace& user, uint64_t address);
   Machine machine_of(const EventAttributes& event) const;
   void unwind(const EventAttributes& event, const SampleFields& sample, const AddressSpace& space,
-              std::vector<LocationId>& frames);
+              Stack& stack);
   void add_link_register(const EventAttributes& event, const SampleFields& sample,
                          const AddressSpace& space, size_t leaf, std::vector<LocationId>& frames);
   void begin_at_sample(Stack& stack);

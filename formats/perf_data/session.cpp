@@ -2,6 +2,8 @@
 
 #include "base/escaping.h"
 #include "base/wording.h"
+#include "formats/open_stream.h"
+#include "formats/perf_data/thread_changes.h"
 
 namespace inlinegrind {
 namespace {
@@ -21,7 +23,7 @@ Session::Session(const Recording& recording, const ReadContext& context)
       mappings_(recording, context, tasks_),
       locator_(profile_),
       sample_stacks_(recording, context, tasks_, locator_),
-      stream_(open_sample_stream(profile_)),
+      stream_(open_stream(context, recording.name, true)),
       branch_counter_(profile_, context.binaries, locator_),
       damaged_(context.diagnostics, recording.name, "offset") {}
 
@@ -56,10 +58,16 @@ void Session::apply(const Record& record) {
     } else if (record.type == kRecordThrottle) {
       ++throttles_;
     }
+    if (context_.wall) follow_thread(record);
   } catch (const Error& error) {
     count_damaged(record, error.what());
   }
   if (sample) apply_sample(*event, *sample, record.cpu_mode());
+}
+
+void Session::follow_thread(const Record& record) {
+  if (const auto change = thread_change_in(record, recording_.events, tasks_))
+    stream_->follow(*change);
 }
 
 void Session::apply_change(const Record& record) {
@@ -114,7 +122,7 @@ void Session::apply_sample(size_t event, const SampleFields& sample, uint16_t cp
   ++samples_;
   const Tasks::Thread& thread = tasks_.thread(sample.pid, sample.tid);
   const LabelsId labels = thread.labels;
-  if (!context_.selection.empty()) {
+  if (!context_.selection.empty() && !context_.wall) {
     SampleOrigin origin{.cpu = sample.cpu, .time = sample.time};
     if (attributes.has(kFieldTid))
       origin = {profile_.strings[thread.name], sample.pid, sample.tid, sample.cpu, sample.time};
@@ -149,7 +157,12 @@ void Session::apply_deferred_chain(const Record& record) {
 }
 
 void Session::send(const Taken& taken, const SampleStacks::Stack& stack) {
-  stream_->add({taken.labels, taken.time, stack.frames, taken.charges});
+  stream_->add({.labels = taken.labels,
+                .time = taken.time,
+                .frames = stack.frames,
+                .charges = taken.charges,
+                .stack_pointers = stack.stack_pointers,
+                .frequency = recording_.events[taken.event].frequency});
   if (taken.branches.empty()) return;
   branch_counter_.add(
       taken.branches, stack.frames, taken.labels,
@@ -167,6 +180,7 @@ void Session::declare_events() {
           "follow the known ones",
           recording_.name, event.display_name(), event.fields & ~kKnownFields);
     }
+    if (event.records_switches) stream_->expect_switches();
     std::string name = event.display_name();
     if (std::find(event_names_.begin(), event_names_.end(), name) != event_names_.end())
       name += fmt::format("#{}", index + 1);

@@ -42,6 +42,7 @@ class Session {
     int32_t pid;
   };
 
+  void follow_thread(const Record& record);
   void apply_change(const Record& record);
   void apply_sample(size_t event, const SampleFields& sample, uint16_t cpu_mode);
   void apply_deferred_chain(const Record& record);

@@ -12,7 +12,9 @@
 namespace inlinegrind {
 
 SampleAssembler::SampleAssembler(std::string name, const ReadContext& context)
-    : name_(std::move(name)), session_(context), warnings_(context.diagnostics, name_, "line") {}
+    : name_(std::move(name)),
+      session_(context, name_),
+      warnings_(context.diagnostics, name_, "line") {}
 
 void SampleAssembler::consume(const Tokenizer& block, IdVector<TextId, LineId>& known,
                               bool unfinished) {

@@ -1,21 +1,26 @@
 #include "formats/perf_script/text_session.h"
 
 #include "base/wording.h"
+#include "formats/open_stream.h"
 #include "formats/perf_script/side_band.h"
+#include "formats/perf_script/switch_lines.h"
 
 namespace inlinegrind {
 
-TextSession::TextSession(const ReadContext& context)
+TextSession::TextSession(const ReadContext& context, const std::string& input)
     : context_(context),
       profile_(context.profile),
       tasks_(profile_, context.binaries, context.diagnostics),
       locator_(profile_),
       printed_(context, tasks_, locator_),
-      stream_(open_sample_stream(profile_)),
+      stream_(open_stream(context, input, false)),
       branch_counter_(profile_, context.binaries, locator_) {}
 
 void TextSession::apply_side_band(const HeaderLine& line) {
   losses_.add_side_band(line.rest);
+  if (context_.wall) {
+    if (const auto change = thread_change_in(line, labels_of(line))) stream_->follow(*change);
+  }
   const std::optional<MappedCode> mapped = apply_side_band_line(line, tasks_);
   if (!mapped) return;
   const Placement& placement = mapped->placement;
@@ -25,14 +30,18 @@ void TextSession::apply_side_band(const HeaderLine& line) {
   last_mappers_.assign(placement.start, placement.start + placement.size, mapped->pid);
 }
 
+LabelsId TextSession::labels_of(const HeaderLine& header) {
+  return profile_.labels.intern(
+      {header.comm ? profile_.strings.intern(*header.comm) : StringId(), header.pid, header.tid});
+}
+
 bool TextSession::begin(const HeaderLine& header) {
   const bool same_thread =
       heading_.labels && labels_.tid == header.tid && labels_.pid == header.pid &&
       (labels_.thread ? header.comm == profile_.strings[labels_.thread] : !header.comm);
   if (!same_thread) {
-    labels_ = {header.comm ? profile_.strings.intern(*header.comm) : StringId(), header.pid,
-               header.tid};
-    heading_.labels = profile_.labels.intern(labels_);
+    heading_.labels = labels_of(header);
+    labels_ = profile_.labels[heading_.labels];
   }
   if ((deferred_cookie_ = header.deferred_cookie)) return true;
   heading_.time = header.time;
@@ -42,7 +51,7 @@ bool TextSession::begin(const HeaderLine& header) {
     heading_.event_name = event;
     heading_.event.reset();
   }
-  return context_.selection.empty() ||
+  return context_.selection.empty() || context_.wall ||
          context_.selection.accepts({header.comm, header.pid, header.tid, header.cpu, header.time});
 }
 

@@ -18,7 +18,7 @@ namespace inlinegrind {
 /// Sends a text's samples down the stream, from the processes that its side-band lines describe.
 class TextSession {
  public:
-  explicit TextSession(const ReadContext& context);
+  TextSession(const ReadContext& context, const std::string& input);
 
   /// Numbers the lines that add() takes.
   PrintedStacks& lines() { return printed_; }
@@ -54,6 +54,7 @@ class TextSession {
     std::vector<PrintedBranch> branches;
   };
 
+  LabelsId labels_of(const HeaderLine& header);
   SampledEvent event_of(const Heading& heading);
   void complete_deferred(uint64_t cookie, std::span<const PrintedFrame> user_frames);
   void send(Heading& heading, std::span<const PrintedFrame> frames,

@@ -33,7 +33,7 @@ bool Conversion::run() {
 
   Progress progress(!settings_.quiet && ::isatty(STDERR_FILENO) != 0, inputs.size());
   inputs.read({profile_, binaries_, pool_, diagnostics_, settings_.selection, Side::kCurrent,
-               settings_.repairs},
+               settings_.repairs, settings_.wall, settings_.joins_workers},
               progress.bytes_read());
   recount(drop_unsampled_events);
   if (!settings_.event.empty()) recount(keep_only_event, settings_.event);

@@ -7,6 +7,7 @@
 
 #include "base/read_files.h"
 #include "cli/recorder.h"
+#include "cli/span_reading.h"
 #include "formats/read_input.h"
 #include "passes/compare/base_runs.h"
 
@@ -83,8 +84,7 @@ void Inputs::read_side(const std::vector<std::string>& paths, const ReadContext&
   bool has_costs = false;
   for (const std::string& path : paths) {
     try {
-      if (events.read(context.side, [&] { read_input(path, name_of(path), context, progress); }))
-        has_costs = true;
+      if (events.read(context.side, [&] { read_one(path, context, progress); })) has_costs = true;
     } catch (const NoSamples& error) {
       if (++empty_inputs == paths.size()) throw;
       if (!recording_) context.diagnostics.warn("{}", error.what());
@@ -93,7 +93,16 @@ void Inputs::read_side(const std::vector<std::string>& paths, const ReadContext&
   }
   if (has_costs) return;
   throw Error("{}: no samples{}", paths.size() == 1 ? name_of(paths[0]) : "the inputs",
-              settings_.selection.empty() ? "" : " match the selection");
+              settings_.selection.empty() && !settings_.span ? "" : " match the selection");
+}
+
+void Inputs::read_one(const std::string& path, const ReadContext& context,
+                      std::atomic<uint64_t>* progress) const {
+  if (settings_.span) {
+    read_span(*settings_.span, path, name_of(path), context, progress);
+  } else {
+    read_input(path, name_of(path), context, progress);
+  }
 }
 
 std::string Inputs::name_of(const std::string& path) const {

@@ -29,6 +29,8 @@ class Inputs {
   void try_base(const std::string& path) const;
   void read_side(const std::vector<std::string>& paths, const ReadContext& context,
                  InputEvents& events, std::atomic<uint64_t>* progress) const;
+  void read_one(const std::string& path, const ReadContext& context,
+                std::atomic<uint64_t>* progress) const;
   std::string name_of(const std::string& path) const;
 
   const Settings& settings_;

@@ -57,6 +57,15 @@ constexpr std::array kRecording = {
            '\0', true},
 };
 
+constexpr std::array kWaiting = {
+    Option{"wall", "",
+           "Profile elapsed time, with waits for locks, input and the CPU. A recording must have "
+           "context switches, which --record and --attach then ask for."},
+    Option{"join-workers", "",
+           "Hang the stacks of OpenMP workers under the call that opened their region, and show "
+           "busy waits as [spinning]."},
+};
+
 constexpr std::array kNames = {
     Option{"no-inline", "", "Leave inlined functions inside their hosts."},
     Option{"inline", "",
@@ -82,9 +91,12 @@ constexpr std::array kChoosing = {
     Option{"only-pid", "PID", "Keep these processes; a comma-separated list.", '\0', true},
     Option{"only-tid", "TID", "Keep these threads; a comma-separated list.", '\0', true},
     Option{"only-comm", "NAME", "Keep the threads of this name.", '\0', true},
+    Option{"match-comm", "REGEX", "Keep the threads whose names match."},
     Option{"only-cpu", "CPU", "Keep these CPUs; a list such as 0,4-7.", '\0', true},
-    Option{"time", "FROM,TO",
-           "Keep this span, in seconds as perf script prints them. Either end may be empty."},
+    Option{
+        "time", "FROM,TO",
+        "Keep this span: seconds as perf script prints them, from the first sample as in +2s,+5s, "
+        "or shares as in 10%,50%. Either end may be empty."},
     Option{"focus", "REGEX", "Keep the stacks that have a matching function."},
     Option{"ignore", "REGEX", "Drop the stacks that have a matching function."},
 };
@@ -131,6 +143,7 @@ constexpr std::array kRunning = {
 std::vector<OptionSection> gather_sections() {
   std::vector<OptionGroup> groups = {{"Output", kOutput},
                                      {"Recording", kRecording},
+                                     {"Waiting and threads", kWaiting},
                                      {"Finding names", kNames},
                                      {"Choosing samples", kChoosing},
                                      {"Simplifying stacks", kSimplifying},

@@ -64,7 +64,8 @@ std::optional<RecordRequest> record_request(const OptionValues& options,
   RecordRequest request{.command = operands,
                         .seconds = duration_in(options),
                         .perf_arguments = options.all("perf-arg"),
-                        .keep = options.value("keep")};
+                        .keep = options.value("keep"),
+                        .wall = options.has("wall")};
   if (attaches) {
     request.pid =
         static_cast<int32_t>(options.count("attach", 1, std::numeric_limits<int32_t>::max(), 0));

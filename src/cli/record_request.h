@@ -18,6 +18,8 @@ struct RecordRequest {
   std::vector<std::string> perf_arguments;
   /// Where the recording stays; empty if it is kept only after a failure.
   std::string keep;
+  /// Whether waits are recorded too.
+  bool wall = false;
 
   /// The program's name, as messages give it.
   std::string program() const;

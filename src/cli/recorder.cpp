@@ -54,6 +54,11 @@ std::vector<std::string> perf_command(const RecordRequest& request, const std::s
   // and recent kernels refuse that.
   if (!may_profile_kernel()) add({"--user-callchains"});
   add(request.perf_arguments);
+  if (request.wall) {
+    // Naming any event takes away perf's default one.
+    if (!request.passes({"-e", "--event"})) add({"--event", "cpu-clock"});
+    add({"--switch-events", "--event", "context-switches/period=1/"});
+  }
   add({"--output", path});
   if (!request.pid) {
     add({"--"});

@@ -34,21 +34,21 @@ std::vector<int32_t> id_list(const OptionValues& options, std::string_view optio
 Selection selection_of(const OptionValues& options) {
   Selection selection{options.all("only-comm"), id_list(options, "only-pid"),
                       id_list(options, "only-tid"), id_list(options, "only-cpu")};
-  if (!options.has("time")) return selection;
-  const std::string span = options.value("time");
-  std::string_view to = span;
-  const std::string_view from = take_until(to, ',');
-  selection.from = from.empty() ? 0 : parse_seconds(from);
-  selection.to = to.empty() ? ~uint64_t{0} : parse_seconds(to);
-  if (!contains(span, ",") || !selection.from || !selection.to || selection.to < selection.from) {
-    reject_value("time", "FROM,TO in seconds, the earlier first", span);
-  }
-  // perf script prints microseconds, and an end copied from there should include its sample.
-  constexpr size_t kMicrosecondDigits = 6;
-  constexpr uint64_t kRestOfMicrosecond = 999;
-  if (contains(to, ".") && to.substr(to.find('.') + 1).size() == kMicrosecondDigits)
-    *selection.to += kRestOfMicrosecond;
+  if (const std::optional<NamePattern> pattern = pattern_of(options, "match-comm"))
+    selection.takes_thread = [kept = *pattern](std::string_view name) {
+      return kept.matches(name);
+    };
   return selection;
+}
+
+std::optional<TimeSpan> span_of(const OptionValues& options) {
+  if (!options.has("time")) return std::nullopt;
+  const std::optional<TimeSpan> span = TimeSpan::parse(options.value("time"));
+  if (!span) {
+    reject_value("time", "FROM,TO in seconds, as +2s,+5s or as 10%,50%, the earlier first",
+                 options.value("time"));
+  }
+  return span;
 }
 
 NamePolicy name_policy_of(const OptionValues& options) {
@@ -129,7 +129,10 @@ Settings::Settings(const OptionValues& options, const std::vector<std::string>& 
              {},
              options.value("kallsyms"),
              options.value("vmlinux")},
+      wall(options.has("wall")),
+      joins_workers(options.has("join-workers")),
       selection(selection_of(options)),
+      span(span_of(options)),
       event(options.value("event-filter")),
       filter(options),
       merges_threads(options.has("merge-threads")),
@@ -147,6 +150,8 @@ Settings::Settings(const OptionValues& options, const std::vector<std::string>& 
   if (options.has("fail-above")) fail_above = options.percentage("fail-above", 0);
   if (bases.empty() && (normalize || fail_above))
     throw UsageError(fmt::format("--{} needs --base", normalize ? "normalize" : "fail-above"));
+  if (wall && !selection.cpus.empty())
+    throw UsageError("--wall and --only-cpu contradict each other: a waiting thread is on no CPU");
   if (options.has("tolerance") && !strict) throw UsageError("--tolerance needs --strict");
   if (std::ranges::count(inputs, "-") + std::ranges::count(bases, "-") > 1)
     throw UsageError("standard input can be read only once");

@@ -6,6 +6,7 @@
 
 #include "cli/output_requests.h"
 #include "cli/record_request.h"
+#include "model/time_span.h"
 #include "passes/filters/filter.h"
 
 namespace inlinegrind {
@@ -25,7 +26,11 @@ struct Settings {
   bool use_binaries = true;
   bool repairs = true;
   SearchPaths search;
+  bool wall = false;
+  bool joins_workers = false;
+  /// Without its span of time, which may be another in each input.
   Selection selection;
+  std::optional<TimeSpan> span;
   std::string event;
   StackFilter filter;
   bool merges_threads = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "model/waiting.h"
 
 namespace inlinegrind {
 namespace {
@@ -24,10 +25,15 @@ bool is_wanted(const std::vector<Wanted>& wanted, const std::optional<Value>& va
 bool Selection::accepts(const SampleOrigin& origin) const {
   if ((from || to || survey != nullptr) && !origin.time) cannot_select("--time", "time");
   if (survey != nullptr && origin.time) {
-    *survey = {std::min(survey->first, *origin.time), std::max(survey->last, *origin.time)};
+    if (is_real_time(*origin.time))
+      *survey = {std::min(survey->first, *origin.time), std::max(survey->last, *origin.time)};
     return false;
   }
-  const bool thread = is_wanted(threads, origin.thread, "--only-comm", "thread name");
+  bool thread = is_wanted(threads, origin.thread, "--only-comm", "thread name");
+  if (takes_thread) {
+    if (!origin.thread) cannot_select("--match-comm", "thread name");
+    thread = (thread && !threads.empty()) || takes_thread(*origin.thread);
+  }
   const bool pid = is_wanted(pids, origin.pid, "--only-pid", "pid (perf script -F +pid prints it)");
   const bool tid = is_wanted(tids, origin.tid, "--only-tid", "tid");
   const bool cpu =

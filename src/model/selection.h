@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -36,10 +37,12 @@ struct Selection {
   std::optional<uint64_t> to;
   /// If set, no sample is accepted, and this grows to hold the times of all.
   TimeRange* survey = nullptr;
+  /// If set, the threads whose names it takes are wanted besides those in `threads`.
+  std::function<bool(std::string_view)> takes_thread;
 
   bool empty() const {
-    return threads.empty() && pids.empty() && tids.empty() && cpus.empty() && !from && !to &&
-           survey == nullptr;
+    return threads.empty() && !takes_thread && pids.empty() && tids.empty() && cpus.empty() &&
+           !from && !to && survey == nullptr;
   }
 
   /// Throws Error if `origin` lacks something that is selected on.

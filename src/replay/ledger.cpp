@@ -1,4 +1,5 @@
 #include "replay/ledger.h"
+#include "model/waiting.h"
 
 namespace inlinegrind {
 
@@ -19,8 +20,10 @@ void Ledger::add(const TimedSample& sample) {
 void Ledger::book(const TimedSample& sample, SampleId sum, EventId event, Cost cost) {
   profile_.add_cost(sum, event, cost);
   if (timelines_.empty() || !sample.time || profile_.events()[event].is_baseline()) return;
-  for (Timeline& timeline : timelines_)
-    timeline.add({*sample.time, sum, event, cost}, sample.duration);
+  for (Timeline& timeline : timelines_) {
+    if (timeline.detail() == TimeDetail::kEachSample || is_real_time(*sample.time))
+      timeline.add({*sample.time, sum, event, cost}, sample.duration);
+  }
 }
 
 void Ledger::finish() {

@@ -6,10 +6,15 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 
+#include "base/diagnostics.h"
 #include "model/profile.h"
+#include "model/selection.h"
 
 namespace inlinegrind {
+
+class BinaryStore;
 
 /// One event's share of a sample. Under leader sampling there are several.
 struct Charge {
@@ -29,6 +34,29 @@ struct TimedSample {
   std::span<const Charge> charges;
   /// For a wait, how long it lasted from `time` on.
   uint64_t duration = 0;
+  /// Those of the last frames, the ones that were unwound and their mark. 0 is unknown.
+  std::span<const uint64_t> stack_pointers;
+  /// How many samples a second perf aimed at, or 0.
+  uint64_t frequency = 0;
+};
+
+/// A step in a thread's life.
+struct ThreadChange {
+  enum class Kind : uint8_t {
+    /// It existed before the recording began. This has no time.
+    kFound,
+    kBorn,
+    kResumed,
+    kBlocked,
+    kPreempted,
+    kEnded,
+  };
+
+  Kind kind = Kind::kFound;
+  int32_t tid = 0;
+  uint64_t time = 0;
+  /// Null if the record does not tell.
+  LabelsId labels;
 };
 
 /// A stage. Calls never overlap, and mostly come in time order: deferred chains, late records and
@@ -37,11 +65,30 @@ class SampleSink {
  public:
   virtual ~SampleSink() = default;
   virtual void add(const TimedSample& sample) = 0;
+  /// Only the first stage hears these two. The first says that all switches were recorded, which
+  /// the second may never show.
+  virtual void expect_switches() {}
+  virtual void follow(const ThreadChange& /*change*/) {}
   /// Passes on whatever was held back.
   virtual void finish() = 0;
 };
 
+struct StreamSetup {
+  Profile& profile;
+  BinaryStore& binaries;
+  Diagnostics& diagnostics;
+  /// With `wall` the stream applies it, and readers send all samples: a wait that is wanted may
+  /// begin at one that is not.
+  const Selection& selection;
+  /// What messages call the input.
+  std::string input;
+  Side side = Side::kCurrent;
+  bool wall = false;
+  bool joins_stacks = false;
+  bool joins_workers = false;
+};
+
 /// The first stage of the chain for one input.
-std::unique_ptr<SampleSink> open_sample_stream(Profile& profile);
+std::unique_ptr<SampleSink> open_sample_stream(const StreamSetup& setup);
 
 }  // namespace inlinegrind

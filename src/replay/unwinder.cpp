@@ -99,7 +99,8 @@ class FrameStepper {
 }  // namespace
 
 Unwound Unwinder::unwind(const AddressSpace& space, Machine machine, Registers registers,
-                         std::string_view stack, std::vector<LocationId>& frames) {
+                         std::string_view stack, std::vector<LocationId>& frames,
+                         std::vector<uint64_t>& stack_pointers) {
   const bool is_arm = machine == Machine::kAarch64;
   const RegisterNames& names = is_arm ? kAarch64Registers : kX86Registers;
   FrameStepper stepper(names, registers, {registers[names.stack_pointer], stack});
@@ -122,6 +123,8 @@ Unwound Unwinder::unwind(const AddressSpace& space, Machine machine, Registers r
     // A signal handler returns to the trampoline's first byte, with no call before it.
     if (rule != nullptr && rule->signal_frame) location = locator_.locate(space, address, false);
     frames.push_back(location);
+    stack_pointers.push_back(registers.has(names.stack_pointer) ? registers[names.stack_pointer]
+                                                                : 0);
     if (rule != nullptr && rule->outermost) return result;
     if (rule != nullptr && rule->return_in_register && is_return && !rule->signal_frame)
       return ending(StackEnd::kNoRule);

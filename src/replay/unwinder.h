@@ -29,9 +29,11 @@ class Unwinder {
   Unwinder(Profile& profile, BinaryStore& binaries, Locator& locator)
       : profile_(profile), binaries_(binaries), locator_(locator) {}
 
-  /// Appends the user frames, leaf first. `registers` must hold the program counter.
+  /// Appends the user frames, leaf first, and for each its stack pointer or 0. `registers` must
+  /// hold the program counter.
   Unwound unwind(const AddressSpace& space, Machine machine, Registers registers,
-                 std::string_view stack, std::vector<LocationId>& frames);
+                 std::string_view stack, std::vector<LocationId>& frames,
+                 std::vector<uint64_t>& stack_pointers);
 
   /// aarch64: whether the link register still holds the return address at `leaf`.
   bool returns_by_register(LocationId leaf);

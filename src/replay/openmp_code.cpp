@@ -1,0 +1,90 @@
+#include "replay/openmp_code.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace inlinegrind {
+namespace {
+
+using Owner = OpenMpCode::Owner;
+
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes,
+                             [&](std::string_view prefix) { return text.starts_with(prefix); });
+}
+
+/// The symbols are for programs that were linked statically.
+Owner owner_by_name(std::string_view file, std::string_view symbol) {
+  if (starts_with_any(file, {"libgomp", "libomp.", "libomp-", "libiomp"}) ||
+      starts_with_any(symbol, {"GOMP_", "gomp_", "__kmp"}))
+    return Owner::kRuntime;
+  if (starts_with_any(file, {"libc.so", "libc-2", "libpthread", "ld-", "[vdso"}) ||
+      starts_with_any(symbol,
+                      {"start_thread", "__clone", "clone3", "__sched_yield", "sched_yield"}))
+    return Owner::kSystem;
+  return Owner::kProgram;
+}
+
+/// Distributions strip the runtimes, so a busy wait is known by the hint that its loop gives the
+/// processor: `pause` on x86-64, `yield` on aarch64.
+bool is_near_spin_hint(const ElfFile& file, ElfAddress address) {
+  constexpr uint64_t kLoopBytes = 48;
+  const std::string_view hint =
+      file.machine() == Machine::kAarch64 ? "\x3f\x20\x03\xd5" : "\xf3\x90";
+  return contains(file.code_at(address - kLoopBytes).substr(0, 2 * kLoopBytes), hint);
+}
+
+}  // namespace
+
+const OpenMpCode::Facts& OpenMpCode::facts_of(LocationId location) {
+  Facts& facts = facts_.grown_to(location);
+  if (facts.owner == Owner::kUnasked) facts = find_facts(profile_.locations[location]);
+  return facts;
+}
+
+OpenMpCode::Facts OpenMpCode::find_facts(const Location& location) {
+  const Module& module = profile_.modules()[location.module];
+  if (module.kind == ModuleKind::kUnknown) return {Owner::kNobody};
+  if (is_kernel(module.kind)) return {Owner::kKernel};
+
+  Facts facts{.host = {location.module, 0, {}}};
+  auto& [unused, start, name] = facts.host;
+  // What a bare printed address means is not known until the text has been read.
+  Binary* binary = location.naming != Naming::kPrintedAddress
+                       ? binaries_.get(profile_, location.module)
+                       : nullptr;
+  const ElfAddress address =
+      binary != nullptr ? binary->address_of(location.offset - (location.is_return ? 1 : 0))
+                        : ElfAddress();
+  if (location.frame) {
+    name = profile_.name_of(profile_.frames[profile_.outermost(location.frame)].function);
+    if (location.symbol_offset != Location::kNoSymbolOffset)
+      start = location.offset.value() - location.symbol_offset;
+  } else if (address.known()) {
+    if (const auto symbols = binary->symbols().at(address); !symbols.empty()) {
+      name = symbols.front().name;
+      start = symbols.front().range.begin.value();
+    }
+  }
+  facts.owner = owner_by_name(base_name(module.path), name);
+  if (facts.owner == Owner::kSystem) facts.spins = contains(name, "sched_yield");
+  if (facts.owner == Owner::kRuntime) {
+    facts.spins = name == "do_spin" || name == "cpu_relax" ||
+                  (address.known() && is_near_spin_hint(binary->file(), address));
+  }
+  return facts;
+}
+
+bool OpenMpCode::is_spinning(std::span<const LocationId> frames) {
+  bool spins = false;
+  for (const LocationId location : frames) {
+    const Facts& facts = facts_of(location);
+    spins = spins || facts.spins;
+    if (facts.owner == Owner::kRuntime) return spins;
+    if (facts.owner != Owner::kKernel && facts.owner != Owner::kSystem) break;
+  }
+  return false;
+}
+
+}  // namespace inlinegrind

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "model/profile.h"
+
+namespace inlinegrind {
+
+/// The waiting of one kind that the threads of one name did at one line.
+struct WaitingPlace {
+  /// Null if the input names no threads.
+  StringId thread;
+  size_t thread_count = 0;
+  /// The innermost call in the program's own code, as opposed to the system's libraries and
+  /// headers, or else the innermost outside the kernel. Its function is null without a stack.
+  Frame call;
+  /// The leaf of FunctionKind::kWait.
+  FunctionId reason;
+  Cost cost = 0;
+};
+
+/// The largest first.
+std::vector<WaitingPlace> waiting_places(const Profile& profile, EventId event);
+
+}  // namespace inlinegrind
