@@ -12,6 +12,7 @@
 #include "binary/binary_store.h"
 #include "model/profile.h"
 #include "model/selection.h"
+#include "passes/name_styles.h"
 #include "passes/renaming.h"
 #include "views/measure.h"
 
@@ -44,15 +45,10 @@ struct WriteContext {
   Diagnostics& diagnostics;
   /// Already applied to the profile. For a writer that asks the binaries more.
   const NamePolicy& names;
+  /// The style that the profile's names are in, and what they are in the others.
+  NameStyle style = NameStyle::kFull;
+  const Spellings& spellings;
   Weight weight = Weight::kPeriod;
-  /// Null if those are the names that the profile has.
-  const IdVector<FunctionId, StringId>* full_names = nullptr;
-
-  /// Whatever style the profile's names are in.
-  std::string_view full_name_of(FunctionId function) const {
-    return full_names != nullptr ? profile.strings[(*full_names)[function]]
-                                 : profile.name_of(function);
-  }
   /// Of measure(). Null unless two profiles are compared.
   const Noise* noise = nullptr;
   /// What --mine=DIR names.

@@ -60,7 +60,8 @@ class Annotator {
     const IdVector<FunctionId, Cost> costs = own_costs(profile_, event_);
     std::vector<FunctionId> chosen;
     for (const FunctionId id : costs.ids()) {
-      if (pattern_ ? pattern_->matches(profile_, id) : costs[id] != 0) chosen.push_back(id);
+      if (pattern_ ? pattern_->matches(context_.spellings, id) : costs[id] != 0)
+        chosen.push_back(id);
     }
     std::stable_sort(chosen.begin(), chosen.end(),
                      [&](FunctionId left, FunctionId right) { return costs[left] > costs[right]; });

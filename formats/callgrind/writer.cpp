@@ -134,7 +134,7 @@ class CallgrindWriter {
     }
     pool_.for_each(2, [&](size_t task, size_t) {
       if (task == 0 && profile_.shape() == Shape::kCallGraph) instances_.emplace(profile_);
-      if (task == 1) names_.emplace(profile_);
+      if (task == 1) names_.emplace(profile_, context.style);
     });
     with_addresses_ =
         std::any_of(profile_.locations.begin(), profile_.locations.end(),

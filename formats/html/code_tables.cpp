@@ -32,7 +32,7 @@ Json CodeTables::json() const {
 Json CodeTables::functions_json() const {
   const auto column = [&](auto project) { return json_list(functions_, project); };
   const auto full_name = [&](FunctionId id) {
-    const std::string_view full = context_.full_name_of(id);
+    const std::string full = context_.spellings.of(id, NameStyle::kFull);
     return full == profile_.name_of(id) ? "" : full;
   };
   const auto module_path = [&](FunctionId id) -> std::string_view {

@@ -2,8 +2,10 @@
 
 #include "base/text.h"
 #include "formats/report/figures.h"
+#include "formats/report/group_tables.h"
 #include "formats/report/report.h"
 #include "formats/report/title.h"
+#include "formats/report/wait_table.h"
 #include "views/frame_tree.h"
 #include "views/function_labels.h"
 #include "views/noise.h"
@@ -18,6 +20,7 @@ using Column = Figures::Column;
 struct ReportOptions {
   bool top_down = false;
   double limit_percent = 1;
+  std::vector<Grouping> groupings;
 };
 
 class Report {
@@ -31,10 +34,24 @@ class Report {
         figures_(profile_, measure_, screen_),
         samples_(measure_.samples_with_cost(profile_)),
         totals_(function_totals(profile_, measure_, samples_)),
-        labels_(function_labels(profile_, totals_, context.names.style)) {}
+        labels_(function_labels(profile_, totals_, context.style)) {}
 
   void write() {
+    const auto least =
+        static_cast<Cost>(options_.limit_percent * static_cast<double>(figures_.whole()) / 100);
+    GroupTables groups(context_, figures_, labels_, least, screen_);
+    // Scripts that read a report expect its first tables where they have always been.
+    const bool leads_with_summary = screen_.width() != 0;
     write_title(context_, figures_, screen_);
+    if (leads_with_summary && options_.groupings.empty()) groups.write_summary();
+    for (const Grouping grouping : options_.groupings) groups.write(grouping);
+    write_wait_table(context_, figures_, labels_, least, screen_);
+    write_functions();
+    if (!leads_with_summary && options_.groupings.empty()) groups.write_summary();
+  }
+
+ private:
+  void write_functions() {
     const std::vector<FunctionId> by_self = write_table(&FunctionCosts::self, "self");
     write_table(&FunctionCosts::inclusive, "inclusive");
     if (options_.top_down) return write_top_down();
@@ -45,7 +62,6 @@ class Report {
     for (const FunctionId function : by_self) write_callers(function, ending_in[function]);
   }
 
- private:
   /// The cost that a row is there for.
   struct Subject {
     Cost cost;
@@ -205,10 +221,13 @@ class Report {
 }  // namespace
 
 Writer configure_report(const OptionValues& options) {
-  const ReportOptions chosen{options.has("top-down"), options.percentage("limit", 1)};
+  const ReportOptions chosen{options.has("top-down"), options.percentage("limit", 1),
+                             groupings_of(options)};
   return {[chosen](const WriteContext& context, Output& output) {
-    Report(context, chosen, output).write();
-  }};
+            Report(context, chosen, output).write();
+          },
+          {.time = chosen.groupings.empty() ? TimeDetail::kNone : TimeDetail::kBuckets,
+           .inputs = true}};
 }
 
 }  // namespace inlinegrind

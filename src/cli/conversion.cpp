@@ -47,17 +47,11 @@ bool Conversion::run() {
     throw Error("--strict: there were losses, so nothing is written");
 
   // Estimating stacks uses up a call graph's arcs, so the formats that can show those go first.
-  const WriteContext context{.profile = profile_,
-                             .binaries = binaries_,
-                             .pool = pool_,
-                             .diagnostics = diagnostics_,
-                             .names = settings_.names,
-                             .weight = settings_.weight,
-                             .noise = noise_ ? &*noise_ : nullptr,
-                             .own_directories = settings_.filter.own_directories};
-  outputs.write_those_ready(context, progress);
-  if (!outputs.all_written()) apply(estimate_stacks, diagnostics_);
-  outputs.write_those_ready(context, progress);
+  write(outputs, progress);
+  if (!outputs.all_written()) {
+    apply(estimate_stacks, diagnostics_);
+    write(outputs, progress);
+  }
   const std::vector<std::string> failures = judge_growth();
   RewriteWatch::check();
   outputs.commit();
@@ -94,7 +88,7 @@ void Conversion::transform() {
   } else {
     compare();
   }
-  apply(apply_spellings, settings_.names);
+  apply(map_sources, settings_.names);
 }
 
 void Conversion::compare() {
@@ -118,10 +112,31 @@ void Conversion::filter() {
   if (settings_.merges_threads) apply(merge_threads);
 }
 
+void Conversion::write(Outputs& outputs, Progress& progress) {
+  Spellings spellings(profile_);
+  const auto context_in = [&](NameStyle style) {
+    spellings.apply(profile_, style);
+    return WriteContext{.profile = profile_,
+                        .binaries = binaries_,
+                        .pool = pool_,
+                        .diagnostics = diagnostics_,
+                        .names = settings_.names,
+                        .style = style,
+                        .spellings = spellings,
+                        .weight = settings_.weight,
+                        .noise = noise_ ? &*noise_ : nullptr,
+                        .own_directories = settings_.filter.own_directories};
+  };
+  outputs.write_those_ready(profile_.shape(), context_in, progress);
+  spellings.apply(profile_, NameStyle::kFull);
+}
+
 std::vector<std::string> Conversion::judge_growth() {
   if (!settings_.fail_above || !noise_) return {};
   apply(estimate_stacks, diagnostics_);
-  return gate_failures(profile_, {profile_, settings_.weight}, *noise_, *settings_.fail_above);
+  Spellings(profile_).apply(profile_, settings_.style_in_messages);
+  return gate_failures(profile_, {profile_, settings_.weight}, *noise_, *settings_.fail_above,
+                       settings_.style_in_messages);
 }
 
 Conversion::Conversion(const Settings& settings, Diagnostics& diagnostics)

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/outputs.h"
 #include "cli/progress.h"
 #include "cli/settings.h"
 #include "model/invariants.h"
@@ -41,6 +42,7 @@ class Conversion {
   void transform();
   void compare();
   void filter();
+  void write(Outputs& outputs, Progress& progress);
   std::vector<std::string> judge_growth();
   void print_summary(const std::vector<std::string>& totals, const Progress& progress) const;
 

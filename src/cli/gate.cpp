@@ -19,7 +19,7 @@ std::string declaration_of(const Profile& profile, FunctionId id) {
 }  // namespace
 
 std::vector<std::string> gate_failures(const Profile& profile, const Measure& measure,
-                                       const Noise& noise, double limit_percent) {
+                                       const Noise& noise, double limit_percent, NameStyle style) {
   const Cost whole = measure.whole(profile);
   const std::vector<Regression> regressions =
       find_regressions(profile, measure, noise, limit_percent * static_cast<double>(whole) / 100);
@@ -27,8 +27,7 @@ std::vector<std::string> gate_failures(const Profile& profile, const Measure& me
 
   const Event& event = profile.events()[measure.after];
   const auto labels = function_labels(
-      profile, function_totals(profile, measure, measure.samples_with_cost(profile)),
-      NameStyle::kFull);
+      profile, function_totals(profile, measure, measure.samples_with_cost(profile)), style);
   std::vector<std::string> lines = {printable(fmt::format(
       "--fail-above: {} grew by more than {}% of the base's total, and beyond noise:", event.name,
       limit_percent))};

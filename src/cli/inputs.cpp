@@ -10,6 +10,7 @@
 #include "cli/span_reading.h"
 #include "formats/read_input.h"
 #include "passes/compare/base_runs.h"
+#include "passes/merged_header.h"
 
 namespace inlinegrind {
 
@@ -82,6 +83,9 @@ void Inputs::read_side(const std::vector<std::string>& paths, const ReadContext&
   // One of many may well be empty: an idle rank's, or the last file of perf's --switch-output.
   size_t empty_inputs = 0;
   bool has_costs = false;
+  std::optional<MergedHeader> header;
+  if (paths.size() > 1 && !recording_ && context.side == Side::kCurrent)
+    header.emplace(context.profile.metadata);
   for (const std::string& path : paths) {
     try {
       if (events.read(context.side, [&] { read_one(path, context, progress); })) has_costs = true;
@@ -90,7 +94,9 @@ void Inputs::read_side(const std::vector<std::string>& paths, const ReadContext&
       if (!recording_) context.diagnostics.warn("{}", error.what());
     }
     if (tells_apart) context.profile.end_input(name_of(path));
+    if (header) header->end_input();
   }
+  if (header) header->finish();
   if (has_costs) return;
   throw Error("{}: no samples{}", paths.size() == 1 ? name_of(paths[0]) : "the inputs",
               settings_.selection.empty() && !settings_.span ? "" : " match the selection");

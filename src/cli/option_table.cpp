@@ -38,7 +38,12 @@ constexpr std::array kOutput = {
            'o', true},
     Option{"open", "",
            "Show the result: callgrind in KCachegrind or QCachegrind, and a page in the browser."},
-    Option{"short-names", "", "Drop template arguments and parameter lists."},
+    Option{"names", "STYLE",
+           "How functions are named. Readable is what a programmer would write, and the default on "
+           "a terminal, with --open and in pages; elsewhere it is full. Short has no template "
+           "arguments or parameters.",
+           '\0', false, "readable full short"},
+    Option{"short-names", "", "The same as --names short."},
     Option{"source-map", "OLD=NEW",
            "Replace the directory OLD by NEW in the paths of source files.", '\0', true},
     Option{"weight", "WEIGHT",

@@ -15,6 +15,7 @@ struct OutputRequest {
   bool is_default = false;
   /// For a recording's default output, which replaces no earlier one: what the name is made from.
   std::string numbered_stem;
+  NameStyle style = NameStyle::kFull;
 
   /// That name for the first recording, the second and so on.
   std::string numbered_path(size_t number) const;

@@ -1,10 +1,11 @@
 #include "cli/outputs.h"
-#include "cli/overwriting.h"
-#include "cli/pager.h"
 
 #include <unistd.h>
 
 #include <algorithm>
+
+#include "cli/overwriting.h"
+#include "cli/pager.h"
 
 namespace inlinegrind {
 
@@ -15,13 +16,15 @@ Outputs::Outputs(std::span<const OutputRequest> requests, bool pages) {
   }
 }
 
-void Outputs::write_those_ready(const WriteContext& context, Progress& progress) {
-  const bool has_stacks = context.profile.shape() == Shape::kStacks;
+void Outputs::write_those_ready(Shape shape,
+                                const std::function<WriteContext(NameStyle)>& context_in,
+                                Progress& progress) {
+  const bool has_stacks = shape == Shape::kStacks;
   for (auto& [request, path, output, written] : results_) {
     if (written || (request.writer.needs.stacks && !has_stacks)) continue;
     progress.begin(fmt::format("write {}", request.format->name));
     if (is_standard_output(path)) progress.hide();
-    request.writer.write(context, output);
+    request.writer.write(context_in(request.style), output);
     output.close();
     written = true;
   }

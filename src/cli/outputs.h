@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <span>
 
 #include "cli/output_requests.h"
@@ -15,8 +16,9 @@ class Outputs {
   /// With `pages`, what goes to a terminal waits for show_held().
   Outputs(std::span<const OutputRequest> requests, bool pages);
 
-  /// Writes those still unwritten whose needs the profile meets.
-  void write_those_ready(const WriteContext& context, Progress& progress);
+  /// Writes those still unwritten that can show a profile of this shape.
+  void write_those_ready(Shape shape, const std::function<WriteContext(NameStyle)>& context_in,
+                         Progress& progress);
   bool all_written() const;
   /// Throws, before any file appears, if one would replace something that has been read.
   void commit();

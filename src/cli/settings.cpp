@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -36,7 +37,7 @@ Selection selection_of(const OptionValues& options) {
                       id_list(options, "only-tid"), id_list(options, "only-cpu")};
   if (const std::optional<NamePattern> pattern = pattern_of(options, "match-comm"))
     selection.takes_thread = [kept = *pattern](std::string_view name) {
-      return kept.matches(name);
+      return kept.is_found_in(name);
     };
   return selection;
 }
@@ -54,8 +55,7 @@ std::optional<TimeSpan> span_of(const OptionValues& options) {
 NamePolicy name_policy_of(const OptionValues& options) {
   if (options.has("inline") && options.has("no-inline"))
     throw UsageError("--inline and --no-inline contradict each other");
-  NamePolicy policy{.inlines = !options.has("no-inline"),
-                    .style = options.has("short-names") ? NameStyle::kShort : NameStyle::kFull};
+  NamePolicy policy{.inlines = !options.has("no-inline")};
   if (options.value("inline-source") == "dwarf") policy.inline_source = InlineSource::kDwarf;
   if (options.value("inline-source") == "probes") policy.inline_source = InlineSource::kProbes;
   for (const std::string& mapping : options.all("source-map")) {
@@ -64,6 +64,20 @@ NamePolicy name_policy_of(const OptionValues& options) {
     policy.source_map.push_back({mapping.substr(0, equals), mapping.substr(equals + 1)});
   }
   return policy;
+}
+
+std::optional<NameStyle> name_style_of(const OptionValues& options) {
+  const std::string style = options.value("names");
+  if (options.has("short-names") && !style.empty() && style != "short")
+    throw UsageError(fmt::format("--short-names and --names {} contradict each other", style));
+  if (options.has("short-names") || style == "short") return NameStyle::kShort;
+  if (style.empty()) return std::nullopt;
+  return style == "full" ? NameStyle::kFull : NameStyle::kReadable;
+}
+
+bool is_looked_at(const OutputRequest& output) {
+  return output.writer.needs.readable_names ||
+         (is_standard_output(output.path) && ::isatty(STDOUT_FILENO) != 0);
 }
 
 size_t viewable_among(const std::vector<OutputRequest>& outputs) {
@@ -160,6 +174,12 @@ Settings::Settings(const OptionValues& options, const std::vector<std::string>& 
   outputs = output_requests(options, source, recording.has_value());
   idle_options = idle_among(options, outputs);
   if (options.has("open")) opened = viewable_among(outputs);
+  const std::optional<NameStyle> style = name_style_of(options);
+  style_in_messages = style.value_or(NameStyle::kReadable);
+  for (size_t index = 0; index < outputs.size(); ++index) {
+    const bool is_for_people = index == opened || is_looked_at(outputs[index]);
+    outputs[index].style = style.value_or(is_for_people ? NameStyle::kReadable : NameStyle::kFull);
+  }
   search.input_directories = directories_of(inputs);
 }
 

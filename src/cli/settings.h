@@ -38,6 +38,7 @@ struct Settings {
   /// In percent.
   std::optional<double> fail_above;
   NamePolicy names;
+  NameStyle style_in_messages = NameStyle::kReadable;
   Weight weight = Weight::kPeriod;
 
   size_t jobs = 1;

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
 // The spellings of a function's name.
 namespace inlinegrind {
+
+enum class NameStyle : uint8_t { kFull, kReadable, kShort };
 
 /// Whether `symbol` is in the mangling of C++, Rust, D or OCaml.
 bool is_mangled(std::string_view symbol);

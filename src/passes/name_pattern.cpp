@@ -2,6 +2,9 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
+#include <array>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "model/names.h"
@@ -17,9 +20,12 @@ bool NamePattern::is_found_in(std::string_view text) const {
   return re2::RE2::PartialMatch({text.data(), text.size()}, *expression_);
 }
 
-bool NamePattern::matches(const Profile& profile, FunctionId function) const {
-  const std::string_view name = profile.name_of(function);
-  return is_found_in(name) || is_found_in(without_signature(name));
+bool NamePattern::matches(const Spellings& spellings, FunctionId function) const {
+  return std::ranges::any_of(std::array{NameStyle::kFull, NameStyle::kShort, NameStyle::kReadable},
+                             [&](NameStyle style) {
+                               const std::string name = spellings.of(function, style);
+                               return is_found_in(name) || is_found_in(without_signature(name));
+                             });
 }
 
 bool NamePattern::matches_path(std::string_view path) const {

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "base/options.h"
-#include "model/profile.h"
+#include "passes/name_styles.h"
 
 namespace re2 {
 class RE2;
@@ -21,12 +21,12 @@ class NamePattern {
   explicit NamePattern(const std::string& expression);
 
   /// Searches each spelling of the name, so that "^f$" finds f(int).
-  bool matches(const Profile& profile, FunctionId function) const;
+  bool matches(const Spellings& spellings, FunctionId function) const;
   /// Searches the path both whole and without its directories.
   bool matches_path(std::string_view path) const;
+  bool is_found_in(std::string_view text) const;
 
  private:
-  bool is_found_in(std::string_view text) const;
   std::shared_ptr<const re2::RE2> expression_;
 };
 

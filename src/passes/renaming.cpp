@@ -3,21 +3,11 @@
 #include <filesystem>
 
 #include "base/text.h"
-#include "model/names.h"
 
 namespace inlinegrind {
-namespace {
-
-void shorten_names(Profile& profile) {
-  for (const FunctionId id : profile.functions.ids()) {
-    Function function = profile.functions[id];
-    profile.set_linkage_name(id, profile.linkage_name_of(id));
-    function.name = profile.strings.intern(short_name(readable_name(profile.name_of(id))));
-    profile.functions.replace(id, function);
-  }
-}
 
 void map_sources(Profile& profile, const NamePolicy& policy) {
+  if (policy.source_map.empty()) return;
   absl::flat_hash_map<StringId, StringId> mapped;
   const auto map_file = [&](auto& table) {
     for (const auto id : table.ids()) {
@@ -31,8 +21,6 @@ void map_sources(Profile& profile, const NamePolicy& policy) {
   map_file(profile.functions);
   map_file(profile.frames);
 }
-
-}  // namespace
 
 std::string NamePolicy::path(std::string_view recorded) const {
   if (recorded.empty()) return {};
@@ -58,11 +46,6 @@ void drop_inlined_frames(Profile& profile) {
     profile.locations.replace(id, location);
   }
   profile.metadata.remove(Remark::kInliningEstimated);
-}
-
-void apply_spellings(Profile& profile, const NamePolicy& policy) {
-  if (!policy.source_map.empty()) map_sources(profile, policy);
-  if (policy.style == NameStyle::kShort) shorten_names(profile);
 }
 
 }  // namespace inlinegrind

@@ -10,19 +10,16 @@
 // Passes that change what locations are called, and move no cost between them.
 namespace inlinegrind {
 
-enum class NameStyle : uint8_t { kFull, kReadable, kShort };
-
 struct SourceMapping {
   std::string from;
   std::string to;
 };
 
-/// Which frames an address has, and how their names and paths are spelled. The passes apply it to
+/// Which frames an address has, and how their paths are spelled. The passes apply it to
 /// the profile, and a writer to what it asks the binaries itself.
 struct NamePolicy {
   InlineSource inline_source = InlineSource::kAuto;
   bool inlines = true;
-  NameStyle style = NameStyle::kFull;
   /// Replaces leading directories of source files. The first mapping that fits a file is used.
   std::vector<SourceMapping> source_map;
 
@@ -36,8 +33,6 @@ struct NamePolicy {
 /// Leaves each location its outermost frame.
 void drop_inlined_frames(Profile& profile);
 
-/// Spells names and source paths as `policy` says. Functions that end up with one name stay
-/// different functions.
-void apply_spellings(Profile& profile, const NamePolicy& policy);
+void map_sources(Profile& profile, const NamePolicy& policy);
 
 }  // namespace inlinegrind

@@ -39,7 +39,9 @@ IdVector<FunctionId, std::string> function_labels(const Profile& profile,
       alike;
   for (const FunctionId id : totals.ids()) {
     const Function& function = profile.functions[id];
-    labels[id] = spelled(profile, id, Spelling::kPlain);
+    // A readable name has only what tells it from the others.
+    labels[id] = spelled(profile, id,
+                         style == NameStyle::kReadable ? Spelling::kSignature : Spelling::kPlain);
     const std::string place(function.file != kEmptyString
                                 ? base_name(profile.strings[function.file])
                                 : module_of(profile, id));
@@ -51,6 +53,7 @@ IdVector<FunctionId, std::string> function_labels(const Profile& profile,
     size_t most_apart = 1;
     for (const Spelling spelling :
          {Spelling::kSignature, Spelling::kLinkageName, Spelling::kWithModule}) {
+      if (style == NameStyle::kReadable && spelling == Spelling::kSignature) continue;
       std::set<std::string> names;
       for (const FunctionId id : functions) names.insert(spelled(profile, id, spelling));
       if (names.size() <= most_apart) continue;

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "passes/renaming.h"
+#include "model/names.h"
 #include "views/function_totals.h"
 
 namespace inlinegrind {

@@ -4,28 +4,22 @@
 #include <map>
 #include <set>
 
+#include "passes/filters/own_code.h"
+
 namespace inlinegrind {
 namespace {
 
-bool is_system_file(std::string_view path) {
-  return path.starts_with("/lib") || path.starts_with("/usr/lib") ||
-         path.starts_with("/usr/include") || path.starts_with("/rustc/");
-}
-
-Frame own_call_in(const Profile& profile, StackId stack) {
+Frame own_call_in(const Profile& profile, const OwnCode& own, StackId stack) {
   Frame fallback;
   for (; stack; stack = profile.stacks[stack].caller) {
     const Location& location = profile.locations[profile.stacks[stack].location];
-    const Module& module = profile.modules()[location.module];
-    if (is_kernel(module.kind)) continue;
+    if (is_kernel(profile.modules()[location.module].kind)) continue;
     for (FrameId id = location.frame; id; id = profile.frames[id].inlined_into) {
       const Frame& frame = profile.frames[id];
       if (profile.functions[frame.function].kind != FunctionKind::kCode) continue;
       const Frame call{frame.function, frame.file, frame.line};
       if (!fallback.function) fallback = call;
-      if (!is_system_file(module.path) && !is_system_file(profile.strings[frame.file]) &&
-          !profile.name_of(frame.function).starts_with("std::"))
-        return call;
+      if (own.functions[frame.function]) return call;
     }
   }
   return fallback;
@@ -33,7 +27,9 @@ Frame own_call_in(const Profile& profile, StackId stack) {
 
 }  // namespace
 
-std::vector<WaitingPlace> waiting_places(const Profile& profile, EventId event) {
+std::vector<WaitingPlace> waiting_places(const Profile& profile, EventId event,
+                                         std::span<const std::string> own_directories) {
+  std::optional<OwnCode> own;
   struct Sum {
     WaitingPlace place;
     std::set<std::pair<InputId, std::optional<int32_t>>> threads;
@@ -46,7 +42,8 @@ std::vector<WaitingPlace> waiting_places(const Profile& profile, EventId event) 
     const StackNode& leaf = profile.stacks[stack];
     if (profile.kind_at(leaf.location) != FunctionKind::kWait) continue;
     const Labels& labels = profile.labels[labels_id];
-    const Frame call = own_call_in(profile, leaf.caller);
+    if (!own) own = find_own_code(profile, own_directories);
+    const Frame call = own_call_in(profile, *own, leaf.caller);
     const FunctionId reason = profile.innermost_function(leaf.location);
     Sum& sum = sums[{labels.thread, call.function, call.file, call.line, reason}];
     sum.threads.emplace(labels.input, labels.tid);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+#include <string>
 #include <vector>
 
 #include "model/profile.h"
@@ -11,15 +13,16 @@ struct WaitingPlace {
   /// Null if the input names no threads.
   StringId thread;
   size_t thread_count = 0;
-  /// The innermost call in the program's own code, as opposed to the system's libraries and
-  /// headers, or else the innermost outside the kernel. Its function is null without a stack.
+  /// The innermost call in the program's own code, or else the innermost outside the kernel. Its
+  /// function is null without a stack.
   Frame call;
   /// The leaf of FunctionKind::kWait.
   FunctionId reason;
   Cost cost = 0;
 };
 
-/// The largest first.
-std::vector<WaitingPlace> waiting_places(const Profile& profile, EventId event);
+/// The largest first. `own_directories` are as for find_own_code().
+std::vector<WaitingPlace> waiting_places(const Profile& profile, EventId event,
+                                         std::span<const std::string> own_directories);
 
 }  // namespace inlinegrind

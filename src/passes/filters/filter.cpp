@@ -61,11 +61,12 @@ class Filtering {
                       ? "known to be your own; name your sources with --mine=DIR"
                       : "from the directories given; -f json lists the functions' files");
     }
+    const Spellings spellings(profile_);
     const auto files = source_files_of_functions(profile_);
     for (const FunctionId id : profile_.functions.ids()) {
       const Function& function = profile_.functions[id];
       const auto is_named = [&](const std::optional<NamePattern>& pattern) {
-        return pattern && pattern->matches(profile_, id);
+        return pattern && pattern->matches(spellings, id);
       };
       const auto is_at = [](const std::optional<NamePattern>& pattern, std::string_view path) {
         return pattern && !path.empty() && pattern->matches_path(path);

@@ -10,8 +10,8 @@
 
 namespace inlinegrind {
 
-FunctionNames::FunctionNames(const Profile& profile)
-    : full_(profile.functions.size()), brief_(profile.functions.size()) {
+FunctionNames::FunctionNames(const Profile& profile, NameStyle style)
+    : style_(style), full_(profile.functions.size()), brief_(profile.functions.size()) {
   IdVector<FunctionId, bool> used(profile.functions.size());
   for (const Location& location : profile.locations) {
     for (FrameId frame = location.frame; frame; frame = profile.frames[frame].inlined_into)

@@ -47,7 +47,7 @@ NodeId StackNodes::stand_in(NodeId original, NodeId other, StandInKind kind) {
   NodeId& node = stand_ins_[{original, other, kind}];
   if (!node) {
     CallGraph::Node copy = graph_.nodes[original];
-    copy.name = name_of({kind, copy.name}, brief_names_[other]);
+    copy.name = name_of({kind, copy.name, brief_names_[other]}, names_.style());
     node = add(std::move(copy), "");
   }
   return node;

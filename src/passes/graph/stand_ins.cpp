@@ -1,23 +1,33 @@
 #include "passes/graph/stand_ins.h"
 
+#include "base/text.h"
+
 namespace inlinegrind {
 namespace {
 
-std::string_view marker_of(StandInKind kind) {
-  return kind == StandInKind::kCalled ? "'2 (from " : "'2 (calling ";
+constexpr std::string_view kLeadingMark = "[again] ";
+
+/// What stands between the two names.
+std::string_view joint_of(StandInKind kind, bool mark_leads) {
+  const std::string_view joint = kind == StandInKind::kCalled ? "'2 (from " : "'2 (calling ";
+  return mark_leads ? joint.substr(joint.find(' ')) : joint;
 }
 
 }  // namespace
 
-std::string name_of(const StandIn& stand_in, std::string_view other) {
-  return fmt::format("{}{}{})", stand_in.original, marker_of(stand_in.kind), other);
+std::string name_of(const StandIn& stand_in, NameStyle style) {
+  const bool mark_leads = style == NameStyle::kReadable;
+  return fmt::format("{}{}{}{})", mark_leads ? kLeadingMark : "", stand_in.original,
+                     joint_of(stand_in.kind, mark_leads), stand_in.other);
 }
 
 std::optional<StandIn> parse_stand_in(std::string_view name) {
-  if (!name.ends_with(')')) return std::nullopt;
+  if (!consume_suffix(name, ")")) return std::nullopt;
+  const bool mark_leads = consume_prefix(name, kLeadingMark);
   for (const StandInKind kind : {StandInKind::kCalled, StandInKind::kCalling}) {
-    if (const size_t marker = name.find(marker_of(kind)); marker != std::string_view::npos)
-      return StandIn{kind, name.substr(0, marker)};
+    const std::string_view joint = joint_of(kind, mark_leads);
+    if (const size_t at = name.find(joint); at != std::string_view::npos)
+      return StandIn{kind, name.substr(0, at), name.substr(at + joint.size())};
   }
   return std::nullopt;
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "model/names.h"
 #include "model/profile.h"
 
 namespace inlinegrind {
@@ -14,9 +15,9 @@ namespace inlinegrind {
 constexpr std::string_view kAllThreadsName = "[all]";
 
 enum class StandInKind : uint8_t {
-  /// The leaf "f'2 (from g)".
+  /// The leaf "f'2 (from g)", or among readable names "[again] f (from g)".
   kCalled,
-  /// The root "g'2 (calling f)".
+  /// The root "g'2 (calling f)", or "[again] g (calling f)".
   kCalling,
 };
 
@@ -24,10 +25,11 @@ struct StandIn {
   StandInKind kind;
   /// The name of the function that it stands for.
   std::string_view original;
+  /// That of the function at the other end of the call.
+  std::string_view other;
 };
 
-/// `other` is the function at the other end of the call.
-std::string name_of(const StandIn& stand_in, std::string_view other);
+std::string name_of(const StandIn& stand_in, NameStyle style);
 std::optional<StandIn> parse_stand_in(std::string_view name);
 
 /// In a call graph that was read back, gives the calls of stand-ins to the functions that they

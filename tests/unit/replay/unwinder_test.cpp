@@ -115,8 +115,11 @@ class Model {
   }
 
   Unwound unwind(const Snapshot& snapshot, std::vector<LocationId>& frames) {
-    return unwinder_.unwind(code.space, Machine::kX86_64, snapshot.registers, snapshot.stack,
-                            frames);
+    std::vector<uint64_t> stack_pointers;
+    const Unwound unwound = unwinder_.unwind(code.space, Machine::kX86_64, snapshot.registers,
+                                             snapshot.stack, frames, stack_pointers);
+    CHECK(stack_pointers.size() == frames.size());
+    return unwound;
   }
 
   test::Random random{1};

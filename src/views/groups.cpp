@@ -1,0 +1,112 @@
+#include "views/groups.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+
+namespace inlinegrind {
+namespace {
+
+/// Ids repeat across machines, so they count only within an input. A thread's name, which may
+/// change, identifies it only where there is no id.
+using Key = std::tuple<InputId, std::optional<int32_t>, StringId, ModuleId>;
+
+std::optional<int32_t> id_in(const Labels& labels, Grouping grouping) {
+  if (grouping == Grouping::kThread) return labels.tid ? labels.tid : labels.pid;
+  return labels.pid ? labels.pid : labels.tid;
+}
+
+/// The place of a sample's own cost. A mark of waiting belongs to the code that waited.
+ModuleId module_of(const Profile& profile, StackId stack) {
+  while (stack && profile.kind_at(profile.stacks[stack].location) == FunctionKind::kWait)
+    stack = profile.stacks[stack].caller;
+  return stack ? profile.locations[profile.stacks[stack].location].module : kUnknownModule;
+}
+
+Key key_of(const Profile& profile, const Sample& sample, Grouping grouping) {
+  const Labels& labels = profile.labels[sample.labels];
+  if (grouping == Grouping::kModule) return {{}, {}, {}, module_of(profile, sample.stack)};
+  if (grouping == Grouping::kInput) return {labels.input, {}, {}, {}};
+  const std::optional<int32_t> id = id_in(labels, grouping);
+  return {labels.input, id, id ? StringId() : labels.thread, {}};
+}
+
+/// Of the names that a thread had, the one with the most cost. A process prefers its first
+/// thread's.
+std::string_view thread_name(const Profile& profile, const Measure& measure, const Group& group,
+                             Grouping grouping) {
+  std::map<StringId, std::pair<bool, Cost>> claims;
+  for (const SampleId sample : group.samples) {
+    const Labels& labels = profile.labels[profile.samples()[sample].labels];
+    auto& [is_leader, cost] = claims[labels.thread];
+    is_leader = is_leader || (grouping == Grouping::kProcess && labels.pid == labels.tid);
+    cost += std::abs(measure.of(profile.costs(sample)));
+  }
+  const StringId name =
+      std::ranges::max_element(claims, {}, [](const auto& claim) { return claim.second; })->first;
+  return name ? profile.strings[name] : "[unnamed]";
+}
+
+std::string name_of(const Profile& profile, const Measure& measure, const Group& group,
+                    Grouping grouping) {
+  const auto [input, id, thread, module] =
+      key_of(profile, profile.samples()[group.samples.front()], grouping);
+  if (grouping == Grouping::kModule)
+    return module == kUnknownModule ? "[unknown]"
+                                    : std::string(base_name(profile.modules()[module].path));
+  if (grouping == Grouping::kInput) return input ? profile.inputs()[input] : "[unknown]";
+  std::string name(thread_name(profile, measure, group, grouping));
+  if (id) name += fmt::format(" {}", *id);
+  if (input && profile.inputs().size() > 1) name += " in " + profile.inputs()[input];
+  return name;
+}
+
+}  // namespace
+
+std::vector<Group> groups_of(const Profile& profile, const Measure& measure, Grouping grouping) {
+  std::vector<Group> groups;
+  absl::flat_hash_map<Key, size_t> index;
+  for (const SampleId sample : measure.samples_in(profile)) {
+    const auto [entry, is_new] =
+        index.try_emplace(key_of(profile, profile.samples()[sample], grouping), groups.size());
+    Group& group = is_new ? groups.emplace_back() : groups[entry->second];
+    add_checked(group.cost, measure.of(profile.costs(sample)));
+    group.samples.push_back(sample);
+  }
+  for (Group& group : groups) group.name = name_of(profile, measure, group, grouping);
+  std::ranges::stable_sort(groups, {}, [](const Group& group) { return -std::abs(group.cost); });
+  return groups;
+}
+
+std::vector<std::vector<Cost>> activity_of(const Profile& profile, EventId event,
+                                           std::span<const Group> groups, size_t spans) {
+  const Timeline& timeline = profile.timeline(TimeDetail::kBuckets);
+  const size_t buckets = timeline.entries().empty() ? 0 : timeline.bucket_count();
+  spans = std::min(spans, buckets);
+  std::vector<std::vector<Cost>> activity(groups.size(), std::vector<Cost>(spans));
+  IdVector<SampleId, std::vector<Cost>*> row_of(profile.samples().size());
+  for (size_t index = 0; index < groups.size(); ++index) {
+    for (const SampleId sample : groups[index].samples) {
+      const StackId stack = profile.samples()[sample].stack;
+      if (!stack || profile.kind_at(profile.stacks[stack].location) != FunctionKind::kWait)
+        row_of[sample] = &activity[index];
+    }
+  }
+  for (const Timeline::Entry& entry : timeline.entries()) {
+    if (entry.event != event || row_of[entry.sample] == nullptr) continue;
+    // A bucket that straddles two spans is shared between them, or steady work would ripple.
+    const size_t start = entry.time / timeline.bucket_nanos() * spans;
+    const size_t span = start / buckets;
+    const size_t beyond = start + spans - std::min(start + spans, (span + 1) * buckets);
+    const Cost later = entry.cost / static_cast<Cost>(spans) * static_cast<Cost>(beyond);
+    (*row_of[entry.sample])[span] += entry.cost - later;
+    if (later != 0) (*row_of[entry.sample])[span + 1] += later;
+  }
+  return activity;
+}
+
+}  // namespace inlinegrind
