@@ -35,6 +35,13 @@ target_link_libraries(inlinegrind-tests PRIVATE inlinegrind-test-support)
 add_dependencies(inlinegrind-tests inlinegrind)
 doctest_discover_tests(inlinegrind-tests PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 180)
 
+find_program(NODE node)
+if(NODE)
+  add_test(NAME browser COMMAND ${NODE} ${CMAKE_CURRENT_SOURCE_DIR}/browser/run.mjs)
+  set_tests_properties(browser PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
+                       ENVIRONMENT INLINEGRIND_DEFAULT_PROGRAM=$<TARGET_FILE:inlinegrind>)
+endif()
+
 # Unit tests call the libraries. Their names start with "unit/".
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(inlinegrind-unit-tests ${unit_sources})

@@ -16,7 +16,8 @@ std::string base64(std::string_view bytes) {
 
 void write_page(const WriteContext& context, bool embeds_source, Output& output) {
   output.print(fmt::runtime(kPageMarkup), fmt::arg("style", kPageStyle.text),
-               fmt::arg("style_hash", base64(kPageStyle.sha256)), fmt::arg("script", kPageScript.text),
+               fmt::arg("style_hash", base64(kPageStyle.sha256)),
+               fmt::arg("script", kPageScript.text),
                fmt::arg("script_hash", base64(kPageScript.sha256)),
                fmt::arg("data", base64(gzip(page_data(context, embeds_source).text))));
 }

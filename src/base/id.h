@@ -86,7 +86,7 @@ class IdVector {
 
 /// Makes an aggregate hashable by the fields that its `key()` ties together.
 template <class Hash, class Keyed>
-requires requires(const Keyed& keyed) { keyed.key(); }
+  requires requires(const Keyed& keyed) { keyed.key(); }
 Hash AbslHashValue(Hash hash, const Keyed& keyed) {
   return Hash::combine(std::move(hash), keyed.key());
 }

@@ -19,6 +19,7 @@
 #include "passes/findings.h"
 #include "passes/repair/repair.h"
 #include "passes/repair/summary.h"
+#include "passes/symbolize/cachegrind_program.h"
 #include "passes/symbolize/settle.h"
 #include "passes/tables/drop_frames.h"
 
@@ -66,6 +67,7 @@ bool Conversion::run() {
 }
 
 void Conversion::symbolize() {
+  apply(find_cachegrind_program, binaries_, pool_, settings_.names.inline_source, diagnostics_);
   Bindings bindings = bind_locations(profile_, binaries_, pool_, diagnostics_);
   const LocationId first_restored(profile_.locations.size());
   if (settings_.repairs) apply(repair_stacks, bindings, binaries_, pool_, diagnostics_);

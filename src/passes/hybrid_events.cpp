@@ -58,7 +58,11 @@ std::vector<EventId> HybridSums::after_input(std::span<const EventId> declared) 
     if (name.empty()) continue;
     const EventId sum = profile_.add_event({.name = name, .unit = event.unit, .side = event.side});
     if (std::ranges::count(sums_[sum].parts, part) == 0) sums_[sum].parts.push_back(part);
-    if (std::ranges::count(declared, sum) + std::ranges::count(owed, sum) == 0) owed.push_back(sum);
+    if (std::ranges::count(declared, sum) != 0) {
+      sums_[sum].was_read = true;
+    } else if (std::ranges::count(owed, sum) == 0) {
+      owed.push_back(sum);
+    }
   }
   profile_.take_declared_events();
   for (const EventId event : owed) {
@@ -76,7 +80,7 @@ bool HybridSums::is_needed(const std::string& name) const {
   for (const Side side : {Side::kCurrent, Side::kBaseline}) {
     const EventId event = profile_.events().find(name, side);
     if (!event) continue;
-    if (!sums_.contains(event)) return true;
+    if (!sums_.contains(event) || sums_.at(event).was_read) return true;
     Cost in_parts = 0;
     for (const EventId part : sums_.at(event).parts) {
       add_checked(in_parts, profile_.total(part));

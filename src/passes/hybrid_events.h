@@ -28,6 +28,8 @@ class HybridSums {
  private:
   struct Sum {
     std::vector<EventId> parts;
+    /// An input has an event of this name beside the parts.
+    bool was_read = false;
     /// What the parts held before the input that is being read.
     IdVector<SampleId, Cost> earlier;
   };

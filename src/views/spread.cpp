@@ -46,37 +46,44 @@ class SpreadTable {
 };
 
 /// Unlike function_totals(), this takes no time for the functions that a group lacks.
-std::map<FunctionId, Cost> self_costs(const Profile& profile, const Measure& measure, const Group& group) {
+std::map<FunctionId, Cost> self_costs(const Profile& profile, const Measure& measure,
+                                      const Group& group) {
   std::map<FunctionId, Cost> costs;
   for (const SampleId sample : group.samples) {
     if (const StackId stack = profile.samples()[sample].stack)
-      costs[profile.innermost_function(profile.stacks[stack].location)] += measure.of(profile.costs(sample));
+      costs[profile.innermost_function(profile.stacks[stack].location)] +=
+          measure.of(profile.costs(sample));
   }
   return costs;
 }
 
 }  // namespace
 
-std::vector<Spread> self_spreads(const Profile& profile, const Measure& measure, std::span<const Group> groups) {
+std::vector<Spread> self_spreads(const Profile& profile, const Measure& measure,
+                                 std::span<const Group> groups) {
   SpreadTable table;
   for (size_t group = 0; group < groups.size(); ++group) {
-    for (const auto& [function, cost] : self_costs(profile, measure, groups[group])) table.add(function, group, cost);
+    for (const auto& [function, cost] : self_costs(profile, measure, groups[group]))
+      table.add(function, group, cost);
   }
   return table.finish(groups.size());
 }
 
-std::vector<Spread> inclusive_spreads(const Profile& profile, const Measure& measure, std::span<const Group> groups) {
+std::vector<Spread> inclusive_spreads(const Profile& profile, const Measure& measure,
+                                      std::span<const Group> groups) {
   SpreadTable table;
   for (size_t group = 0; group < groups.size(); ++group) {
     const FunctionTotals totals = function_totals(profile, measure, groups[group].samples);
-    for (const FunctionId function : totals.ids()) table.add(function, group, totals[function].inclusive);
+    for (const FunctionId function : totals.ids())
+      table.add(function, group, totals[function].inclusive);
   }
   return table.finish(groups.size());
 }
 
 FunctionId hottest_in(const Profile& profile, const Measure& measure, const Group& group) {
   const std::map<FunctionId, Cost> costs = self_costs(profile, measure, group);
-  const auto hottest = std::ranges::max_element(costs, {}, [](const auto& one) { return std::abs(one.second); });
+  const auto hottest =
+      std::ranges::max_element(costs, {}, [](const auto& one) { return std::abs(one.second); });
   return hottest != costs.end() ? hottest->first : FunctionId();
 }
 

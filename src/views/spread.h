@@ -19,8 +19,10 @@ struct Spread {
 };
 
 /// Both are sorted by falling excess.
-std::vector<Spread> self_spreads(const Profile& profile, const Measure& measure, std::span<const Group> groups);
-std::vector<Spread> inclusive_spreads(const Profile& profile, const Measure& measure, std::span<const Group> groups);
+std::vector<Spread> self_spreads(const Profile& profile, const Measure& measure,
+                                 std::span<const Group> groups);
+std::vector<Spread> inclusive_spreads(const Profile& profile, const Measure& measure,
+                                      std::span<const Group> groups);
 
 /// The function with a group's greatest self cost; null if its samples have no stacks.
 FunctionId hottest_in(const Profile& profile, const Measure& measure, const Group& group);

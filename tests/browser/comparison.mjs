@@ -44,6 +44,7 @@ export default function () {
     await checkTable(tab, [...compared(), '--only-comm', 'app']);
     await tab.keyboard.press('3');
     assert.match(await textOf(tab, '#source-guide'), /later run/);
-    assert.match(await textOf(tab, '#source-rows tr:has-text("*a - *b")'), /^68.63%/);
+    // 140 of the 194 samples that this thread has in the later run.
+    assert.match(await textOf(tab, '#source-rows tr:has-text("*a - *b")'), /^72.16%/);
   });
 }

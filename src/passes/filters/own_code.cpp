@@ -117,6 +117,9 @@ class OwnCodeFinder {
       if (may_be_own[module_of(id)] && files.contains(file_of(id))) described.insert(module_of(id));
     }
     OwnCode own;
+    // A page holds the description, which must not name what a filter has taken out.
+    const IdVector<FunctionId, bool> sampled = sampled_functions();
+    Paths by_file;
     Paths by_name;
     for (const FunctionId id : files_.ids()) {
       const ModuleId module = module_of(id);
@@ -125,10 +128,14 @@ class OwnCodeFinder {
                               !is_library_name(profile_.name_of(id));
       own.functions.push(is_code(id) && may_be_own[module] &&
                          (is_guessed || files.contains(file_of(id))));
-      if (own.functions[id] && is_guessed)
+      if (!own.functions[id] || !sampled[id]) continue;
+      if (is_guessed) {
         by_name.insert(base_name(profile_.modules()[module].path));
+      } else {
+        by_file.insert(file_of(id));
+      }
     }
-    own.description = describe(files, by_name);
+    own.description = describe(by_file, by_name);
     return own;
   }
 
@@ -137,6 +144,24 @@ class OwnCodeFinder {
   std::string_view file_of(FunctionId id) const { return profile_.strings[files_[id]]; }
   ModuleId module_of(FunctionId id) const { return profile_.functions[id].module; }
   bool is_code(FunctionId id) const { return !is_mark_kind(profile_.functions[id].kind); }
+
+  IdVector<FunctionId, bool> sampled_functions() const {
+    IdVector<FunctionId, bool> sampled(files_.size());
+    IdVector<StackId, bool> visited(profile_.stacks.size());
+    IdVector<FrameId, bool> marked(profile_.frames.size());
+    for (const Sample& sample : profile_.samples()) {
+      for (StackId stack = sample.stack; stack && !visited[stack];
+           stack = profile_.stacks[stack].caller) {
+        visited[stack] = true;
+        for (FrameId frame = profile_.locations[profile_.stacks[stack].location].frame;
+             frame && !marked[frame]; frame = profile_.frames[frame].inlined_into) {
+          marked[frame] = true;
+          sampled[profile_.frames[frame].function] = true;
+        }
+      }
+    }
+    return sampled;
+  }
 
   std::set<ModuleId> described_modules() const {
     std::set<ModuleId> modules;

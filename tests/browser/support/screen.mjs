@@ -46,7 +46,7 @@ export const paintAt = (tab, row, share, { dx = 0, dy = 0, length = 1 } = {}) =>
 
 export async function dragOverLane(tab, from, to) {
   const { x, y, width, height } = await tab.locator('.lane').first().boundingBox();
-  await tab.mouse.move(x + from * width + 1, y + height / 2);
+  await tab.mouse.move(x + 1 + from * (width - 2), y + height / 2);
   await tab.mouse.down();
   await tab.mouse.move(x + to * width, y + height / 2, { steps: 2 });
   await tab.mouse.up();

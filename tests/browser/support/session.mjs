@@ -11,6 +11,8 @@ import { startChromium } from './chromium.mjs';
 
 export const WIDE = { width: 1280, height: 800 };
 
+const program = resolve(process.env.INLINEGRIND_PROGRAM ?? process.env.INLINEGRIND_DEFAULT_PROGRAM);
+
 let directory;
 let browser;
 let tab;
@@ -59,7 +61,7 @@ export function write(name, content) {
 
 /** Runs the program, which must succeed. */
 export function inlinegrind(...words) {
-  const result = spawnSync(resolve(process.env.INLINEGRIND_PROGRAM), words, {
+  const result = spawnSync(program, words, {
     cwd: directory,
     env: { ...process.env, DEBUGINFOD_URLS: '' },
     encoding: 'utf8',

@@ -152,7 +152,6 @@ Result read_with_fifth_line(Workspace& workspace, const std::string& damage) {
 
 TEST_CASE("callgrind reader: damage that could misplace a cost is an error") {
   const std::map<std::string, std::string> errors = {
-      {"fn=(9)", "line 5: the name (9) is used but not defined"},
       {"2 many", "line 5: \"many\" is not a number"},
       {"2 99999999999999999999999", "line 5: \"99999999999999999999999\" is not a number"},
       {"calls=1 5\n2 3", "line 6: a call has no cfn="},

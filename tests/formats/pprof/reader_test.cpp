@@ -87,7 +87,7 @@ TEST_CASE("pprof reader: a merge has the time, duration and period that pprof's 
   };
   for (const std::string inputs : {"1.pprof 2.pprof", "2.pprof 1.pprof"}) {
     workspace.convert(inputs + " -o merged.pprof");
-    CHECK(heading("merged.pprof") == heading(inputs));
+    CHECK(heading("merged.pprof") == "Comment: Merged inputs: 2\n" + heading(inputs));
   }
   CHECK_CONTAINS(heading("merged.pprof"), "Duration: 3s");
 }

@@ -116,7 +116,8 @@ TEST_CASE("svg: names stay text, and are cut between characters") {
   const std::string markup = "</title><script>alert(1)</script>&amp]]>";
   const std::string long_name = replace_all(std::string(400, 'x'), "x", "\u00e4");
   workspace.write("in", markup + ";bad\x01\xff;" + long_name + " 1\n");
-  const auto boxes = boxes_of(workspace, "in");
+  CHECK(boxes_of(workspace, "in").contains(markup));
+  const auto boxes = boxes_of(workspace, "--names full in");
   CHECK(only(boxes, markup).label == markup);
   CHECK(boxes.contains("bad\\x01\\xff"));
   CHECK(only(boxes, long_name).label.ends_with("\u00e4\u2026"));
