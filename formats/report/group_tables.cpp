@@ -96,9 +96,8 @@ void GroupTables::write_groups(Grouping grouping, std::span<const Group> groups)
   for (size_t index = 0; index < count; ++index) {
     const Group& group = groups[index];
     const FunctionId hottest = hottest_in(profile_, measure_, group);
-    screen_.row(figures_.cell(group.cost) + ' ', figures_.tone(group.cost),
-                most == 0 ? "" : bar_of(activity[index], most), group.name,
-                hottest ? "  " + labels_[hottest] : "");
+    screen_.row(figures_.cell(group.cost) + ' ' + (most == 0 ? "" : bar_of(activity[index], most)),
+                figures_.tone(group.cost), "", group.name, hottest ? "  " + labels_[hottest] : "");
   }
   Cost rest = 0;
   for (const Group& group : groups.subspan(count)) rest += group.cost;
@@ -141,8 +140,9 @@ void GroupTables::write_summary() {
   // Equal totals can hide uneven work, as when ranks spin at a barrier. What one alone does is
   // another job, and no imbalance.
   const std::vector<Spread> spreads = self_spreads(profile_, measure_, groups);
-  const auto worst =
-      std::ranges::find_if(spreads, [](const Spread& spread) { return spread.least > 0; });
+  const auto worst = std::ranges::find_if(spreads, [&](const Spread& spread) {
+    return spread.least > 0 && !is_mark_kind(profile_.functions[spread.function].kind);
+  });
   if (worst == spreads.end() || worst->excess() < least_) return;
   screen_.row("Most uneven: ", Screen::Tone::kPlain, "", labels_[worst->function],
               fmt::format(", {:.1f} times the mean in {}",

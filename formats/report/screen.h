@@ -15,7 +15,7 @@ class Screen {
   enum class Tone : uint8_t { kPlain, kHot, kGood };
 
   void heading(std::string_view text);
-  /// Only `name` is shortened, unless that is not enough.
+  /// What follows two blanks in `remark` is the first to give way to the name.
   void row(std::string_view figures, Tone tone, std::string_view indent, std::string_view name,
            std::string_view remark);
   void blank_line() { output_.write("\n"); }

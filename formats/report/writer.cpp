@@ -93,6 +93,7 @@ class Report {
   void row(const std::string& cells, Subject subject, std::string_view indent,
            const FrameNode& node, std::string_view relation = "") {
     std::string remark = node.inlined ? " (inlined)" : "";
+    if (node.restored) remark += " (restored)";
     if (subject.is_noise && screen_.width() == 0) remark += " (within noise)";
     if (node.file != kEmptyString) {
       remark += fmt::format("  {}{}", relation, place_of(node.file, node.line));
@@ -127,7 +128,7 @@ class Report {
       const Subject self = self_of(id, costs.self_before, costs.self);
       const Subject inclusive = inclusive_of(id, costs.inclusive_before, costs.inclusive);
       row(cell(self, by_self) + cell(inclusive, !by_self), by_self ? self : inclusive, "",
-          {id, function.file, function.line, !costs.has_own_frame});
+          {id, function.file, function.line, !costs.has_own_frame, !costs.was_recorded});
     }
     return top;
   }

@@ -1,8 +1,8 @@
 #include "views/frame_tree.h"
 
 #include <absl/container/flat_hash_map.h>
-
 #include <absl/container/flat_hash_set.h>
+
 #include <algorithm>
 #include <map>
 #include <tuple>
@@ -28,7 +28,7 @@ class TreeBuilder {
   }
 
   /// `site` is the frame whose line sets this child apart from its siblings.
-  uint32_t child(uint32_t parent, FunctionId function, FrameId site, bool inlined) {
+  uint32_t child(uint32_t parent, FunctionId function, FrameId site, bool inlined, bool restored) {
     const Frame place = site ? profile_.frames[site] : Frame();
     const bool by_function = measure_.before && site && may_have_moved_[place.function];
     const auto [entry, inserted] =
@@ -37,10 +37,11 @@ class TreeBuilder {
                            nodes_.size());
     if (inserted) {
       nodes_[parent].children.push_back(entry->second);
-      nodes_.push_back({function, place.file, place.line, inlined});
+      nodes_.push_back({function, place.file, place.line, inlined, restored});
     } else if (by_function) {
       join(entry->second, place, inlined);
     }
+    if (!restored) nodes_[entry->second].restored = false;
     return entry->second;
   }
 
@@ -89,7 +90,7 @@ struct TopDownCollector {
     profile.frames_of(location, chain);
     for (const FrameId frame : chain) {
       level = {tree.child(level.node, profile.frames[frame].function, level.frame,
-                          frame != chain.front()),
+                          frame != chain.front(), profile.locations[location].is_restored),
                frame};
     }
     path.push_back(level);
@@ -125,12 +126,12 @@ FrameTree caller_tree(const Profile& profile, const Measure& measure,
     uint32_t node = 0;
     for (StackId stack = profile.samples()[sample].stack; stack;
          stack = profile.stacks[stack].caller) {
-      for (FrameId at = profile.locations[profile.stacks[stack].location].frame; at;
-           at = profile.frames[at].inlined_into) {
+      const Location& location = profile.locations[profile.stacks[stack].location];
+      for (FrameId at = location.frame; at; at = profile.frames[at].inlined_into) {
         const Frame& frame = profile.frames[at];
         if (node == 0 && frame.inlined_into) is_inlined = true;
         node = tree.child(node, frame.function, node == 0 ? FrameId() : at,
-                          node != 0 && frame.inlined_into);
+                          node != 0 && frame.inlined_into, location.is_restored);
       }
     }
     tree.add(node, sample);

@@ -13,6 +13,8 @@ struct FrameNode {
   StringId file = kEmptyString;
   uint32_t line = 0;
   bool inlined = false;
+  /// None of its frames was recorded.
+  bool restored = false;
   /// Of the stacks that end at this node, and of all that pass through it.
   Cost self = 0;
   Cost inclusive = 0;

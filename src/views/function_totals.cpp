@@ -24,6 +24,8 @@ struct TotalsCollector {
     levels.push_back({location});
     for (FrameId at = profile.locations[location].frame; at; at = profile.frames[at].inlined_into) {
       ++on_stack[profile.frames[at].function];
+      if (!profile.locations[location].is_restored)
+        costs[profile.frames[at].function].was_recorded = true;
       if (!profile.frames[at].inlined_into) costs[profile.frames[at].function].has_own_frame = true;
     }
   }

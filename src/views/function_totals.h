@@ -15,6 +15,8 @@ struct FunctionCosts {
   Cost inclusive_before = 0;
   /// Whether it ever runs as a function of its own.
   bool has_own_frame = false;
+  /// Whether it has any frame that was not restored.
+  bool was_recorded = false;
 
   bool has_cost() const {
     return self != 0 || inclusive != 0 || self_before != 0 || inclusive_before != 0;

@@ -82,8 +82,9 @@ std::vector<Spread> inclusive_spreads(const Profile& profile, const Measure& mea
 
 FunctionId hottest_in(const Profile& profile, const Measure& measure, const Group& group) {
   const std::map<FunctionId, Cost> costs = self_costs(profile, measure, group);
-  const auto hottest =
-      std::ranges::max_element(costs, {}, [](const auto& one) { return std::abs(one.second); });
+  const auto hottest = std::ranges::max_element(costs, {}, [&](const auto& one) {
+    return std::pair(!is_mark_kind(profile.functions[one.first].kind), std::abs(one.second));
+  });
   return hottest != costs.end() ? hottest->first : FunctionId();
 }
 

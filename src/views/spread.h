@@ -24,7 +24,8 @@ std::vector<Spread> self_spreads(const Profile& profile, const Measure& measure,
 std::vector<Spread> inclusive_spreads(const Profile& profile, const Measure& measure,
                                       std::span<const Group> groups);
 
-/// The function with a group's greatest self cost; null if its samples have no stacks.
+/// The function with a group's greatest self cost, and a mark such as [blocked] only for want of
+/// any other. Null if its samples have no stacks.
 FunctionId hottest_in(const Profile& profile, const Measure& measure, const Group& group);
 
 }  // namespace inlinegrind

@@ -61,6 +61,25 @@ TEST_CASE("go: a stripped program has the inlined functions and lines that DWARF
   }
 }
 
+TEST_CASE("go: a stack that reaches its goroutine's entry is whole") {
+  Workspace workspace;
+  build_and_sample(workspace);
+  workspace.must("nm -P demo >symbols && strip demo");
+  const auto start_of = [&](const std::string& name) {
+    return std::stoull(words(workspace.must("grep '^" + name + " ' symbols")).at(2), nullptr, 16);
+  };
+  const auto stack_under = [&](const std::string& root) {
+    workspace.write(
+        "in", fmt::format("demo 1 1.0: 1 cycles:\n\t{1:x} main.spin+0x0 ({0})\n"
+                          "\t{2:x} {3}+0x1 ({0})\n\tffffffffffffffff [unknown] ([unknown])\n\n",
+                          workspace.path("demo"), start_of("main.spin"), start_of(root) + 1,
+                          replace_all(root, ".abi0", "")));
+    return to_folded(workspace, "in").text();
+  };
+  CHECK(stack_under("runtime.goexit.abi0") == "demo;runtime.goexit;main.spin 1\n");
+  CHECK(stack_under("main.main") == "demo;[unknown];main.main;main.spin 1\n");
+}
+
 TEST_CASE("go: a damaged table is a warning") {
   Workspace workspace;
   build_and_sample(workspace);

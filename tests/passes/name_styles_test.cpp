@@ -1,4 +1,5 @@
 #include "support/prelude.h"
+#include "support/report_rows.h"
 
 namespace test::name_styles {
 
@@ -44,7 +45,7 @@ TEST_CASE("names: only the outputs that a person looks at are readable unasked")
   CHECK_CONTAINS(workspace.read("other"), kPush);
   CHECK(workspace.read("a.xml") == alone);
 
-  CHECK_CONTAINS(workspace.must("script -qec 'inlinegrind --no-pager -f report in' /dev/null"),
+  CHECK_CONTAINS(on_terminal(workspace, 120, "inlinegrind --no-pager -f report in"),
                  "std::vector<std::string>::clear");
   CHECK_LACKS(workspace.convert("-f report in"), "std::string");
 }

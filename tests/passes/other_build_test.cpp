@@ -54,6 +54,23 @@ TEST_CASE("another build: under another file name, with its threads and unnamed 
   CHECK_CONTAINS(workspace.convert("-f folded new.folded --base old.folded"), "two;main;f 7 7\n");
 }
 
+TEST_CASE("another build: a renamed program's _start is not confused with the loader's") {
+  Workspace workspace;
+  for (const std::string name : {"old", "new"}) {
+    workspace.write(name, fmt::format(R"(<profile version="1"><sample_type type="n" unit="count"/>
+      <mapping id="1" filename="/work/{0}" build_id="{1}" has_functions="true"/>
+      <mapping id="2" filename="/lib/ld.so" build_id="cc" has_functions="true"/>
+      <function id="1" name="_start"/><function id="2" name="work" filename="a.c"/>
+      <location id="1" mapping_id="1"><line function_id="1"/></location>
+      <location id="2" mapping_id="1"><line function_id="2"/></location>
+      <location id="3" mapping_id="2"><line function_id="1"/></location>
+      <sample location_ids="2 1" values="90"/><sample location_ids="3" values="10"/></profile>)",
+                                      name, name == "old" ? "aa" : "bb"));
+  }
+  CHECK(
+      report_rows(workspace.convert("-f report --top-down new --base old"), "Calls from").empty());
+}
+
 TEST_CASE("another build: lambdas that moved together are paired in their order") {
   Workspace workspace;
   const auto lambda = [](int line) {

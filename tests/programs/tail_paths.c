@@ -46,11 +46,10 @@ NI int switched(int x) {
     sink = x * (n + 11);    \
     sink = sink >> (n + 1); \
     break;
-    CASE(0)
-    CASE(1)
-    CASE(2)
-    CASE(3) CASE(4) CASE(5) CASE(6) CASE(7) CASE(8) CASE(9) CASE(10) CASE(11) CASE(12) CASE(13)
-        CASE(14) CASE(15) CASE(16) CASE(17) CASE(18) CASE(19)
+    // clang-format off
+    CASE(0) CASE(1) CASE(2) CASE(3) CASE(4) CASE(5) CASE(6) CASE(7) CASE(8) CASE(9) CASE(10)
+    CASE(11) CASE(12) CASE(13) CASE(14) CASE(15) CASE(16) CASE(17) CASE(18) CASE(19)
+    // clang-format on
   }
   return last(x);
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <string_view>
 
+#include "base/text.h"
 #include "model/names.h"
 
 namespace inlinegrind {
@@ -22,6 +23,8 @@ constexpr std::array kThreadEntries = {"start_thread"sv, "execute_native_thread_
 /// glibc's for x86-64 and for aarch64, and Boost's.
 constexpr std::array kFiberEntries = {"__start_context"sv, "__startcontext"sv, "make_fcontext"sv};
 
+constexpr std::array kGoEntries = {"runtime.goexit"sv, "runtime.mstart"sv, "runtime.rt0_go"sv};
+
 bool has_name(const Routine* routine, std::span<const std::string_view> names) {
   return routine != nullptr && std::ranges::any_of(routine->names, [&](const Symbol& symbol) {
            return std::ranges::count(names, without_clone_suffix(symbol.name)) != 0;
@@ -35,6 +38,14 @@ bool is_stack_root(ModuleCode& code, ElfAddress address) {
   return has_name(routine, kMain) || has_name(routine, kStartUp) ||
          has_name(routine, kThreadEntries) || has_name(routine, kFiberEntries) ||
          code.frame_at(address) == FrameKind::kOutermost;
+}
+
+bool is_go_root(Binary& binary, ElfAddress address) {
+  return std::ranges::any_of(binary.symbols().at(address), [](const Symbol& symbol) {
+    std::string_view name = symbol.name;
+    consume_suffix(name, ".abi0");
+    return std::ranges::count(kGoEntries, name) != 0;
+  });
 }
 
 // The start-up code makes other indirect calls, but hands the result of only this one to exit().

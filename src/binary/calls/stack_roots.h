@@ -7,6 +7,8 @@ namespace inlinegrind {
 
 /// Whether a stack that reaches `address` lacks no caller that matters.
 bool is_stack_root(ModuleCode& code, ElfAddress address);
+/// The same for Go, whose code is not read.
+bool is_go_root(Binary& binary, ElfAddress address);
 
 /// Whether `return_address` is that of the call by which libc runs `main`.
 bool returns_from_main(ModuleCode& code, ElfAddress return_address);

@@ -1,8 +1,9 @@
 // A family is the functions whose names differ only in what an edit can change: the lines of
 // lambdas, and the numbers that compilers give to closures and parallel regions. Most have one
-// member. Families are found by name, file and module, then among the rest by name and file, then
-// by name alone. Members pair up only where their lines show which is which. Otherwise the family
-// becomes one function on both sides, because a wrong pair shows a false change.
+// member. Families are found by name, file and module, then among the rest with the modules that
+// only one side has taken as one, then by name and file, then by name alone. Members pair up only
+// where their lines show which is which. Otherwise the family becomes one function on both sides,
+// because a wrong pair shows a false change.
 #include "passes/compare/namesakes.h"
 
 #include <algorithm>
@@ -14,7 +15,7 @@
 namespace inlinegrind {
 namespace {
 
-enum class Evidence : uint8_t { kFileAndModule, kFile, kNameAlone };
+enum class Evidence : uint8_t { kFileAndModule, kFileAndRenamedModule, kFile, kNameAlone };
 
 /// By line and name. Several runs of a baseline may each bring a build of their own.
 using Members = std::map<std::pair<uint32_t, std::string_view>, std::vector<FunctionId>>;
@@ -46,6 +47,11 @@ class Matcher {
  public:
   Matcher(Profile& profile, const Usage& baseline, const Usage& current)
       : profile_(profile), namesakes_(profile.functions.size()) {
+    std::set<std::string_view> modules_before;
+    for (const ModuleId module : baseline.modules) modules_before.insert(name_of(module));
+    for (const ModuleId module : current.modules) {
+      if (modules_before.contains(name_of(module))) lasting_modules_.insert(name_of(module));
+    }
     for (const FunctionId id : profile.functions.ids()) {
       const ModuleId module = profile.functions[id].module;
       const bool is_same_build =
@@ -58,8 +64,8 @@ class Matcher {
   }
 
   IdVector<FunctionId, FunctionId> run() {
-    for (const Evidence evidence :
-         {Evidence::kFileAndModule, Evidence::kFile, Evidence::kNameAlone}) {
+    for (const Evidence evidence : {Evidence::kFileAndModule, Evidence::kFileAndRenamedModule,
+                                    Evidence::kFile, Evidence::kNameAlone}) {
       for (const auto& [key, family] : open_families(evidence)) {
         if (is_unambiguous(family)) match(family);
       }
@@ -74,15 +80,22 @@ class Matcher {
     return base_name(profile_.strings[profile_.functions[id].file]);
   }
 
+  std::string_view name_of(ModuleId module) const {
+    return base_name(profile_.modules()[module].path);
+  }
+
   std::map<Key, Family> open_families(Evidence evidence) const {
     std::map<Key, Family> families;
     for (const FunctionId id : stable_names_.ids()) {
       if (!open_before_[id] && !open_after_[id]) continue;
       const Function& function = profile_.functions[id];
-      const std::string_view module = base_name(profile_.modules()[function.module].path);
+      const std::string_view module = name_of(function.module);
+      const bool goes_by_module =
+          evidence == Evidence::kFileAndModule ||
+          (evidence == Evidence::kFileAndRenamedModule && lasting_modules_.contains(module));
       Family& family = families[{stable_names_[id], function.from_call_graph,
                                  evidence != Evidence::kNameAlone ? file_of(id) : "",
-                                 evidence == Evidence::kFileAndModule ? module : ""}];
+                                 goes_by_module ? module : ""}];
       if (open_before_[id]) family.before[{function.line, profile_.name_of(id)}].push_back(id);
       if (open_after_[id]) family.after[{function.line, profile_.name_of(id)}].push_back(id);
     }
@@ -145,6 +158,7 @@ class Matcher {
   }
 
   Profile& profile_;
+  std::set<std::string_view> lasting_modules_;
   IdVector<FunctionId, std::string> stable_names_;
   IdVector<FunctionId, bool> open_before_;
   IdVector<FunctionId, bool> open_after_;

@@ -110,7 +110,7 @@ void repair_stacks(Profile& profile, Bindings& bindings, BinaryStore& binaries, 
   if (std::none_of(profile.stacks.begin(), profile.stacks.end(), has_caller)) return;
   ProgramCode program;
   Sites sites(profile, bindings, binaries, program);
-  if (program.modules().empty()) return;
+  if (sites.empty()) return;
   const RecordedCalls calls(profile, sites);
   StackEnds ends(profile, sites, calls);
   GapFiller gaps(profile, program, sites, calls, pool);

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "binary/calls/stack_roots.h"
 #include "passes/symbolize/symbol_matcher.h"
 
 namespace inlinegrind {
@@ -21,7 +22,7 @@ ModuleCode* Sites::code_of(ModuleId module, Binary* binary) {
 
 void Sites::add_bound(const ModuleBindings& module) {
   ModuleCode* code = code_of(module.module, module.binary);
-  if (code == nullptr) return;
+  if (code == nullptr) return add_roots(module);
   const SymbolTable& symbols = module.binary->symbols();
   SymbolMatcher matcher(symbols);
   // A line that was printed without its module is placed in each binary that it could lie in.
@@ -39,6 +40,14 @@ void Sites::add_bound(const ModuleBindings& module) {
     sites_[binding.location] = {
         code, binding.address,
         binding.is_return ? Site::Meaning::kReturn : Site::Meaning::kInstruction};
+  }
+}
+
+void Sites::add_roots(const ModuleBindings& module) {
+  if (is_kernel(profile_.modules()[module.module].kind)) return;
+  for (const Binding& binding : module.placed) {
+    if (is_go_root(*module.binary, binding.meant()))
+      sites_[binding.location].is_root = has_roots_ = true;
   }
 }
 

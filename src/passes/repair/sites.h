@@ -26,6 +26,8 @@ struct Site {
   Meaning meaning = Meaning::kInstruction;
   /// The input had its frames, so an earlier conversion may have repaired its stacks.
   bool is_named = false;
+  /// There is no code, but a symbol says that a stack may end here.
+  bool is_root = false;
 
   /// Some byte of the instruction that is meant.
   ElfAddress inside() const { return meaning == Meaning::kReturn ? address - 1 : address; }
@@ -40,6 +42,8 @@ class Sites {
   /// Without code if the location has no site.
   Site& operator[](LocationId id) { return sites_.grown_to(id); }
 
+  bool empty() const { return program_.modules().empty() && !has_roots_; }
+
   /// A bound location for a frame that was not recorded. Where `address` is unknown, it will be
   /// given the routine's function and no more.
   LocationId restored(const Routine& routine, ElfAddress address);
@@ -50,12 +54,14 @@ class Sites {
  private:
   ModuleCode* code_of(ModuleId module, Binary* binary);
   void add_bound(const ModuleBindings& module);
+  void add_roots(const ModuleBindings& module);
   void add_named(BinaryStore& binaries);
 
   Profile& profile_;
   Bindings& bindings_;
   ProgramCode& program_;
   IdVector<LocationId, Site> sites_;
+  bool has_roots_ = false;
   absl::flat_hash_map<const ModuleCode*, ModuleId> modules_;
   absl::flat_hash_map<std::pair<const Routine*, ElfAddress>, LocationId> restored_;
 };

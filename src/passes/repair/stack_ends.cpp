@@ -21,7 +21,7 @@ bool StackEnds::is_blank(LocationId location) {
 
 bool StackEnds::is_whole(LocationId root) {
   const Site& site = sites_[root];
-  if (site.code == nullptr) return false;
+  if (site.code == nullptr) return site.is_root;
   const auto [known, is_new] = whole_.try_emplace(root, false);
   if (is_new) {
     known->second = calls_[root].runs_main || is_stack_root(*site.code, site.inside()) ||

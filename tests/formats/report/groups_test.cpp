@@ -1,6 +1,7 @@
 #include <regex>
 
 #include "support/prelude.h"
+#include "support/report_rows.h"
 
 namespace test::report_groups {
 
@@ -58,6 +59,10 @@ TEST_CASE("report: a thread's bar shows when it ran") {
   CHECK(bar_of(report, "early").substr(11) == std::string(9, ' '));
   CHECK(bar_of(report, "zip").substr(0, 9) == std::string(9, ' '));
   CHECK(bar_of(report, "zip").substr(11, 8) == std::string(8, '#'));
+
+  CHECK(bar_of(on_terminal(workspace, 80,
+                           "NO_COLOR=1 inlinegrind --no-pager -f report in --by thread"),
+               "zip") == bar_of(report, "zip"));
 
   workspace.convert("in -o in.xml");
   CHECK_LACKS(workspace.convert("-f report in.xml --by thread"), "|");

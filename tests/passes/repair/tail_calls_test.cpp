@@ -80,6 +80,19 @@ TEST_CASE("repair: a restored frame has its jump's address and line if only one 
   CHECK(frames.at("forked").line == 0);
 }
 
+TEST_CASE("repair: the report marks restored frames, and no others") {
+  Workspace workspace;
+  sample_paths(workspace, "gcc -g");
+  for (const std::string view : {"", "--top-down"}) {
+    const std::string report = workspace.convert("-f report " + view);
+    INFO(report);
+    CHECK_CONTAINS(report, " chain (restored)");
+    CHECK_LACKS(report, " chain  ");
+    CHECK_LACKS(report, " leaf (restored)");
+    CHECK_LACKS(report, " main (restored)");
+  }
+}
+
 TEST_CASE("repair: is said in one line and can be turned off") {
   Workspace workspace;
   sample_paths(workspace, "gcc -g");
