@@ -38,6 +38,8 @@ std::string escaped(std::string_view text) {
   return result;
 }
 
+constexpr double kPadding = 4;
+
 /// Empty if too little would be left to read.
 std::string fitted(std::string_view text, double width) {
   constexpr size_t kLeastLetters = 3;
@@ -88,9 +90,12 @@ Drawing::Drawing(Output& output, double height, std::string_view title) : output
   output_.print(kOpening, kPictureWidth, height, escaped(title));
 }
 
+size_t Drawing::letters_in(double width) {
+  return static_cast<size_t>(std::max(width - 2 * kPadding, 0.0) / kLetterWidth);
+}
+
 void Drawing::box(double x, double y, double width, const Look& look, std::string_view label,
                   std::span<const std::string> tooltip) {
-  constexpr double kPadding = 4;
   output_.write("<g>");
   if (!tooltip.empty()) {
     output_.write("<title>");

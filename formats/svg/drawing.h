@@ -33,6 +33,9 @@ class Drawing {
  public:
   Drawing(Output& output, double height, std::string_view title);
 
+  /// How many letters of a label a box of this width shows.
+  static size_t letters_in(double width);
+
   /// The label is cut to fit. Without a tooltip the box is only a sample, as in a legend.
   void box(double x, double y, double width, const Look& look, std::string_view label = {},
            std::span<const std::string> tooltip = {});

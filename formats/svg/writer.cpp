@@ -41,7 +41,7 @@ class Picture {
     for (const FlameBox& box : boxes_) {
       const double width = box.function ? kGraphWidth * box.costs.weight / whole : kGraphWidth;
       drawing_.box(kMargin + (box.function ? kGraphWidth * box.start / whole : 0),
-                   kGraphTop + box.depth * kRowHeight, width, look_of(box), label_of(box),
+                   kGraphTop + box.depth * kRowHeight, width, look_of(box), label_of(box, width),
                    tooltip_of(box));
     }
     drawing_.finish();
@@ -88,9 +88,19 @@ class Picture {
     return std::string(box.function ? profile_.name_of(box.function) : "all");
   }
 
-  std::string label_of(const FlameBox& box) const {
-    if (!measure_.before || box.costs.before == box.costs.after) return name_in(box);
-    return fmt::format("{} {}", share_of(box.costs), name_in(box));
+  /// A name says most in its last part, so a narrow box gives up the others first.
+  std::string label_of(const FlameBox& box, double width) const {
+    const bool has_changed = measure_.before && box.costs.before != box.costs.after;
+    const std::string change = has_changed ? share_of(box.costs) + ' ' : "";
+    std::string name = name_in(box);
+    const auto is_too_long = [&] {
+      return change.size() + name.size() > Drawing::letters_in(width);
+    };
+    if (is_too_long()) name = short_name(name);
+    for (size_t end = 0;
+         is_too_long() && (end = name.find("::")) != std::string::npos && name[end + 2] != '{';)
+      name.erase(0, end + 2);
+    return is_too_long() ? name : change + name;
   }
 
   std::vector<std::string> tooltip_of(const FlameBox& box) const {

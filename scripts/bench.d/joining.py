@@ -1,16 +1,14 @@
 """Measures how many cut-off stacks are joined, and how many wrongly.
 
-Usage: joining.py BUILD_DIR WORK_DIR [WORKLOAD...]
-
 Each workload is recorded with perf's largest stack copies, and cut-stack-copies cuts those to 8 kB.
 A sample counts if its large copy was whole without any repair. It is right if the small copy gives
 the same frames, and wrong if it gives any frame that the large one does not have in that place.
 """
 
-import pathlib
 import shutil
 import subprocess
-import sys
+from pathlib import Path
+from typing import Callable
 
 HEADERS = "/usr/include/c++"
 SOURCE = "#include <map>\n#include <regex>\nint main() { return std::map<int, std::regex>().size(); }\n"
@@ -37,11 +35,11 @@ WORKLOADS = {
 }
 
 
-def shell(command, directory):
+def shell(command: str, directory: Path) -> None:
     subprocess.run(command, shell=True, check=True, cwd=directory, stdout=subprocess.DEVNULL)
 
 
-def record(name, work, build):
+def record(name: str, work: Path, build: Path) -> None:
     prepare, command = WORKLOADS[name]
     shutil.rmtree(work / "repository", ignore_errors=True)
     (work / "source.cpp").write_text(SOURCE)
@@ -54,9 +52,9 @@ def record(name, work, build):
     shell(f"{build}/tests/cut-stack-copies 8192 {name}.data {name}-cut.data", work)
 
 
-def stacks(build, recording, *options):
+def stacks(program: Path, recording: Path, *options: str) -> dict[str, tuple[list[str], bool]]:
     """Each sample's frames, leaf first, and whether they are whole; by its header line."""
-    command = [build / "inlinegrind", "-q", "--no-inline", "-f", "perf-script", "-o-", *options, recording]
+    command = [program, "-q", "--no-inline", "-f", "perf-script", "-o-", *options, recording]
     text = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     samples = {}
     for block in text.strip().split("\n\n"):
@@ -66,34 +64,29 @@ def stacks(build, recording, *options):
     return samples
 
 
-def measure(name, work, build):
+def measure(name: str, work: Path, program: Path) -> None:
     large, small = work / f"{name}.data", work / f"{name}-cut.data"
-    if not small.exists():
-        record(name, work, build)
-    known = [header for header, (_, whole) in stacks(build, large, "--no-repair").items() if whole]
-    truth, before, after = stacks(build, large), stacks(build, small, "--no-repair"), stacks(build, small)
+    known = [header for header, (_, whole) in stacks(program, large, "--no-repair").items() if whole]
+    truth, before, after = stacks(program, large), stacks(program, small, "--no-repair"), stacks(program, small)
 
-    def share(holds):
+    def share(holds: Callable[[str], bool]) -> str:
         return f"{100 * sum(map(holds, known)) / len(known):.1f}%"
 
-    def is_wrong(header):
+    def is_wrong(header: str) -> bool:
         return after[header][0] != truth[header][0][: len(after[header][0])]
 
-    def is_right(header):
+    def is_right(header: str) -> bool:
         return after[header][1] and not is_wrong(header)
 
     whole_before = share(lambda header: before[header][1])
     print(f"| {name} | {len(known):,} of {len(truth):,} | {whole_before} | {share(is_right)} | {share(is_wrong)} |")
 
 
-def main():
-    build, work = (pathlib.Path(argument).resolve() for argument in sys.argv[1:3])
+def measure_joining(program: Path, build: Path, work: Path) -> None:
     work.mkdir(parents=True, exist_ok=True)
     print("| Workload | Samples with a known stack | Whole as recorded | Whole and right | Wrong |")
     print("|---|---|---|---|---|")
-    for name in sys.argv[3:] or WORKLOADS:
-        measure(name, work, build)
-
-
-if __name__ == "__main__":
-    main()
+    for name in WORKLOADS:
+        if not (work / f"{name}-cut.data").exists():
+            record(name, work, build)
+        measure(name, work, program)

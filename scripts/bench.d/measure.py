@@ -187,6 +187,53 @@ def bench_scaling() -> None:
         compare_growth(f"10x the stacks, functions and modules, {writer}", small, large, 20, 12)
 
 
+def write_switching_text(name: str, rounds: int) -> None:
+    """Four threads that each run for a millisecond and then wait for three."""
+    chance = random.Random(1)
+    with open(WORK / name, "w") as out:
+        for turn in range(rounds):
+            start, end = (f"app 1/{1 + turn % 4} {1 + at / 1000:.6f}: " for at in (turn, turn + 1))
+            frame = f"\t10 f{chance.randrange(100)} (/app)\n\t20 main (/app)\n\n"
+            out.write(f"{start}PERF_RECORD_SWITCH IN\n{end}1000000 cpu-clock:\n{frame}"
+                      f"{end}1 context-switches:\n{frame}{end}PERF_RECORD_SWITCH OUT\n")
+
+
+def bench_time() -> None:
+    write_repeated_pipe("x1.data", 1, True)
+    write_repeated_pipe("x10.data", 10, True)
+    write_switching_text("x1.txt", 50_000)
+    write_switching_text("x10.txt", 500_000)
+    for options, ending in (("--by thread -f report", "data"), ("--time 10%,90%", "data"), ("--join-workers", "data"),
+                            ("-f html", "data"), ("--wall --by thread -f report", "txt")):
+        timings = (measure(f"{PROGRAM} -q {options} -o out.any {name}.{ending}", 1) for name in ("x1", "x10"))
+        compare_growth(f"10x the samples, {options}", *timings, 12, 1.2)
+    for name in ("x10.data", "x10.txt"):
+        (WORK / name).unlink()
+
+
+def report_page(what: str, page: str, total: int, most_drawn: float, most_action: float) -> None:
+    times = json.loads(shell(f"node {Path(__file__).resolve().with_name('page.mjs')} {page}"))
+    check_total(page, times.pop("total"), total)
+    for action, milliseconds in times.items():
+        if milliseconds is not None:
+            report(f"  {what}: {action}", f"{milliseconds:.0f} ms",
+                   milliseconds < (most_drawn if action == "drawn" else most_action))
+
+
+def bench_page() -> None:
+    graph, page = (measure(f"{PROGRAM} -q cpython.data -o {name}") for name in ("out.callgrind", "out.html"))
+    size, ratio = (WORK / "out.html").stat().st_size / 1e6, page.seconds / graph.seconds
+    report("CPython's page", f"{size:.2f} MB, {page.seconds:.3f} s, {ratio:.2f}x callgrind output", size < 5 and ratio <= 2)
+    total = perf_total("cpython.data")
+    report_page("CPython", "out.html", total, 1000, 100)
+
+    stacks = shell(f"{PROGRAM} -q --context -f folded cpython.data").splitlines(keepends=True)
+    (WORK / "x10.folded").write_text("".join(f"copy{copy};{stack}" for copy in range(10) for stack in stacks))
+    shell(f"{PROGRAM} -q x10.folded -o x10.html")
+    report("ten times its stacks", f"{(WORK / 'x10.html').stat().st_size / 1e6:.2f} MB")
+    report_page("ten times", "x10.html", 10 * total, 5000, 500)
+
+
 def bench_merge() -> None:
     shutil.rmtree(WORK / "fleet", ignore_errors=True)
     (WORK / "fleet").mkdir()
@@ -213,7 +260,8 @@ def bench_valgrind() -> None:
     report("Valgrind profile of CPython", f"{ours.seconds:.3f} s; callgrind_annotate {peer.seconds:.2f} s, {ratio:.1f}x", ratio >= 5)
 
 
-SECTIONS = {"perf": bench_perf, "text": bench_text, "scaling": bench_scaling, "merge": bench_merge, "valgrind": bench_valgrind}
+SECTIONS = {"perf": bench_perf, "text": bench_text, "scaling": bench_scaling, "time": bench_time,
+            "merge": bench_merge, "valgrind": bench_valgrind, "page": bench_page}
 for section in sys.argv[3:] or SECTIONS:
     SECTIONS[section]()
 sys.exit(1 if missed else 0)

@@ -11,6 +11,8 @@ from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
+from joining import measure_joining
+
 PROGRAM, BUILD, BENCH = map(Path, sys.argv[1:4])
 PROGRAMS = Path("tests/programs").resolve()
 PYTHON = "/usr/bin/python3.11"
@@ -73,7 +75,7 @@ def cpython() -> None:
 
 
 def print_shares(source: str, flags: list[str], call_graph: str, functions: list[str]) -> None:
-    """Inclusive shares of the stacks that are whole."""
+    """What each function has in the stacks that are whole, as a share of all cost."""
     with tempfile.TemporaryDirectory() as scratch:
         run("g++", "-O2", "-g", *flags, PROGRAMS / source, "-o", f"{scratch}/program")
         run("perf", "record", "-q", "-N", "-e", "cpu-clock:u", "-F", "4000", "--call-graph", call_graph,
@@ -91,14 +93,18 @@ def print_shares(source: str, flags: list[str], call_graph: str, functions: list
             stacks = [stack for stack in stacks if "[truncated]" not in stack[0]]
             print(f"{source} {' '.join(flags)}, {call_graph}, {'recorded' if options else 'repaired'}: "
                   f"{whole / total:.1%} whole; " +
-                  ", ".join(f"{name} {cost(name) / whole:.1%}" for name in functions))
+                  ", ".join(f"{name} {cost(name) / total:.1%}" for name in functions))
 
 
 def examples() -> None:
     print_shares("tail_calls.c", [], "dwarf", ["handle_big", "handle_small"])
     for call_graph in ("fp", "dwarf"):
         print_shares("words.cpp", ["-fno-omit-frame-pointer"], call_graph,
-                     ["main", "word", "count", "order", "blit"])
+                     ["count", "order", "blit"])
+
+
+def joining() -> None:
+    measure_joining(PROGRAM, BUILD, BENCH / "joining")
 
 
 def usage(*options: object) -> tuple[float, float]:
@@ -121,7 +127,7 @@ def cost() -> None:
                   f"({after / before - 1:+.1%})")
 
 
-SECTIONS = {section.__name__: section for section in (stepper, cpython, examples, cost)}
+SECTIONS = {section.__name__: section for section in (stepper, cpython, examples, joining, cost)}
 for chosen in sys.argv[4:] or SECTIONS:
     if chosen not in SECTIONS:
         sys.exit(f"there is no section {chosen}; choose from {', '.join(SECTIONS)}")

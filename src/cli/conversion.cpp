@@ -3,7 +3,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdio>
 
 #include "base/escaping.h"
@@ -75,12 +74,10 @@ void Conversion::symbolize() {
       resolve_addresses(profile_, std::move(bindings), settings_.names.inline_source, pool_);
   invariants_.expect_named();
   apply(settle_locations, std::move(resolved), binaries_, diagnostics_);
-  if (!settings_.quiet) note_repairs(profile_, first_restored, diagnostics_);
+  if (settings_.tells_findings()) note_repairs(profile_, first_restored, diagnostics_);
   apply(drop_uninteresting_frames, diagnostics_);
   if (!settings_.names.inlines) apply(drop_inlined_frames);
-  const bool writes_findings = std::ranges::any_of(
-      settings_.outputs, [](const OutputRequest& output) { return output.writer.needs.findings; });
-  if (!settings_.quiet || settings_.strict || writes_findings)
+  if (settings_.tells_findings() || settings_.strict)
     report_findings(profile_, binaries_, diagnostics_);
 }
 

@@ -183,4 +183,10 @@ Settings::Settings(const OptionValues& options, const std::vector<std::string>& 
   search.input_directories = directories_of(inputs);
 }
 
+bool Settings::tells_findings() const {
+  return !quiet || std::ranges::any_of(outputs, [](const OutputRequest& output) {
+    return output.writer.needs.findings;
+  });
+}
+
 }  // namespace inlinegrind

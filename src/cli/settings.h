@@ -16,6 +16,9 @@ struct Settings {
   /// Throws UsageError.
   Settings(const OptionValues& options, const std::vector<std::string>& operands);
 
+  /// Whether the summary or any output says what was lost and repaired.
+  bool tells_findings() const;
+
   std::vector<std::string> inputs;
   /// Each is one run of the baseline.
   std::vector<std::string> bases;

@@ -56,8 +56,17 @@ const LiveFrame* CallerHistory::caller_at(uint64_t moment, const LiveFrame& fram
   sightings.used = std::max(sightings.used, moment);
   if (!sightings.had_other_caller && sightings.count >= kSightingsForOneSide)
     return &sightings.latest.caller;
-  const auto earlier = std::ranges::lower_bound(sightings.earlier, moment, {}, &Run::last);
-  const Run& run = earlier != sightings.earlier.end() ? *earlier : sightings.latest;
+  return sightings.caller_around(moment);
+}
+
+const LiveFrame* CallerHistory::caller_around(uint64_t moment, const LiveFrame& frame) const {
+  const auto found = frames_.find(frame);
+  return found != frames_.end() ? found->second.caller_around(moment) : nullptr;
+}
+
+const LiveFrame* CallerHistory::Sightings::caller_around(uint64_t moment) const {
+  const auto past = std::ranges::lower_bound(earlier, moment, {}, &Run::last);
+  const Run& run = past != earlier.end() ? *past : latest;
   return run.first <= moment && moment <= run.last ? &run.caller : nullptr;
 }
 

@@ -32,6 +32,9 @@ class CallerHistory {
   /// null if `frame` is the root.
   const LiveFrame* caller_at(uint64_t moment, const LiveFrame& frame);
 
+  /// The same, but only from sightings on both sides, which nothing later can overturn.
+  const LiveFrame* caller_around(uint64_t moment, const LiveFrame& frame) const;
+
   /// Keeps the memory bounded. No moment before `oldest` will be asked about again.
   void trim(uint64_t oldest);
 
@@ -50,6 +53,8 @@ class CallerHistory {
     uint64_t used = 0;
     uint32_t count = 0;
     bool had_other_caller = false;
+
+    const LiveFrame* caller_around(uint64_t moment) const;
   };
   using Frames = absl::node_hash_map<LiveFrame, Sightings>;
 

@@ -7,6 +7,9 @@
 // nearest sightings of the frame before and after the sample show the same caller, or if it was
 // seen often and never with another. The first step that is in doubt ends the stack, which then
 // keeps its mark. To see what comes after them, samples wait in a queue of bounded length.
+//
+// Where cut-off stacks are rare, they should cost little. So only some of the whole stacks between
+// them are looked at, and one leaves the queue as soon as both sides vouch for all its callers.
 #include "replay/stack_joiner.h"
 
 #include <absl/container/flat_hash_set.h>
@@ -24,6 +27,11 @@ namespace {
 /// The queue holds so much for each thread that has cut-off stacks, up to so many threads.
 constexpr size_t kQueueBytesPerThread = 1 << 20;
 constexpr size_t kMostThreads = 16;
+/// Each cut-off stack pays for a look at so many whole ones, which can be saved up to a limit.
+/// Without that, one in kSparseStride gets a look.
+constexpr size_t kLooksPerCut = 32;
+constexpr size_t kMostLooks = 4096;
+constexpr uint64_t kSparseStride = 8;
 
 class StackJoiner final : public SampleSink {
  public:
@@ -41,6 +49,8 @@ class StackJoiner final : public SampleSink {
       kept.stack_pointers = {};
       queued_bytes_ += queue_.emplace_back(Waiting{HeldSample(kept), outermost}).bytes();
       while (queued_bytes_ > threads_.size() * kQueueBytesPerThread) release_oldest();
+      while (moment_ % kSparseStride == 0 && !queue_.empty() && is_oldest_settled())
+        release_oldest();
     }
     history_.trim(oldest_moment());
   }
@@ -70,12 +80,26 @@ class StackJoiner final : public SampleSink {
     const LocationId root = sample.frames.back();
     const bool is_cut =
         profile_.locations[root].frame && profile_.kind_at(root) == FunctionKind::kTruncation;
+    if (is_cut) {
+      looks_ = std::min(looks_ + kLooksPerCut, kMostLooks);
+    } else if (looks_ > 0) {
+      --looks_;
+    } else if (moment_ % kSparseStride != 0) {
+      return {};
+    }
     const auto frames =
         sample.frames.last(pointers.size()).first(pointers.size() - (is_cut ? 1 : 0));
     pointers = pointers.first(frames.size());
     history_.observe(moment_, sample.labels, frames, pointers, !is_cut);
     if (!is_cut || frames.size() < 2) return {};
     return {sample.labels, frames.back(), pointers.back()};
+  }
+
+  bool is_oldest_settled() const {
+    const LiveFrame* frame = &queue_.front().outermost;
+    while (frame != nullptr && frame->location)
+      frame = history_.caller_around(oldest_moment(), *frame);
+    return frame != nullptr;
   }
 
   void release_oldest() {
@@ -103,6 +127,7 @@ class StackJoiner final : public SampleSink {
   std::unique_ptr<SampleSink> next_;
   CallerHistory history_;
   uint64_t moment_ = 0;
+  size_t looks_ = kMostLooks;
   std::deque<Waiting> queue_;
   size_t queued_bytes_ = 0;
   absl::flat_hash_set<LabelsId> threads_;

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { it } from 'node:test';
 
+import { everShorter } from '../../formats/html/script/parts/labels.mjs';
 import { madeRecording } from './support/made_recording.mjs';
 import { flamePoint, hover, paintAt, textOf, textsOf, tooltip } from './support/screen.mjs';
 import { open, pageTest, write } from './support/session.mjs';
@@ -93,6 +95,17 @@ export default function () {
       'waiting',
       'inlined',
     ]);
+  });
+
+  it('a narrow box gives up arguments, then scopes, then its change', () => {
+    const name = 'a::B<c::D<int>>::run::{lambda:7}';
+    assert.deepEqual(
+      [...everShorter(`+1.00% ${name}`)].slice(1),
+      ['+1.00% a::B::run::{lambda:7}', '+1.00% B::run::{lambda:7}', '+1.00% run::{lambda:7}',
+        'run::{lambda:7}'],
+    );
+    assert.equal([...everShorter('a::operator<<')].at(-1), 'operator<<');
+    assert.equal([...everShorter('<module>')].at(-1), '<module>');
   });
 
   pageTest('a restored frame has a dashed outline', async (tab) => {

@@ -94,6 +94,14 @@ TEST_CASE("joining: one side is enough only for a frame seen often, and always u
   CHECK(Joining().joined(stacks).back() == "?bcx");
 }
 
+TEST_CASE_FIXTURE(Joining, "joining: a rare cut-off stack is joined, and holds up few others") {
+  for (int sample = 0; sample < 10000; ++sample) add(sample < 9000 ? "mzbx" : "mabx");
+  add("..bcx");
+  for (int sample = 0; sample < 20; ++sample) add("mabx");
+  REQUIRE(out.size() == 10021);
+  CHECK(out[10000] == "mabcx");
+}
+
 TEST_CASE_FIXTURE(Joining, "joining: a long run is let through as it goes, in order and right") {
   test::Random random(1);
   Stacks truth;

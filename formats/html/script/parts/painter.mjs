@@ -2,6 +2,7 @@
 // rests on colour.
 /** @import {Amount} from '../model/costs.mjs' */
 /** @import {Family} from '../model/data.mjs' */
+import { everShorter } from './labels.mjs';
 
 export const ROW_HEIGHT = 20;
 const BOX_HEIGHT = ROW_HEIGHT - 1;
@@ -153,14 +154,18 @@ export class Painter {
     this.#label(label, x + LABEL_PADDING, y, width - 2 * LABEL_PADDING, look);
   }
 
-  /** @type {(text: string, x: number, y: number, room: number, look: Look) => void} */
-  #label(text, x, y, room, look) {
+  /** @type {(label: string, x: number, y: number, room: number, look: Look) => void} */
+  #label(label, x, y, room, look) {
     const leastRoom = 22;
     const narrowestLetter = 3;
     if (room < leastRoom) return;
     const { context, palette } = this;
     context.font = `${look.inlined ? 'italic ' : ''}${palette.font}`;
     context.fillStyle = palette.ink;
+    let text = '';
+    for (text of everShorter(label)) {
+      if (text.length * narrowestLetter <= room && context.measureText(text).width <= room) break;
+    }
     let length = Math.min(text.length, Math.floor(room / narrowestLetter));
     const cut = () => (length < text.length ? `${text.slice(0, length)}…` : text);
     for (let width; length > 1 && (width = context.measureText(cut()).width) > room;) {
