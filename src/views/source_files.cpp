@@ -20,11 +20,13 @@ std::string without_tabs(std::string_view line) {
 }
 
 bool is_newer(const std::string& path, const std::string& other) {
+  // Files that were checked out or unpacked together are written in any order.
+  constexpr std::chrono::milliseconds kTogether{100};
   std::error_code first_error;
   std::error_code second_error;
-  return std::filesystem::last_write_time(path, first_error) >
-             std::filesystem::last_write_time(other, second_error) &&
-         !first_error && !second_error;
+  const auto first = std::filesystem::last_write_time(path, first_error);
+  const auto second = std::filesystem::last_write_time(other, second_error);
+  return !first_error && !second_error && first - second > kTogether;
 }
 
 }  // namespace

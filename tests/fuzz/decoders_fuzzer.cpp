@@ -1,11 +1,15 @@
-// Feeds one of the decoders of what binaries and JIT compilers hold.
+// Feeds one of the decoders of what binaries and JIT compilers hold, or the parser of names.
 #include <cstdlib>
 #include <map>
+#include <set>
 
+#include "base/text.h"
 #include "binary/build_notes.h"
 #include "binary/dwarf/line_table.h"
 #include "binary/jit_symbols.h"
 #include "binary/pseudo_probes.h"
+#include "model/names.h"
+#include "passes/readable/readable_names.h"
 
 namespace inlinegrind {
 namespace {
@@ -49,6 +53,20 @@ void fuzz_jit(std::string_view bytes) {
   parse_jitdump(bytes);
 }
 
+/// A name a line. Different ones must stay different.
+void fuzz_names(std::string_view bytes) {
+  std::set<std::string_view> distinct;
+  while (!bytes.empty()) distinct.insert(take_line(bytes));
+  std::vector<DeclaredName> functions;
+  for (const std::string_view name : distinct) {
+    functions.push_back({name, static_cast<uint32_t>(name.size() % 3)});
+    short_name(name);
+    stable_name(name);
+  }
+  const std::vector<std::string> names = readable_names(functions);
+  if (std::set(names.begin(), names.end()).size() != distinct.size()) std::abort();
+}
+
 }  // namespace
 }  // namespace inlinegrind
 
@@ -59,6 +77,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       {"lines", fuzz_lines},
       {"probes", fuzz_probes},
       {"notes", fuzz_notes},
+      {"names", fuzz_names},
       {"jit", fuzz_jit}}.at(std::getenv("FUZZ_TARGET"));
   try {
     decode({reinterpret_cast<const char*>(data), size});

@@ -27,10 +27,9 @@ class Harness {
     for (const Format* format : output_formats()) {
       // These would open the source files that the input names.
       if (format->name == "annotate" || format->name == "source") continue;
-      const auto [options, operands] = Arguments(
-          {"--no-binaries", "--jobs=1", "-f", std::string(format->name), "-o", "/dev/null", path_});
-      conversions_.emplace_back(options, operands);
+      add_conversion({"--no-source", "-f", std::string(format->name)});
     }
+    add_conversion({"--wall", "--by=thread", "-f", "report"});
   }
 
   void run(std::string_view bytes) {
@@ -41,7 +40,10 @@ class Harness {
     const size_t choice =
         std::hash<std::string_view>()(bytes) % (kInputsForOneConversion * conversions_.size());
     Diagnostics diagnostics;
-    if (choice < conversions_.size()) return Conversion(conversions_[choice], diagnostics).run();
+    if (choice < conversions_.size()) {
+      Conversion(conversions_[choice], diagnostics).run();
+      return;
+    }
     BinaryStore binaries(false, {}, pool_, diagnostics);
     Profile profile;
     Input input(path_);
@@ -49,6 +51,12 @@ class Harness {
   }
 
  private:
+  void add_conversion(std::vector<std::string> words) {
+    words.insert(words.end(), {"--no-binaries", "--jobs=1", "-o", "/dev/null", path_});
+    const auto [options, operands] = Arguments(words);
+    conversions_.emplace_back(options, operands);
+  }
+
   void store(std::string_view bytes) const {
     if (::pwrite(memory_.get(), bytes.data(), bytes.size(), 0) != std::ssize(bytes) ||
         ::ftruncate(memory_.get(), std::ssize(bytes)) != 0) {

@@ -1,11 +1,10 @@
-// Usage: ledger ROUNDS ENTRIES. Streams, virtual calls, callbacks and exceptions, which hide more
+// Usage: ledger ROUNDS ENTRIES. Streams, virtual calls and callbacks, which hide more
 // than the machine code can tell.
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
 #include <memory>
 #include <sstream>
-#include <stdexcept>
 #include <unordered_map>
 #include <vector>
 
@@ -47,7 +46,6 @@ NI void read_all(const std::string& text,
   std::istringstream in(text);
   std::string kind;
   for (double amount = 0; in >> kind >> amount;) visit(kind, amount);
-  throw std::runtime_error("no closing balance");
 }
 
 int compare(const void* left, const void* right) {
@@ -57,12 +55,8 @@ int compare(const void* left, const void* right) {
 
 NI void settle(int count) {
   std::unordered_map<std::string, std::vector<double>> amounts;
-  try {
-    read_all(print_all(count),
-             [&](const std::string& kind, double amount) { amounts[kind].push_back(amount); });
-  } catch (const std::exception& error) {
-    std::puts(error.what());
-  }
+  read_all(print_all(count),
+           [&](const std::string& kind, double amount) { amounts[kind].push_back(amount); });
   for (auto& [kind, list] : amounts) {
     std::qsort(list.data(), list.size(), sizeof(double), compare);
     std::printf("%s %g\n", kind.c_str(), list[list.size() / 2]);

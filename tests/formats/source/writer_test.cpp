@@ -83,7 +83,7 @@ TEST_CASE("source and annotate: a file that is newer than its binary draws a war
   Workspace workspace;
   construct_chain_recording(workspace, build_chain(workspace));
   for (const std::string format : {"source", "annotate"}) {
-    workspace.must("touch -r chain chain.cpp");
+    workspace.must("touch -r chain -d '+0.01 second' chain.cpp");
     CHECK_LACKS(workspace.inlinegrind("-f " + format).err, "newer");
     workspace.must("touch -r chain -d '+1 second' chain.cpp");
     const Result result = workspace.inlinegrind("-f " + format);

@@ -181,13 +181,13 @@ void print_scores(const std::string& compiler, const std::string& source,
 TEST_CASE("repair: the stepper's figures" *
           doctest::skip(std::getenv("INLINEGRIND_FULL_SIZE") == nullptr)) {
   for (const std::string compiler : {"g++", "g++ -flto", "clang++", "clang++ -flto -fuse-ld=lld"}) {
-    print_scores(compiler + kStatic, "words.cpp", "2 100");
+    print_scores(compiler + kStatic, "words.cpp", "1 60");
     print_scores(compiler + kStatic, "ledger.cpp", "3 25");
   }
   print_scores(
       "rustc -O -g -C force-frame-pointers -C target-feature=+crt-static -C "
       "relocation-model=static",
-      "words.rs", "2 100");
+      "words.rs", "1 60");
 }
 
 }  // namespace test::repair_stepper
