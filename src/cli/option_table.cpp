@@ -33,8 +33,7 @@ constexpr std::array kOutput = {
     Option{"output", "FILE",
            "Write here; - is standard output. Repeat it for several formats in one pass. Without "
            "it, callgrind, pprof and html go to a file whose name is printed, and the others to "
-           "standard "
-           "output.",
+           "standard output.",
            'o', true},
     Option{"open", "",
            "Show the result: callgrind in KCachegrind or QCachegrind, and a page in the browser."},
