@@ -24,12 +24,12 @@ constexpr size_t kLongestName = 130;
 
 /// A name, and for a closure its line.
 using Identity = std::pair<std::string_view, uint32_t>;
-using Spellings = std::map<Identity, std::string>;
+using Texts = std::map<Identity, std::string>;
 
 /// The entries that share a spelling with others.
-std::vector<std::vector<Spellings::value_type*>> groups_alike(Spellings& spellings) {
+std::vector<std::vector<Texts::value_type*>> groups_alike(Texts& spellings) {
   absl::flat_hash_map<std::string_view, size_t> positions;
-  std::vector<std::vector<Spellings::value_type*>> groups;
+  std::vector<std::vector<Texts::value_type*>> groups;
   for (auto& entry : spellings) {
     const size_t position = positions.try_emplace(entry.second, groups.size()).first->second;
     if (position == groups.size()) groups.emplace_back();
@@ -39,7 +39,7 @@ std::vector<std::vector<Spellings::value_type*>> groups_alike(Spellings& spellin
   return groups;
 }
 
-void number_those_alike(Spellings& spellings) {
+void number_those_alike(Texts& spellings) {
   const auto groups = groups_alike(spellings);
   if (groups.empty()) return;
   absl::flat_hash_set<std::string> taken;
@@ -66,7 +66,7 @@ std::string cut_in_the_middle(std::string text) {
          text.substr(boundary_before(text.size() - kLongestName / 2));
 }
 
-void spell_readably(Spellings& spellings, const ClosureNames& closures) {
+void spell_readably(Texts& spellings, const ClosureNames& closures) {
   const auto simplified = [&](const Identity& identity) {
     std::optional<FunctionName> name = parse_function_name(identity.first);
     if (name) simplify(*name, identity.second, closures);
@@ -112,7 +112,7 @@ std::vector<std::string> readable_names(std::span<const DeclaredName> functions)
   ClosureNames closures;
   std::vector<Identity> identities;
   identities.reserve(functions.size());
-  Spellings pieces;
+  Texts pieces;
   for (const auto& [name, line] : functions) {
     uint32_t own_line =
         identities.emplace_back(name, closures.learn(without_context(name), line) ? line : 0)
@@ -123,7 +123,7 @@ std::vector<std::string> readable_names(std::span<const DeclaredName> functions)
   }
   spell_readably(pieces, closures);
 
-  Spellings wholes;
+  Texts wholes;
   for (const Identity& identity : identities) {
     std::string text;
     uint32_t own_line = identity.second;

@@ -13,8 +13,11 @@ class Functions {
  public:
   Functions(Workspace& workspace, const std::string& program) {
     const std::map<std::string, SymbolRange> symbols = symbols_of(workspace, program);
-    for (const auto& [name, range] : symbols) {
-      if (range.size != 0) pieces_.try_emplace(range.start, Piece{range.size, name});
+    // Static functions share names, so `symbols` does not have them all.
+    for (const std::string& line : lines(workspace.must("nm -P " + program))) {
+      const Strings fields = words(line);  // name, kind, start, size
+      if (fields.size() == 4)
+        pieces_.try_emplace(from_hex(fields[2]), Piece{from_hex(fields[3]), fields[0]});
     }
     for (auto& [start, piece] : pieces_) {
       for (const char* suffix : {".cold", ".part.", ".isra.", ".constprop.", ".lto_priv."})
@@ -58,6 +61,7 @@ struct Score {
   double all = 0;
   double equal = 0;
   double invented = 0;
+  double false_as_recorded = 0;
   // Of the chains that do not reach main.
   double broken = 0;
   double marked = 0;
@@ -101,7 +105,12 @@ class Run {
       const Strings truth = names_below(from_main, sample.truth);
       score.all += count;
       score.equal += ours == truth && !is_marked ? count : 0;
-      score.invented += is_subsequence(ours, truth) ? 0 : count;
+      // A chain may run through a register that holds data, and bring false frames of its own.
+      Addresses calls = sample.*recorded;
+      for (std::size_t index = 1; index < calls.size(); ++index) --calls[index];
+      const bool was_true = is_subsequence(names_below(from_main, calls), truth);
+      score.invented += was_true && !is_subsequence(ours, truth) ? count : 0;
+      score.false_as_recorded += was_true ? 0 : count;
     }
     return score;
   }
@@ -154,7 +163,7 @@ TEST_CASE("repair: a static C++ program's stacks are the stepper's") {
   const Score returns = run.score(&SteppedSample::returns);
   CHECK(returns.all > 300);
   CHECK(returns.equal >= 0.99 * returns.all);
-  CHECK(returns.invented == 0);
+  CHECK(returns.invented + returns.false_as_recorded == 0);
   const Score chains = run.score(&SteppedSample::frame_pointers);
   CHECK(chains.equal >= 0.7 * chains.all);
   CHECK(chains.invented <= 0.005 * chains.all);
@@ -171,9 +180,10 @@ void print_scores(const std::string& compiler, const std::string& source,
     const Score after = run.score(recorded);
     fmt::print(
         "  {}: of {} stacks {:.1f}% are equal as recorded, {:.2f}% repaired, and {:.2f}% have "
-        "an invented frame; {} of {} broken chains are marked\n",
+        "an invented frame; {:.2f}% came with a false one; {} of {} broken chains are marked\n",
         title, after.all, 100 * before.equal / before.all, 100 * after.equal / after.all,
-        100 * after.invented / after.all, after.marked, after.broken);
+        100 * after.invented / after.all, 100 * after.false_as_recorded / after.all, after.marked,
+        after.broken);
     CHECK(after.equal >= before.equal);
   }
 }
