@@ -113,7 +113,7 @@ TEST_CASE("processes: mappings that perf writes last hold from the start") {
   constexpr unsigned kCommandLineFeature = 11;
   for (const bool overwrites : {true, false}) {
     // --overwrite stores the newest record first, and implies --tail-synthesize.
-    PerfDataBuilder builder({{.writes_backward = overwrites}});
+    PerfDataBuilder builder({PerfEvent{.writes_backward = overwrites}});
     if (!overwrites)
       builder.set_feature(kCommandLineFeature,
                           Bytes().u32(1).u32(24).padded("--tail-synthesize").str());

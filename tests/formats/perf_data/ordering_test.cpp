@@ -13,7 +13,7 @@ void map_demo(PerfDataBuilder& builder) {
 
 // 200 samples that fill 12 MB, without round markers, and only then the earlier mapping.
 PerfDataBuilder with_mapping_far_behind() {
-  PerfDataBuilder builder({{.sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW}});
+  PerfDataBuilder builder({PerfEvent{.sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW}});
   PerfSample sample = kInDemo;
   sample.raw.resize(60004);
   for (int count = 0; count < 200; ++count) {
