@@ -29,8 +29,9 @@ double OptionValues::percentage(std::string_view option, double otherwise) const
   std::string_view text = all(option).back();
   consume_suffix(text, "%");
   double share = 0;
-  const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, share);
+  const char* begin = text.data();
+  const char* end = begin + text.size();
+  const auto result = std::from_chars(begin, end, share);
   if (result.ec != std::errc() || result.ptr != end || !(share >= 0 && share <= 100))
     reject_value(option, "a percentage", value(option));
   return share;

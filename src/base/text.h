@@ -75,8 +75,9 @@ constexpr std::string_view base_name(std::string_view path) {
 template <class Integer = uint64_t>
 std::optional<Integer> parse_number(std::string_view text, int base = 10) {
   Integer value{};
-  const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value, base);
+  const char* begin = text.data();
+  const char* end = begin + text.size();
+  const auto result = std::from_chars(begin, end, value, base);
   if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
   return value;
 }

@@ -15,6 +15,7 @@ constexpr StringId kEmptyString(0);
 class StringPool {
  public:
   StringPool() { intern(""); }
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor): moving a deque allocates
   StringPool(StringPool&&) = default;
   StringPool& operator=(StringPool&&) = default;
 

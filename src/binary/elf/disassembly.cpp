@@ -46,6 +46,7 @@ class AttPrinter {
     const AttMnemonic mnemonic = att_mnemonic(instruction_, operands_);
     if (mnemonic.holds_last_operand) operands_.pop_back();
     std::vector<std::string> texts;
+    texts.reserve(operands_.size());
     for (const ZydisDecodedOperand& operand : operands_) texts.push_back(text_of(operand));
     if (!texts.empty()) add_vector_modes(texts);
     if (!is(ZYDIS_MNEMONIC_ENTER)) std::ranges::reverse(texts);
