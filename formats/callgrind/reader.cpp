@@ -38,9 +38,10 @@ class CallgrindReader {
       const std::string_view key = line.substr(0, line.size() - value.size());
       if (consume_prefix(value, ":")) return read_header(key, trim_left(value));
       if (line.starts_with(kRunSeparator)) return;
-      if (!consume_prefix(value, "="))
+      if (!consume_prefix(value, "=")) {
         return warnings_.add(line_,
                              fmt::format("{} is not understood, and is skipped", excerpt(line)));
+      }
       if (const std::optional<NameKind> kind = kind_named_by(key)) {
         if (!read_name(key, *kind, trim_left(value))) hold(line, has_newline);
       } else if (!read_transfer(key, value)) {
@@ -178,9 +179,10 @@ class CallgrindReader {
       if (index == events.size()) throw Error("the line has more costs than there are events");
       add_checked(row_[events[index].index()], read_count(take_word(line)));
     }
-    if (!function_)
+    if (!function_) {
       places_.enter(
           function_ = places_.function_of(object_, function_file_, profile_.strings.intern("???")));
+    }
     if (!labels_id_) {
       const Labels& labels = header_.labels();
       labels_id_ = profile_.labels.intern(labels);

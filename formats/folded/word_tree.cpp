@@ -58,6 +58,7 @@ void WordTree::print(const StringPool& words, bool two_columns, Output& output) 
 
 std::vector<WordTree::Item> WordTree::sorted_items(const StringPool& words) const {
   std::vector<std::pair<std::string, size_t>> keys;
+  keys.reserve(2 * words.size());
   for (size_t index = 0; index < 2 * words.size(); ++index) {
     keys.emplace_back(std::string(words[StringId(index / 2)]) + (index % 2 != 0 ? ";" : ""), index);
   }

@@ -111,9 +111,10 @@ void Session::find_charges(size_t event, const SampleFields& sample) {
     const uint64_t before =
         std::exchange(counter_totals_[{id, attributes.inherits ? sample.tid : 0}], total);
     const std::optional<size_t> member = recording_.events.by_id(id);
-    if (member && total != before)
+    if (member && total != before) {
       taken_.charges.push_back(
           {columns_[*member], to_cost(total > before ? total - before : total)});
+    }
   });
 }
 

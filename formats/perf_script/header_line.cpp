@@ -129,7 +129,7 @@ void read_after_time(std::string_view rest, HeaderLine& header) {
   // A raw event is called "raw 0x1c4:".
   if (word.text == "raw" && trim_left(ahead).starts_with("0x")) {
     const std::string_view code = take_word(ahead);
-    word.text = {word.text.data(), code.data() + code.size()};
+    word.text = {word.text.begin(), code.end()};
   }
   if (is_event(word.text)) {
     header.event = word.text.substr(0, word.text.size() - 1);

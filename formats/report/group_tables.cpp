@@ -70,9 +70,10 @@ void GroupTables::write(Grouping grouping) {
       fmt::format("across {} {}, the most uneven first", groups.size(), noun_of(grouping).many);
   write_spreads("Self cost " + across, self_spreads(profile_, measure_, groups), groups);
   // Threads start in different functions, and those would fill this table.
-  if (grouping != Grouping::kThread)
+  if (grouping != Grouping::kThread) {
     write_spreads("Inclusive cost " + across, inclusive_spreads(profile_, measure_, groups),
                   groups);
+  }
 }
 
 void GroupTables::write_groups(Grouping grouping, std::span<const Group> groups) {
@@ -101,9 +102,10 @@ void GroupTables::write_groups(Grouping grouping, std::span<const Group> groups)
   }
   Cost rest = 0;
   for (const Group& group : groups.subspan(count)) rest += group.cost;
-  if (count < groups.size())
+  if (count < groups.size()) {
     screen_.row(figures_.cell(rest) + ' ', Screen::Tone::kPlain, "", "",
                 fmt::format("and {} more", groups.size() - count));
+  }
 }
 
 void GroupTables::write_spreads(std::string_view title, std::span<const Spread> spreads,

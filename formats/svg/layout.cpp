@@ -12,14 +12,14 @@
 namespace inlinegrind {
 namespace {
 
-struct Group {
+struct MergedNodes {
   FlameBox box;
   std::vector<PlaceNodeId> nodes;
 };
 
-std::vector<Group> callees_of(const Group& caller, const PlaceTree& tree,
-                              const IdVector<PlaceNodeId, BoxCosts>& sums) {
-  std::map<FunctionId, Group> by_function;
+std::vector<MergedNodes> callees_of(const MergedNodes& caller, const PlaceTree& tree,
+                                    const IdVector<PlaceNodeId, BoxCosts>& sums) {
+  std::map<FunctionId, MergedNodes> by_function;
   for (const PlaceNodeId node : caller.nodes) {
     for (PlaceNodeId child(node.index() + size_t{1}); child < tree.nodes[node].end;
          child = tree.nodes[child].end) {
@@ -33,11 +33,11 @@ std::vector<Group> callees_of(const Group& caller, const PlaceTree& tree,
       nodes.push_back(child);
     }
   }
-  std::vector<Group> callees;
+  std::vector<MergedNodes> callees;
   callees.reserve(by_function.size());
   for (auto& [function, group] : by_function) callees.push_back(std::move(group));
   std::ranges::stable_sort(callees, std::greater(),
-                           [](const Group& group) { return group.box.costs.weight; });
+                           [](const MergedNodes& group) { return group.box.costs.weight; });
   return callees;
 }
 
@@ -55,13 +55,13 @@ std::vector<FlameBox> lay_out_flames(const Profile& profile, const Measure& meas
   const double least_weight = least_share * sums[PlaceTree::kRoot].weight;
 
   std::vector<FlameBox> boxes;
-  std::vector<Group> pending = {{{.costs = sums[PlaceTree::kRoot]}, {PlaceTree::kRoot}}};
+  std::vector<MergedNodes> pending = {{{.costs = sums[PlaceTree::kRoot]}, {PlaceTree::kRoot}}};
   while (!pending.empty()) {
-    const Group caller = std::move(pending.back());
+    const MergedNodes caller = std::move(pending.back());
     pending.pop_back();
     boxes.push_back(caller.box);
     double start = caller.box.start;
-    for (Group& callee : callees_of(caller, tree, sums)) {
+    for (MergedNodes& callee : callees_of(caller, tree, sums)) {
       if (callee.box.costs.weight <= least_weight) break;
       callee.box.start = std::exchange(start, start + callee.box.costs.weight);
       pending.push_back(std::move(callee));

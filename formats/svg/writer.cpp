@@ -65,7 +65,7 @@ class Picture {
   }
 
   std::string amounts_of(const BoxCosts& costs) const {
-    const std::string after = brief_quantity(costs.after, event().unit);
+    std::string after = brief_quantity(costs.after, event().unit);
     if (!measure_.before) return after;
     return fmt::format("{} before, {} after", brief_quantity(costs.before, event().unit), after);
   }

@@ -44,6 +44,7 @@ std::set<FileKey> named_inputs(const Settings& settings) {
 
 void check_for_overwriting(const Settings& settings) {
   std::vector<std::string> paths;
+  paths.reserve(settings.outputs.size());
   for (const OutputRequest& output : settings.outputs) paths.push_back(output.path);
   if (settings.recording && !settings.recording->keep.empty())
     paths.insert(paths.end(), {settings.recording->keep, backup_of(settings.recording->keep)});

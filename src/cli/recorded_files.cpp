@@ -33,9 +33,10 @@ RecordedFiles::RecordedFiles(std::string keep) : keep_(std::move(keep)) {
   const fs::path parent =
       keep_.empty() ? fs::path(TemporaryFile::default_directory()) : fs::path(keep_).parent_path();
   std::string pattern = parent / "inlinegrind-XXXXXX";
-  if (::mkdtemp(pattern.data()) == nullptr)
+  if (::mkdtemp(pattern.data()) == nullptr) {
     throw Error("cannot create a recording in {}: {}", parent.empty() ? "." : parent.c_str(),
                 errno_text());
+  }
   directory_ = pattern;
 }
 

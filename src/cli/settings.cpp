@@ -35,10 +35,11 @@ std::vector<int32_t> id_list(const OptionValues& options, std::string_view optio
 Selection selection_of(const OptionValues& options) {
   Selection selection{options.all("only-comm"), id_list(options, "only-pid"),
                       id_list(options, "only-tid"), id_list(options, "only-cpu")};
-  if (const std::optional<NamePattern> pattern = pattern_of(options, "match-comm"))
+  if (const std::optional<NamePattern> pattern = pattern_of(options, "match-comm")) {
     selection.takes_thread = [kept = *pattern](std::string_view name) {
       return kept.is_found_in(name);
     };
+  }
   return selection;
 }
 

@@ -55,9 +55,10 @@ std::string name_of(const Profile& profile, const Measure& measure, const Group&
                     Grouping grouping) {
   const auto [input, id, thread, module] =
       key_of(profile, profile.samples()[group.samples.front()], grouping);
-  if (grouping == Grouping::kModule)
+  if (grouping == Grouping::kModule) {
     return module == kUnknownModule ? "[unknown]"
                                     : std::string(base_name(profile.modules()[module].path));
+  }
   if (grouping == Grouping::kInput) return input ? profile.inputs()[input] : "[unknown]";
   std::string name(thread_name(profile, measure, group, grouping));
   if (id) name += fmt::format(" {}", *id);

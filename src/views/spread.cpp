@@ -50,9 +50,10 @@ std::map<FunctionId, Cost> self_costs(const Profile& profile, const Measure& mea
                                       const Group& group) {
   std::map<FunctionId, Cost> costs;
   for (const SampleId sample : group.samples) {
-    if (const StackId stack = profile.samples()[sample].stack)
+    if (const StackId stack = profile.samples()[sample].stack) {
       costs[profile.innermost_function(profile.stacks[stack].location)] +=
           measure.of(profile.costs(sample));
+    }
   }
   return costs;
 }

@@ -114,9 +114,10 @@ TEST_CASE("processes: mappings that perf writes last hold from the start") {
   for (const bool overwrites : {true, false}) {
     // --overwrite stores the newest record first, and implies --tail-synthesize.
     PerfDataBuilder builder({PerfEvent{.writes_backward = overwrites}});
-    if (!overwrites)
+    if (!overwrites) {
       builder.set_feature(kCommandLineFeature,
                           Bytes().u32(1).u32(24).padded("--tail-synthesize").str());
+    }
     for (const std::uint64_t step : {1, 2, 3, 4}) {
       builder.set_time(1000 * (overwrites ? 5 - step : step));
       if (step == 2) builder.map({.start = 0x5000, .size = 0x1000, .path = "/opt/loaded"});

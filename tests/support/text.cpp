@@ -14,8 +14,9 @@ constexpr std::string_view kBlanks = " \t\r\n";
 
 std::uint64_t parse_in_base(std::string_view text, int base) {
   std::uint64_t value = 0;
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value, base);
+  const char* const begin = text.data();
+  const char* const end = begin + text.size();
+  const auto [stop, error] = std::from_chars(begin, end, value, base);
   if (error != std::errc{} || stop != end) {
     throw std::runtime_error(fmt::format("'{}' is not a number", text));
   }

@@ -29,7 +29,8 @@ struct Joining {
     constexpr uint64_t kFrameBytes = 64;
     std::vector<LocationId> frames;
     std::vector<uint64_t> pointers;
-    for (size_t depth = stack.size(); depth-- > 0 && stack[depth] != '.';) {
+    for (size_t depth = stack.size(); depth-- > 0;) {
+      if (stack[depth] == '.') break;
       frames.push_back(profile.named_location(stack.substr(depth, 1)));
       pointers.push_back(0x100000 - kFrameBytes * depth);
     }

@@ -63,9 +63,10 @@ Routine* ModuleCode::routine_at(ElfAddress address) {
       veneer && veneer->range.contains(address)) {
     return add_relay(veneer->range, {Destination::Kind::kCode, veneer->target});
   }
-  if (!names.empty())
+  if (!names.empty()) {
     return is_retpoline(names[0].name) ? add_relay(names[0].range, {})
                                        : add_routine(names[0].range, names);
+  }
   const std::optional<ElfRange> range = unwound_range_at(file(), address);
   return range ? add_routine(*range, {}) : nullptr;
 }

@@ -129,9 +129,10 @@ class AttPrinter {
     const auto& sib = instruction_.raw.sib;
     constexpr uint8_t kStackPointer = 4;
     if (memory.index == ZYDIS_REGISTER_NONE && has(ZYDIS_ATTRIB_HAS_SIB) &&
-        sib.base != kStackPointer)
+        sib.base != kStackPointer) {
       text += fmt::format(",%{}iz,{}", instruction_.address_width == kWidestBits ? 'r' : 'e',
                           1 << sib.scale);
+    }
     return text + ")";
   }
 
@@ -153,9 +154,10 @@ class AttPrinter {
         after_vectors = index + 1;
     }
     constexpr std::array kRoundings = {"{sae}", "{rn-sae}", "{rd-sae}", "{ru-sae}", "{rz-sae}"};
-    if (avx.has_sae != 0)
+    if (avx.has_sae != 0) {
       texts.insert(texts.begin() + static_cast<ptrdiff_t>(after_vectors),
                    kRoundings.at(avx.rounding.mode));
+    }
   }
 
   const ZydisDecodedInstruction& instruction_;

@@ -31,7 +31,8 @@ size_t balanced_length(std::string_view text, char open, char close) {
   size_t depth = 0;
   for (size_t at = 0; at < text.size(); ++at) {
     if (text[at] == open) ++depth;
-    if (text[at] == close && depth > 0 && --depth == 0) return at + 1;
+    if (text[at] != close || depth == 0) continue;
+    if (--depth == 0) return at + 1;
   }
   return 0;
 }

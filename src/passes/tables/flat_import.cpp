@@ -126,9 +126,10 @@ void FlatImport::add(const FlatSample& sample) {
   // The table of costs grows by doubling, and has a column for every event of every input.
   budget_.add_bytes(2 * sizeof(Cost) * profile_.events().size());
   const SampleId added = profile_.add_sample({stack_of(sample), profile_.labels.intern(labels)});
-  for (size_t column = 0; column < events_.size(); ++column)
+  for (size_t column = 0; column < events_.size(); ++column) {
     profile_.add_cost(added, events_[column],
                       multiply_checked(sample.values[column], scales_[column]));
+  }
 }
 
 StringId FlatImport::intern(std::string_view text) {

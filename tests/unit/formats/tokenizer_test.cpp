@@ -26,9 +26,10 @@ TEST_CASE("tokenizer: remembering and predicting lines never changes what a line
   for (int round = 0; round < 200; ++round) {
     CAPTURE(round);
     std::vector<size_t> chosen = {random.below(lines.size())};
-    while (chosen.size() < 40)
+    while (chosen.size() < 40) {
       chosen.push_back((random.one_in(3) ? random.below(lines.size()) : chosen.back() + 1) %
                        lines.size());
+    }
     std::string block;
     for (const size_t index : chosen)
       block += lines[index].first + (round % 4 == 3 ? "\r\n" : "\n");

@@ -22,9 +22,10 @@ std::map<std::string, Cost> estimate(const Graph& graph) {
   const EventId event = profile.add_event({"Ir"});
   const LabelsId labels = profile.labels.intern({.stackless = true});
   const auto location = [&](char letter) { return profile.named_location({&letter, 1}); };
-  for (const auto& [function, cost] : graph.self)
+  for (const auto& [function, cost] : graph.self) {
     profile.add_cost(profile.add_sample({profile.stacks.intern({{}, location(function)}), labels}),
                      event, cost);
+  }
   for (const auto& [ends, cost] : graph.calls)
     profile.add_arc({location(ends.first), location(ends.second), labels}, 1, std::vector{cost});
   Diagnostics diagnostics;
