@@ -24,7 +24,8 @@ bool NamePattern::matches(const Spellings& spellings, FunctionId function) const
   return std::ranges::any_of(std::array{NameStyle::kFull, NameStyle::kShort, NameStyle::kReadable},
                              [&](NameStyle style) {
                                const std::string name = spellings.of(function, style);
-                               return is_found_in(name) || is_found_in(without_signature(name));
+                               return is_found_in(name) || is_found_in(without_signature(name)) ||
+                                      is_found_in(without_signature(without_context(name)));
                              });
 }
 

@@ -20,7 +20,7 @@ class NamePattern {
   /// Throws Error if the expression is not valid.
   explicit NamePattern(const std::string& expression);
 
-  /// Searches each spelling of the name, so that "^f$" finds f(int).
+  /// Searches each spelling of the name, so that "^f$" finds f(int) and Valgrind's int f(int)'2.
   bool matches(const Spellings& spellings, FunctionId function) const;
   /// Searches the path both whole and without its directories.
   bool matches_path(std::string_view path) const;

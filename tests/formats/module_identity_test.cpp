@@ -39,6 +39,20 @@ TEST_CASE("module identity: without a build id, only the file that was recorded 
   }
 }
 
+TEST_CASE("module identity: a file that only seems to be another machine's draws a warning") {
+  constexpr unsigned kHostFeature = 3;
+  Workspace workspace;
+  const ChainAddresses addresses = build_chain(workspace, "g++ -O2 -g -no-pie -Wl,--build-id=none");
+  PerfDataBuilder builder;
+  builder.set_feature(kHostFeature, std::string("\14\0\0\0far-away\0\0\0\0", 16));
+  builder.map_binary(workspace, "chain");
+  builder.sample(addresses.sample());
+  workspace.write("perf.data", builder.file());
+  CHECK_CONTAINS(workspace.inlinegrind("-f folded").err,
+                 "warning: the recording was made on far-away");
+  CHECK_LACKS(workspace.inlinegrind("-f folded --symfs /").err, "far-away");
+}
+
 TEST_CASE("module identity: a binary that printed names contradict names nothing later") {
   Workspace workspace;
   const ChainAddresses at = build_chain(workspace, "g++ -O2 -g -pie");

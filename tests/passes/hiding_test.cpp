@@ -72,6 +72,17 @@ TEST_CASE("filters: --show, --hide-file and --hide-module keep the total") {
   CHECK(modules.total() == 63);
 }
 
+TEST_CASE("filters: a pattern finds a function under Valgrind's marks for recursion and callers") {
+  Workspace workspace;
+  for (const std::string name : {"f'2", "f(int)'2", "int f<int>(int)'2", "long f<long>()'g'main"}) {
+    INFO(name);
+    workspace.write(
+        "in",
+        fmt::format("events: Ir\nfn=main\n0 1\ncfn={0}\ncalls=1 0\n0 5\nfn={0}\n0 5\n", name));
+    CHECK(to_folded(workspace, "in --hide '^f$'").text() == "main 6\n");
+  }
+}
+
 TEST_CASE("filters: --merge-threads leaves one root") {
   Workspace workspace;
   workspace.write("in.txt", script_text(parse_folded("a;work 1\nb;work 2\n")));
