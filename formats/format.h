@@ -35,6 +35,8 @@ struct ReadContext {
   bool wall = false;
   /// Whether OpenMP workers' stacks go under the calls that opened their regions.
   bool joins_workers = false;
+  /// The name of a thread that only starts the recorded program, and is no part of the profile.
+  std::string_view launcher;
 };
 
 /// A writer gets a symbolized profile of one shape, with at least one event.

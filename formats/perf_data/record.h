@@ -41,6 +41,7 @@ enum CpuMode : uint16_t {
   kModeGuestUser = 5
 };
 
+constexpr size_t kPipeHeaderBytes = 16;
 constexpr size_t kRecordHeaderBytes = 8;
 
 struct Record {

@@ -12,7 +12,6 @@
 namespace inlinegrind {
 namespace {
 
-constexpr uint64_t kPipeHeaderBytes = 16;
 constexpr uint64_t kFileHeaderBytes = 104;
 constexpr uint64_t kSectionBytes = 16;
 

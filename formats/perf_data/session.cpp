@@ -25,7 +25,8 @@ Session::Session(const Recording& recording, const ReadContext& context)
       sample_stacks_(recording, context, tasks_, locator_),
       stream_(open_stream(context, recording.name, true)),
       branch_counter_(profile_, context.binaries, locator_),
-      damaged_(context.diagnostics, recording.name, "offset") {}
+      damaged_(context.diagnostics, recording.name, "offset"),
+      locations_seen_(profile_.locations.size()) {}
 
 void Session::count_damaged(const Record& record, std::string_view problem) {
   damaged_.add(record.offset,
@@ -65,9 +66,14 @@ void Session::apply(const Record& record) {
   if (sample) apply_sample(*event, *sample, record.cpu_mode());
 }
 
+bool Session::is_launcher(LabelsId labels) const {
+  return !context_.launcher.empty() && labels &&
+         profile_.strings[profile_.labels[labels].thread] == context_.launcher;
+}
+
 void Session::follow_thread(const Record& record) {
-  if (const auto change = thread_change_in(record, recording_.events, tasks_))
-    stream_->follow(*change);
+  const auto change = thread_change_in(record, recording_.events, tasks_);
+  if (change && !is_launcher(change->labels)) stream_->follow(*change);
 }
 
 void Session::apply_change(const Record& record) {
@@ -120,9 +126,10 @@ void Session::find_charges(size_t event, const SampleFields& sample) {
 
 void Session::apply_sample(size_t event, const SampleFields& sample, uint16_t cpu_mode) {
   const EventAttributes& attributes = recording_.events[event];
-  ++samples_;
   const Tasks::Thread& thread = tasks_.thread(sample.pid, sample.tid);
   const LabelsId labels = thread.labels;
+  if (is_launcher(labels)) return;
+  ++samples_;
   if (!context_.selection.empty() && !context_.wall) {
     SampleOrigin origin{.cpu = sample.cpu, .time = sample.time};
     if (attributes.has(kFieldTid))
@@ -157,7 +164,17 @@ void Session::apply_deferred_chain(const Record& record) {
   }
 }
 
+/// Other threads can then load their debug information while this one reads on.
+void Session::open_new_binaries() {
+  for (; locations_seen_ < profile_.locations.size(); ++locations_seen_) {
+    const ModuleId module = profile_.locations[LocationId(locations_seen_)].module;
+    if (profile_.modules()[module].kind == ModuleKind::kUser)
+      context_.binaries.get(profile_, module);
+  }
+}
+
 void Session::send(const Taken& taken, const SampleStacks::Stack& stack) {
+  open_new_binaries();
   stream_->add({.labels = taken.labels,
                 .time = taken.time,
                 .frames = stack.frames,

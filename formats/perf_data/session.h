@@ -42,12 +42,14 @@ class Session {
     int32_t pid;
   };
 
+  bool is_launcher(LabelsId labels) const;
   void follow_thread(const Record& record);
   void apply_change(const Record& record);
   void apply_sample(size_t event, const SampleFields& sample, uint16_t cpu_mode);
   void apply_deferred_chain(const Record& record);
   void find_charges(size_t event, const SampleFields& sample);
   void send(const Taken& taken, const SampleStacks::Stack& stack);
+  void open_new_binaries();
   void declare_events();
   void report_unrecorded() const;
 
@@ -69,6 +71,7 @@ class Session {
   Taken taken_;
   SampleStacks::Stack stack_;
 
+  size_t locations_seen_ = 0;
   uint64_t samples_ = 0;
   uint64_t lost_records_ = 0;
   uint64_t lost_samples_ = 0;

@@ -121,6 +121,9 @@ Input::Input(const std::string& path, std::atomic<uint64_t>* progress, std::stri
   while (stream_->skip_prefix("\xef\xbb\xbf")) seekable_ = false;
 }
 
+Input::Input(std::unique_ptr<ByteSource> source, std::string name)
+    : name_(std::move(name)), stream_(std::make_unique<Lookahead>(std::move(source))) {}
+
 Input::Input(Input&&) noexcept = default;
 Input& Input::operator=(Input&&) noexcept = default;
 Input::~Input() = default;
@@ -171,6 +174,12 @@ std::string Input::read_at(uint64_t offset, uint64_t count) const {
 
 std::unique_ptr<ByteSource> Input::section(uint64_t begin, uint64_t end) const {
   return std::make_unique<DescriptorSource>(file_.get(), progress_, begin, std::min(end, size_));
+}
+
+FileDescriptor open_regular_file(const std::string& path) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return {};
+  return FileDescriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
 }
 
 std::string file_contents(const std::string& path) {

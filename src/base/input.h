@@ -18,6 +18,8 @@ class Input {
   /// "-" is standard input. The bytes taken from the file are added to `progress`, if given.
   explicit Input(const std::string& path, std::atomic<uint64_t>* progress = nullptr,
                  std::string name = {});
+  /// Takes the bytes of `source` as they are.
+  Input(std::unique_ptr<ByteSource> source, std::string name);
   Input(Input&& other) noexcept;
   Input& operator=(Input&& other) noexcept;
   ~Input();
@@ -54,7 +56,7 @@ class Input {
 
   std::string path_;
   std::string name_;
-  std::atomic<uint64_t>* progress_;
+  std::atomic<uint64_t>* progress_ = nullptr;
   FileDescriptor file_;
   std::unique_ptr<Lookahead> stream_;
   std::string spool_damage_;
@@ -62,6 +64,10 @@ class Input {
   uint64_t size_ = 0;
   int64_t modified_ = 0;
 };
+
+/// Null for anything else: a profile may name any path, and merely opening a device or a FIFO can
+/// block or have effects.
+FileDescriptor open_regular_file(const std::string& path);
 
 /// The whole of a regular file, decompressed; empty if it cannot be read.
 std::string file_contents(const std::string& path);

@@ -1,5 +1,7 @@
 #include "base/worker_pool.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
 #include <exception>
@@ -8,7 +10,12 @@
 
 namespace inlinegrind {
 
-WorkerPool::WorkerPool(size_t jobs) {
+WorkerPool::WorkerPool(size_t jobs) { start_threads(jobs); }
+
+WorkerPool::~WorkerPool() { stop_threads(); }
+
+void WorkerPool::start_threads(size_t jobs) {
+  stopping_ = false;
   const auto serve = [this] {
     std::unique_lock lock(mutex_);
     while (true) {
@@ -23,13 +30,24 @@ WorkerPool::WorkerPool(size_t jobs) {
   }
 }
 
-WorkerPool::~WorkerPool() {
+void WorkerPool::stop_threads() {
   {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
   }
   changed_.notify_all();
   for (std::thread& thread : threads_) thread.join();
+  threads_.clear();
+}
+
+// A thread that exists only in the parent would leave the child its locks, held for good.
+pid_t WorkerPool::fork() {
+  const size_t jobs_before = jobs();
+  catch_up();
+  stop_threads();
+  const pid_t child = ::fork();
+  if (child != 0) start_threads(jobs_before);
+  return child;
 }
 
 void WorkerPool::run_front(std::unique_lock<std::mutex>& lock) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
@@ -32,7 +34,12 @@ class WorkerPool {
   /// index. Waits for no other work than its own.
   void for_each(size_t count, const std::function<void(size_t, size_t)>& task);
 
+  /// Finishes the offered work and forks. The child's pool has no threads. Returns as fork() does.
+  pid_t fork();
+
  private:
+  void start_threads(size_t jobs);
+  void stop_threads();
   void run_front(std::unique_lock<std::mutex>& lock);
 
   std::mutex mutex_;

@@ -52,7 +52,7 @@ uint64_t Binary::kernel_shift() {
 
 const ElfFile* Binary::debug_file() {
   const auto find = [&] {
-    return file_->has_dwarf() ? nullptr : search_.find_debug_file(*file_, module_);
+    return file_->has_dwarf() ? nullptr : search_.steady(search_.find_debug_file(*file_, module_));
   };
   return debug_file_.get(find).get();
 }

@@ -1,7 +1,11 @@
 #include "binary/binary_store.h"
 
+#include <filesystem>
+
 #include "base/input.h"
 #include "base/text.h"
+#include "binary/search/file_identity.h"
+#include "binary/search/live_process.h"
 
 namespace inlinegrind {
 
@@ -14,14 +18,38 @@ BinaryStore::BinaryStore(bool enabled, SearchPaths paths, WorkerPool& pool,
 
 BinaryStore::~BinaryStore() { pool_.cancel(); }
 
+void BinaryStore::follow_recording(std::function<bool()> wait_for_end) {
+  wait_for_end_ = std::move(wait_for_end);
+  search_.expect_rewrites();
+}
+
+void BinaryStore::hold(const Module& mapped, ModuleId module) {
+  if (!is_recording() || !paths().symfs.empty() || by_module_.contains(module) ||
+      held_.contains(module))
+    return;
+  const std::vector<std::string> copies = live_copies(mapped);
+  if (copies.empty() && mapped.deleted) return;
+  held_[module] = open_regular_file(copies.empty() ? mapped.path : copies.front());
+}
+
+std::unique_ptr<ElfFile> BinaryStore::take_held(const Module& recorded, ModuleId module) {
+  auto held = held_.extract(module);
+  std::unique_ptr<ElfFile> file =
+      held ? ElfFile::open(recorded.path, std::move(held.mapped())) : nullptr;
+  return file && difference_from_recorded(*file, recorded, true).empty() ? std::move(file)
+                                                                         : nullptr;
+}
+
 Binary* BinaryStore::get(const Profile& profile, ModuleId module) {
   const auto [entry, inserted] = by_module_.try_emplace(module, nullptr);
   if (!inserted || !enabled_) return entry->second;
   const Module& recorded = profile.modules()[module];
   const ModuleKind kind = recorded.kind;
   if (kind == ModuleKind::kUnknown || kind == ModuleKind::kJit) return nullptr;
-  if (std::unique_ptr<ElfFile> file = search_.find_binary(recorded)) {
-    entry->second = keep(recorded, std::move(file));
+  std::unique_ptr<ElfFile> file = take_held(recorded, module);
+  if (!file) file = search_.find_binary(recorded);
+  if (file) {
+    entry->second = keep(recorded, search_.steady(std::move(file)));
     entry->second->load_ahead();
   }
   return entry->second;
@@ -57,8 +85,16 @@ void BinaryStore::load_kallsyms_ahead(const KernelImage& kernel) {
   if (inserted) pool_.run_ahead([this, list = &entry->second, kernel] { load(*list, kernel); });
 }
 
-std::string BinaryStore::jit_file(const std::string& path) const {
+std::string BinaryStore::jit_file(const Module& file) const {
   if (!enabled_) return {};
+  std::error_code ignored;
+  if (is_recording() && std::filesystem::exists(jit_path_of(file), ignored) && !wait_for_end_()) {
+    diagnostics_.warn(
+        "{} was read before it was complete, since $TMPDIR had no room for the recording; later "
+        "generated code has no names",
+        file.path);
+  }
+  const std::string path = jit_path_of(file);
   const std::string name = fmt::format("/{}", base_name(path));
   std::vector<std::string> candidates;
   if (!paths().symfs.empty()) candidates = {paths().symfs + "/" + path, paths().symfs + name};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -22,6 +23,14 @@ class BinaryStore {
   bool enabled() const { return enabled_; }
   const SearchPaths& paths() const { return search_.paths(); }
 
+  /// Says that the recording is still being made, so that its files may yet grow, change or vanish.
+  /// `wait_for_end` returns false if it could not wait that long.
+  void follow_recording(std::function<bool()> wait_for_end);
+  void end_recording() { wait_for_end_ = nullptr; }
+  bool is_recording() const { return wait_for_end_ != nullptr; }
+  /// During a recording, keeps a file that was just mapped within reach of get().
+  void hold(const Module& mapped, ModuleId module);
+
   /// Null if the recorded file is not at hand. Starts loading what resolving will need.
   Binary* get(const Profile& profile, ModuleId module);
   /// Like get(), for a module that has its names already. Only a build id vouches for its file, and
@@ -42,13 +51,15 @@ class BinaryStore {
   const Kallsyms* kallsyms(const KernelImage& kernel);
   void load_kallsyms_ahead(const KernelImage& kernel);
 
-  /// The bytes of a file that a JIT compiler wrote; empty if it is not found.
-  std::string jit_file(const std::string& path) const;
+  /// The bytes of a file that a JIT compiler wrote; empty if it is not found. Compilers buffer it,
+  /// so during a recording this waits for the end.
+  std::string jit_file(const Module& file) const;
 
  private:
   using LazyKallsyms = Lazy<std::unique_ptr<Kallsyms>>;
   using KernelKey = std::tuple<std::string, std::string, std::string, RuntimeAddress>;
 
+  std::unique_ptr<ElfFile> take_held(const Module& recorded, ModuleId module);
   Binary* keep(const Module& recorded, std::unique_ptr<ElfFile> file);
   const Kallsyms* load(LazyKallsyms& list, const KernelImage& kernel);
 
@@ -59,6 +70,8 @@ class BinaryStore {
   std::vector<std::unique_ptr<Binary>> binaries_;
   absl::flat_hash_map<ModuleId, Binary*> by_module_;
   std::map<KernelKey, LazyKallsyms> kallsyms_;
+  std::function<bool()> wait_for_end_;
+  absl::flat_hash_map<ModuleId, FileDescriptor> held_;
 };
 
 }  // namespace inlinegrind

@@ -26,31 +26,6 @@ void pass_signal_on(int signal) {
   if (const pid_t child = running_child.load(); child > 0) ::kill(child, signal_to_pass_on);
 }
 
-class SignalsPassedOn {
- public:
-  SignalsPassedOn() {
-    signal_to_pass_on = 0;
-    struct sigaction action{};
-    action.sa_handler = pass_signal_on;
-    for (size_t index = 0; index < kSignals.size(); ++index) {
-      ::sigaction(kSignals[index], nullptr, &earlier_[index]);
-      // A shell's background job ignores SIGINT, and is still stopped with it, as perf is.
-      if (earlier_[index].sa_handler != SIG_IGN || kSignals[index] == SIGINT)
-        ::sigaction(kSignals[index], &action, nullptr);
-    }
-  }
-  SignalsPassedOn(const SignalsPassedOn&) = delete;
-  SignalsPassedOn& operator=(const SignalsPassedOn&) = delete;
-  ~SignalsPassedOn() {
-    for (size_t index = 0; index < kSignals.size(); ++index)
-      ::sigaction(kSignals[index], &earlier_[index], nullptr);
-  }
-
- private:
-  static constexpr std::array kSignals = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-  std::array<struct sigaction, kSignals.size()> earlier_{};
-};
-
 bool is_executable(const std::string& path) {
   std::error_code ignored;
   return ::access(path.c_str(), X_OK) == 0 && !std::filesystem::is_directory(path, ignored);
@@ -69,13 +44,16 @@ std::string find_program(const std::string& program) {
   return {};
 }
 
-Ending run_program(std::vector<std::string> words, bool stdout_to_stderr) {
+ChildProcess::ChildProcess(std::vector<std::string> words, ChildStreams streams) {
   std::vector<char*> argv(words.size() + 1);
   std::transform(words.begin(), words.end(), argv.begin(),
                  [](std::string& word) { return word.data(); });
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  if (stdout_to_stderr) posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  for (const auto& [ours, theirs] :
+       {std::pair(streams.output, STDOUT_FILENO), std::pair(streams.errors, STDERR_FILENO)}) {
+    if (ours != theirs) posix_spawn_file_actions_adddup2(&actions, ours, theirs);
+  }
   // The signals that this program ignores are the child's own business.
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
@@ -86,19 +64,49 @@ Ending run_program(std::vector<std::string> words, bool stdout_to_stderr) {
   posix_spawnattr_setsigdefault(&attributes, &restored);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
 
-  const SignalsPassedOn passing;
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, argv[0], &actions, &attributes, argv.data(), environ);
+  pass_signals_on();
+  const int error = posix_spawnp(&child_, argv[0], &actions, &attributes, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
-  if (error != 0)
+  if (error != 0) {
+    restore_signals();
     throw Error("cannot run {}: {}", words[0], std::generic_category().message(error));
-  running_child = child;
-  if (signal_to_pass_on != 0) ::kill(child, signal_to_pass_on);
+  }
+  running_child = child_;
+  if (signal_to_pass_on != 0) ::kill(child_, signal_to_pass_on);
+}
+
+ChildProcess::~ChildProcess() {
+  if (child_ != 0) {
+    ::kill(child_, SIGTERM);
+    wait();
+  }
+  restore_signals();
+}
+
+Ending ChildProcess::wait() {
   int status = 0;
-  TEMP_FAILURE_RETRY(::waitpid(child, &status, 0));
-  running_child = 0;
+  TEMP_FAILURE_RETRY(::waitpid(child_, &status, 0));
+  running_child = child_ = 0;
   return {status, signal_to_pass_on != 0};
+}
+
+void ChildProcess::pass_signals_on() {
+  signal_to_pass_on = 0;
+  struct sigaction action{};
+  action.sa_handler = pass_signal_on;
+  action.sa_flags = SA_RESTART;
+  for (size_t index = 0; index < kPassedOn.size(); ++index) {
+    ::sigaction(kPassedOn[index], nullptr, &earlier_[index]);
+    // A shell's background job ignores SIGINT, and is still stopped with it, as perf is.
+    if (earlier_[index].sa_handler != SIG_IGN || kPassedOn[index] == SIGINT)
+      ::sigaction(kPassedOn[index], &action, nullptr);
+  }
+}
+
+void ChildProcess::restore_signals() {
+  for (size_t index = 0; index < kPassedOn.size(); ++index)
+    ::sigaction(kPassedOn[index], &earlier_[index], nullptr);
 }
 
 }  // namespace inlinegrind

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
 #include <string>
 #include <vector>
 
@@ -16,8 +20,36 @@ struct Ending {
   bool was_interrupted = false;
 };
 
-/// Runs a program without a shell, and waits for it. Meanwhile the signals that would end this
-/// process ask the child to end.
-Ending run_program(std::vector<std::string> words, bool stdout_to_stderr);
+/// The descriptors that a child gets as its own.
+struct ChildStreams {
+  int output = STDOUT_FILENO;
+  int errors = STDERR_FILENO;
+};
+
+/// A program that runs without a shell. While this object lives, the signals that would end this
+/// process ask the child to end. There is one at a time.
+class ChildProcess {
+ public:
+  ChildProcess(std::vector<std::string> words, ChildStreams streams);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  /// Ends a child that was not waited for.
+  ~ChildProcess();
+
+  Ending wait();
+
+ private:
+  static constexpr std::array kPassedOn = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+
+  void pass_signals_on();
+  void restore_signals();
+
+  pid_t child_ = 0;
+  std::array<struct sigaction, kPassedOn.size()> earlier_{};
+};
+
+inline Ending run_program(std::vector<std::string> words, ChildStreams streams = {}) {
+  return ChildProcess(std::move(words), streams).wait();
+}
 
 }  // namespace inlinegrind

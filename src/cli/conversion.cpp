@@ -1,8 +1,6 @@
 // The order of the passes. docs/architecture.md says why each stands where it does.
 #include "cli/conversion.h"
 
-#include <unistd.h>
-
 #include <cstdio>
 
 #include "base/escaping.h"
@@ -12,6 +10,7 @@
 #include "cli/messages.h"
 #include "cli/outputs.h"
 #include "cli/overwriting.h"
+#include "formats/pprof/pprof.h"
 #include "passes/compare/align.h"
 #include "passes/estimate_stacks.h"
 #include "passes/events.h"
@@ -31,10 +30,8 @@ bool Conversion::run() {
   Outputs outputs(settings_.outputs, settings_.pages);
   Inputs inputs(settings_, diagnostics_);
 
-  Progress progress(!settings_.quiet && ::isatty(STDERR_FILENO) != 0, inputs.size());
-  inputs.read({profile_, binaries_, pool_, diagnostics_, settings_.selection, Side::kCurrent,
-               settings_.repairs, settings_.wall, settings_.joins_workers},
-              progress.bytes_read());
+  Progress progress(settings_.draws_progress() && !inputs.is_live(), inputs.size());
+  read(inputs, progress);
   recount(drop_unsampled_events);
   if (!settings_.event.empty()) recount(keep_only_event, settings_.event);
   const std::vector<std::string> totals = describe_totals(profile_, settings_.bases.size());
@@ -63,6 +60,23 @@ bool Conversion::run() {
   outputs.print_default_names();
   for (const std::string& line : failures) say(line);
   return failures.empty();
+}
+
+void Conversion::read(Inputs& inputs, Progress& progress) {
+  const auto name_addresses = [this] {
+    recount(drop_unsampled_events);
+    symbolize();
+  };
+  const auto save = [this](const std::string& path) {
+    Spellings spellings(profile_);
+    Output output(path);
+    write_pprof(context_in(NameStyle::kFull, spellings), output);
+    output.close();
+    output.commit();
+  };
+  inputs.read({profile_, binaries_, pool_, diagnostics_, settings_.selection, Side::kCurrent,
+               settings_.repairs, settings_.wall, settings_.joins_workers},
+              progress.bytes_read(), name_addresses, save);
 }
 
 void Conversion::symbolize() {
@@ -113,21 +127,23 @@ void Conversion::filter() {
 
 void Conversion::write(Outputs& outputs, Progress& progress) {
   Spellings spellings(profile_);
-  const auto context_in = [&](NameStyle style) {
-    spellings.apply(profile_, style);
-    return WriteContext{.profile = profile_,
-                        .binaries = binaries_,
-                        .pool = pool_,
-                        .diagnostics = diagnostics_,
-                        .names = settings_.names,
-                        .style = style,
-                        .spellings = spellings,
-                        .weight = settings_.weight,
-                        .noise = noise_ ? &*noise_ : nullptr,
-                        .own_directories = settings_.filter.own_directories};
-  };
-  outputs.write_those_ready(profile_.shape(), context_in, progress);
+  outputs.write_those_ready(
+      profile_.shape(), [&](NameStyle style) { return context_in(style, spellings); }, progress);
   spellings.apply(profile_, NameStyle::kFull);
+}
+
+WriteContext Conversion::context_in(NameStyle style, Spellings& spellings) {
+  spellings.apply(profile_, style);
+  return {.profile = profile_,
+          .binaries = binaries_,
+          .pool = pool_,
+          .diagnostics = diagnostics_,
+          .names = settings_.names,
+          .style = style,
+          .spellings = spellings,
+          .weight = settings_.weight,
+          .noise = noise_ ? &*noise_ : nullptr,
+          .own_directories = settings_.filter.own_directories};
 }
 
 std::vector<std::string> Conversion::judge_growth() {

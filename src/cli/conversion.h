@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/inputs.h"
 #include "cli/outputs.h"
 #include "cli/progress.h"
 #include "cli/settings.h"
@@ -38,11 +39,13 @@ class Conversion {
   }
   void check(InvariantCheck::Totals totals);
 
+  void read(Inputs& inputs, Progress& progress);
   void symbolize();
   void transform();
   void compare();
   void filter();
   void write(Outputs& outputs, Progress& progress);
+  WriteContext context_in(NameStyle style, Spellings& spellings);
   std::vector<std::string> judge_growth();
   void print_summary(const std::vector<std::string>& totals, const Progress& progress) const;
 

@@ -6,24 +6,47 @@
 #include <filesystem>
 
 #include "base/read_files.h"
-#include "cli/recorder.h"
+#include "cli/record/recorder.h"
 #include "cli/span_reading.h"
 #include "formats/read_input.h"
 #include "passes/compare/base_runs.h"
 #include "passes/merged_header.h"
 
 namespace inlinegrind {
+namespace {
+
+const std::string kRecordingName = "the recording";
+
+/// What leaves samples out as it reads them would lose them for good, were it mistyped.
+bool reads_everything(const Settings& settings) {
+  return settings.selection.empty() && !settings.span && settings.use_binaries;
+}
+
+}  // namespace
 
 Inputs::Inputs(const Settings& settings, Diagnostics& diagnostics)
     : settings_(settings), paths_(settings.inputs) {
   if (!settings.recording) return;
   for (const std::string& base : settings.bases) try_base(base);
+  record(*settings.recording, diagnostics);
+}
+
+void Inputs::record(const RecordRequest& request, Diagnostics& diagnostics) {
   const bool writes_to_stdout =
-      std::any_of(settings.outputs.begin(), settings.outputs.end(),
+      std::any_of(settings_.outputs.begin(), settings_.outputs.end(),
                   [](const OutputRequest& output) { return is_standard_output(output.path); });
-  record(*settings.recording, recording_.emplace(settings.recording->keep), writes_to_stdout,
-         diagnostics);
-  paths_ = recording_->files();
+  RecordedFiles& files = recording_.emplace(request.keep);
+  announce_recording(request, diagnostics);
+  if (reads_everything(settings_) && can_stream(request)) {
+    live_.emplace(request, files.directory(), writes_to_stdout, settings_.draws_progress());
+    return;
+  }
+  const Ending ending = run_program(perf_command(request, files.path_for_perf(), request.command),
+                                    {.output = writes_to_stdout ? STDERR_FILENO : STDOUT_FILENO});
+  files.collect();
+  if (files.files().empty()) explain_empty_recording(request, ending);
+  note_ending(request, ending, diagnostics);
+  paths_ = files.files();
 }
 
 void Inputs::try_base(const std::string& path) const {
@@ -39,6 +62,7 @@ void Inputs::try_base(const std::string& path) const {
 }
 
 void Inputs::release() {
+  if (rescuer_) rescuer_->dismiss();
   if (recording_) recording_->discard();
 }
 
@@ -52,20 +76,42 @@ uint64_t Inputs::size() const {
   return total;
 }
 
-void Inputs::read(ReadContext context, std::atomic<uint64_t>* progress) {
+void Inputs::read(ReadContext context, std::atomic<uint64_t>* progress,
+                  const std::function<void()>& name_addresses,
+                  const std::function<void(const std::string&)>& save) {
   if (recording_) context.profile.metadata.command = settings_.recording->command_line();
   for (const OutputRequest& output : settings_.outputs)
     context.profile.keep_time(output.writer.needs.time);
   InputEvents events(context.profile);
+  const auto insure = [&] {
+    if (!live_ || context.profile.samples().size() == 0) return;
+    const std::filesystem::path& directory = recording_->directory();
+    const auto prepare = [&] {
+      events.finish(context.diagnostics);
+      name_addresses();
+    };
+    rescuer_.emplace(context.pool, prepare, save,
+                     std::vector<std::string>{directory / "recording.pb.gz",
+                                              directory.filename().string() + ".pb.gz"});
+  };
   try {
-    read_side(paths_, context, events, progress);
+    if (live_) {
+      events.read(Side::kCurrent, [&] { live_->read(kRecordingName, context); });
+      if (tells_inputs_apart()) context.profile.end_input(kRecordingName);
+    } else {
+      read_side(paths_, context, events, progress);
+    }
   } catch (const NoSamples&) {
     if (!recording_) throw;
     release();
     throw Error(
         "no samples: {} {} before perf took one; let it run longer, or try --perf-arg=-F10000",
         settings_.recording->program(), settings_.recording->pid ? "hardly ran" : "ended");
+  } catch (...) {
+    insure();
+    throw;
   }
+  insure();
   context.side = Side::kBaseline;
   for (size_t run = 0; run < settings_.bases.size(); ++run) {
     read_side({settings_.bases[run]}, context, events, progress);
@@ -76,10 +122,7 @@ void Inputs::read(ReadContext context, std::atomic<uint64_t>* progress) {
 
 void Inputs::read_side(const std::vector<std::string>& paths, const ReadContext& context,
                        InputEvents& events, std::atomic<uint64_t>* progress) const {
-  const bool tells_apart = context.side == Side::kCurrent &&
-                           std::ranges::any_of(settings_.outputs, [](const OutputRequest& output) {
-                             return output.writer.needs.inputs;
-                           });
+  const bool tells_apart = context.side == Side::kCurrent && tells_inputs_apart();
   // One of many may well be empty: an idle rank's, or the last file of perf's --switch-output.
   size_t empty_inputs = 0;
   bool has_costs = false;
@@ -111,8 +154,13 @@ void Inputs::read_one(const std::string& path, const ReadContext& context,
   }
 }
 
+bool Inputs::tells_inputs_apart() const {
+  return std::ranges::any_of(
+      settings_.outputs, [](const OutputRequest& output) { return output.writer.needs.inputs; });
+}
+
 std::string Inputs::name_of(const std::string& path) const {
-  if (recording_ && std::ranges::count(paths_, path) != 0) return "the recording";
+  if (recording_ && std::ranges::count(paths_, path) != 0) return kRecordingName;
   return path == "-" ? "standard input" : path;
 }
 

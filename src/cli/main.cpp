@@ -10,6 +10,7 @@
 #include "cli/conversion.h"
 #include "cli/help.h"
 #include "cli/messages.h"
+#include "cli/record/launcher.h"
 #include "cli/signals.h"
 #include "cli/viewer.h"
 
@@ -83,4 +84,7 @@ int run(const std::vector<std::string>& words) {
 }  // namespace
 }  // namespace inlinegrind
 
-int main(int argc, char** argv) { return inlinegrind::run({argv + 1, argv + argc}); }
+int main(int argc, char** argv) {
+  inlinegrind::become_program_if_launcher({argv, argv + argc});
+  return inlinegrind::run({argv + 1, argv + argc});
+}

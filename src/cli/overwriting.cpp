@@ -8,7 +8,7 @@
 
 #include "base/read_files.h"
 #include "cli/child_process.h"
-#include "cli/recorded_files.h"
+#include "cli/record/recorded_files.h"
 
 namespace inlinegrind {
 namespace {

@@ -34,8 +34,7 @@ bool run_pager(const std::string& command, std::string_view text) {
   ::setenv("LESS", "FRX", 0);
   // The trap keeps the shell waiting through a Ctrl-C that the pager handles.
   const int status =
-      run_program({"/bin/sh", "-c", "trap : INT; exec <\"$0\"; " + command, file.path()}, false)
-          .status;
+      run_program({"/bin/sh", "-c", "trap : INT; exec <\"$0\"; " + command, file.path()}).status;
   return !WIFEXITED(status) ||
          (WEXITSTATUS(status) != kCannotExecute && WEXITSTATUS(status) != kNotFound);
 }

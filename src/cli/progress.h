@@ -2,12 +2,12 @@
 
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <mutex>
+#include <optional>
 #include <string>
-#include <string_view>
-#include <thread>
 #include <vector>
+
+#include "cli/status_line.h"
 
 namespace inlinegrind {
 
@@ -16,31 +16,26 @@ class Progress {
  public:
   /// `total_bytes` is 0 if the size of the input is not known.
   Progress(bool draws, uint64_t total_bytes);
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
-  ~Progress() { hide(); }
 
   std::atomic<uint64_t>* bytes_read() { return &bytes_read_; }
 
   /// Ends the phase before.
   void begin(std::string phase);
   /// Erases the bar for good.
-  void hide();
+  void hide() { line_.reset(); }
   /// A line for each phase so far, and their total.
   std::string timings() const;
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  void draw_until_hidden();
+  std::string bar();
 
   uint64_t total_bytes_;
   std::atomic<uint64_t> bytes_read_ = 0;
   std::vector<std::pair<std::string, Clock::time_point>> phases_;
   std::mutex mutex_;
-  std::condition_variable woken_;
-  bool hidden_ = false;
-  std::thread drawer_;
+  std::optional<StatusLine> line_;
 };
 
 }  // namespace inlinegrind

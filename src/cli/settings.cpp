@@ -184,6 +184,8 @@ Settings::Settings(const OptionValues& options, const std::vector<std::string>& 
   search.input_directories = directories_of(inputs);
 }
 
+bool Settings::draws_progress() const { return !quiet && ::isatty(STDERR_FILENO) != 0; }
+
 bool Settings::tells_findings() const {
   return !quiet || std::ranges::any_of(outputs, [](const OutputRequest& output) {
     return output.writer.needs.findings;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/output_requests.h"
-#include "cli/record_request.h"
+#include "cli/record/record_request.h"
 #include "model/time_span.h"
 #include "passes/filters/filter.h"
 
@@ -18,6 +18,7 @@ struct Settings {
 
   /// Whether the summary or any output says what was lost and repaired.
   bool tells_findings() const;
+  bool draws_progress() const;
 
   std::vector<std::string> inputs;
   /// Each is one run of the baseline.

@@ -14,14 +14,10 @@
 namespace inlinegrind {
 namespace {
 
-std::atomic<const char*> last_words = nullptr;
+std::atomic<const std::function<void()>*> last_act = nullptr;
 /// What each signal did before, which may be a sanitizer's report.
 std::array<struct sigaction, NSIG> earlier_actions;
 std::atomic_flag is_dying;
-
-void write_raw(const char* text) {
-  [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, text, std::strlen(text));
-}
 
 void die(int signal) {
   // Several threads may fault on one file. The first speaks for all, and ends them.
@@ -32,9 +28,7 @@ void die(int signal) {
   if (complaint != nullptr) {
     for (const char* part : {"inlinegrind: error: ", complaint, "\n"}) write_raw(part);
   }
-  if (const char* words = last_words.load()) {
-    for (const char* part : {"inlinegrind: ", words, "\n"}) write_raw(part);
-  }
+  if (const auto* act = last_act.load()) (*act)();
   if (complaint != nullptr) std::_Exit(EXIT_FAILURE);
   ::sigaction(signal, &earlier_actions[signal], nullptr);
   std::raise(signal);
@@ -53,10 +47,12 @@ void handle_fatal_signals() {
   }
 }
 
-LastWords::LastWords(std::string message) : message_(std::move(message)) {
-  last_words = message_.c_str();
+void write_raw(const char* text) {
+  [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, text, std::strlen(text));
 }
 
-LastWords::~LastWords() { last_words = nullptr; }
+LastAct::LastAct(std::function<void()> act) : act_(std::move(act)) { last_act = &act_; }
+
+LastAct::~LastAct() { last_act = nullptr; }
 
 }  // namespace inlinegrind

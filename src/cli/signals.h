@@ -1,7 +1,7 @@
 // How the program ends when a signal ends it.
 #pragma once
 
-#include <string>
+#include <functional>
 
 namespace inlinegrind {
 
@@ -9,17 +9,20 @@ namespace inlinegrind {
 /// rewritten is an error that names the file.
 void handle_fatal_signals();
 
-/// A message for standard error, should a signal end the program while this object lives. There is
-/// one at a time.
-class LastWords {
+/// Writes to standard error. Safe in a signal handler.
+void write_raw(const char* text);
+
+/// What a signal handler is to do, should the signal end the program while this object lives. There
+/// is one at a time.
+class LastAct {
  public:
-  explicit LastWords(std::string message);
-  LastWords(const LastWords&) = delete;
-  LastWords& operator=(const LastWords&) = delete;
-  ~LastWords();
+  explicit LastAct(std::function<void()> act);
+  LastAct(const LastAct&) = delete;
+  LastAct& operator=(const LastAct&) = delete;
+  ~LastAct();
 
  private:
-  std::string message_;
+  std::function<void()> act_;
 };
 
 }  // namespace inlinegrind

@@ -18,7 +18,8 @@ void open_in_viewer(const Viewer& viewer, const std::string& path) {
       missing.push_back(program);
       continue;
     }
-    const Ending ending = run_program({program, path.starts_with('-') ? "./" + path : path}, true);
+    const Ending ending = run_program({program, path.starts_with('-') ? "./" + path : path},
+                                      {.output = STDERR_FILENO});
     if (ending.status != 0 && !ending.was_interrupted)
       throw Error("{} is written, but {} failed; is there {}?", path, program, viewer.needs);
     return;

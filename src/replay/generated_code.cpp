@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/wording.h"
-#include "binary/search/live_process.h"
 #include "replay/address_space.h"
 
 namespace inlinegrind {
@@ -13,8 +12,7 @@ std::vector<const JitCode*> GeneratedCode::load_jitdump(const Module& file, bool
   RangeMap<RuntimeAddress, bool> earlier;
   size_t ambiguous = 0;
   size_t without_lines = 0;
-  for (JitCode& code :
-       parse_jitdump(jitdump_bytes_.emplace_back(binaries_.jit_file(jit_path_of(file))))) {
+  for (JitCode& code : parse_jitdump(jitdump_bytes_.emplace_back(binaries_.jit_file(file)))) {
     if (!timed || code.time == 0) {
       code.time = 0;
       ambiguous += earlier.assign(code.start, code.start + code.size, true) ? 1 : 0;
@@ -46,7 +44,11 @@ Module GeneratedCode::perf_map_of(const Module& mapped) {
 std::vector<Placement> GeneratedCode::listed_inside(const Module& mapped) {
   const auto [entry, is_new] = listed_by_process_.try_emplace(mapped.process);
   if (is_new) {
-    const std::string text = binaries_.jit_file(jit_path_of(perf_map_of(mapped)));
+    const std::string text = binaries_.jit_file(perf_map_of(mapped));
+    if (text.empty() && binaries_.is_recording()) {  // It may yet be written.
+      listed_by_process_.erase(entry);
+      return {};
+    }
     for (const JitCode& code : parse_perf_map(text))
       entry->second.assign(code.start, code.start + code.size, fileless({code.start, code.size}));
   }

@@ -63,6 +63,7 @@ ModuleId Tasks::map_file(Process& process, Module module) {
   const ModuleId file = profile_.add_module(module);
   process.space.map({file, module.placement});
   if (module.kind != ModuleKind::kUser) return file;
+  binaries_.hold(module, file);
   if (!process.program) process.program = file;
   if (module.build_id.empty()) map_listed_code(process, module, file);
   return file;

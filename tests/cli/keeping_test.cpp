@@ -37,6 +37,7 @@ TEST_CASE("keeping: a conversion that fails leaves the recording, and says where
   Recorder workspace;
   for (const std::string failing :
        {"--focus nonesuch -o out.folded", "-f folded -o /dev/full", "--event-filter nonesuch",
+        "--hide spin -f folded -o /dev/full", "--only-comm nonesuch",
         "--strict --no-binaries -q -o out.folded"}) {
     INFO(failing);
     const Result result = workspace.record(failing + " -- ./chain");
@@ -46,17 +47,30 @@ TEST_CASE("keeping: a conversion that fails leaves the recording, and says where
 }
 
 TEST_CASE("keeping: a signal during the conversion leaves the recording, and says where") {
+  // --threads makes perf write files.
+  for (const std::string option : {"", "--perf-arg=--threads"}) {
+    Recorder workspace;
+    // Opening the base blocks until the pipe has a writer, and reading it for as long as it has.
+    const Result result = workspace.script(fmt::format(R"(
+      mkfifo base
+      inlinegrind --record {} --base base -o out.folded -- ./chain &
+      exec 3>base
+      kill -TERM $!
+      wait $!)",
+                                                       option));
+    CHECK(result.status == 143);
+    workspace.check_is_kept(result);
+    CHECK(workspace.must("find . -name '.inlinegrind-*' -o -name out.folded").empty());
+  }
+}
+
+TEST_CASE("keeping: even a conversion that is killed outright leaves what was recorded") {
   Recorder workspace;
-  // Opening the base blocks until the pipe has a writer, and reading it for as long as it has.
-  const Result result = workspace.script(R"(
+  workspace.check_is_kept(workspace.script(R"(
     mkfifo base
-    inlinegrind --record --base base -o out.folded -- ./chain &
-    exec 3>base
-    kill -TERM $!
-    wait $!)");
-  CHECK(result.status == 143);
-  workspace.check_is_kept(result);
-  CHECK(workspace.must("find . -name '.inlinegrind-*' -o -name out.folded").empty());
+    { inlinegrind --record --base base -o out.folded -- ./chain &
+      exec 3>base
+      kill -KILL $!; } 2>&1 | cat >&2)"));
 }
 
 TEST_CASE("keeping: what can be known beforehand fails before the program starts") {
@@ -172,7 +186,7 @@ TEST_CASE("attach: a running process is profiled for a time, or until Ctrl-C, an
     until [ $(cat /proc/$server/comm) = server ]; do sleep 0.01; done
     inlinegrind --attach $server --duration 0.3 >name
     inlinegrind --attach $server -o stopped.folded &
-    until find tmp -size +200k | grep -q .; do kill -0 $!; sleep 0.05; done
+    until ls -l /proc/$!/fd | grep -q -e memfd -e /server; do kill -0 $!; sleep 0.05; done
     kill -INT $!
     wait $!
     kill -0 $server)");

@@ -7,8 +7,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <filesystem>
 
+#include "base/input.h"
 #include "binary/elf/build_id.h"
 
 namespace inlinegrind {
@@ -44,13 +44,17 @@ void ElfFile::Closer::operator()(Elf* elf) const { elf_end(elf); }
 ElfFile::~ElfFile() = default;
 
 std::unique_ptr<ElfFile> ElfFile::open(const std::string& path) {
-  // A profile may name any path, and merely opening a device or a FIFO can block or have effects.
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(path, ignored)) return nullptr;
-  return map(path, FileDescriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC)));
+  return open(path, open_regular_file(path));
 }
 
-std::unique_ptr<ElfFile> ElfFile::map(std::string path, FileDescriptor descriptor) {
+std::unique_ptr<ElfFile> ElfFile::copy() const {
+  FileDescriptor memory(::memfd_create("copy", MFD_CLOEXEC));
+  if (::write(memory.get(), image_.data(), image_.size()) != static_cast<ssize_t>(image_.size()))
+    return nullptr;
+  return open(path_, std::move(memory));
+}
+
+std::unique_ptr<ElfFile> ElfFile::open(std::string path, FileDescriptor descriptor) {
   if (!descriptor) return nullptr;
   start_libelf();
   std::unique_ptr<ElfFile> file(new ElfFile);
@@ -73,7 +77,7 @@ std::unique_ptr<ElfFile> ElfFile::from_bytes(std::string path, std::string bytes
 
 std::unique_ptr<ElfFile> ElfFile::reopen() const {
   // By now the path may lead to another build.
-  return file_ ? map(path_, FileDescriptor(::fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)))
+  return file_ ? open(path_, FileDescriptor(::fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)))
                : from_bytes(path_, std::string(image_));
 }
 

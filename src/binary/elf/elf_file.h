@@ -47,6 +47,9 @@ class ElfFile {
   /// Null unless `path` is a readable ELF file.
   static std::unique_ptr<ElfFile> open(const std::string& path);
   static std::unique_ptr<ElfFile> from_bytes(std::string path, std::string bytes);
+  static std::unique_ptr<ElfFile> open(std::string path, FileDescriptor descriptor);
+  /// The same bytes in a file that lives in memory; null if the system grants none.
+  std::unique_ptr<ElfFile> copy() const;
   /// The same file with a libelf handle of its own, for use on another thread.
   std::unique_ptr<ElfFile> reopen() const;
   ElfFile(const ElfFile&) = delete;
@@ -88,7 +91,6 @@ class ElfFile {
   };
 
   ElfFile() = default;
-  static std::unique_ptr<ElfFile> map(std::string path, FileDescriptor descriptor);
   bool read_headers();
   void read_sections();
   void read_segments();

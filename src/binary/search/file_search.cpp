@@ -164,6 +164,21 @@ std::unique_ptr<ElfFile> FileSearch::find_binary(const Module& module) const {
   return nullptr;
 }
 
+// Packages replace their files by new ones, and libdw finds a .dwp only beside a file on disk.
+std::unique_ptr<ElfFile> FileSearch::steady(std::unique_ptr<ElfFile> file) const {
+  constexpr size_t kMostCopiedBytes = size_t{256} << 20;
+  std::error_code ignored;
+  if (!file || !expects_rewrites_ || file->path().starts_with("/usr/lib") ||
+      file->path().starts_with("/usr/bin/") ||
+      std::filesystem::exists(file->path() + ".dwp", ignored) ||
+      copied_bytes_ + file->image().size() > kMostCopiedBytes) {
+    return file;
+  }
+  copied_bytes_ += file->image().size();
+  std::unique_ptr<ElfFile> copy = file->copy();
+  return copy ? std::move(copy) : std::move(file);
+}
+
 std::unique_ptr<ElfFile> FileSearch::find_debug_file(const ElfFile& binary,
                                                      const Module& module) const {
   std::vector<std::string> candidates = debug_candidates(binary.build_id());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <string>
 #include <vector>
@@ -40,6 +41,11 @@ class FileSearch {
   /// Where perf's cache or an unpacked archive would hold `name` for a build id.
   std::vector<std::string> cache_entries(const std::string& build_id, std::string_view name) const;
 
+  /// From now on, steady() makes copies. Call it before any other thread searches.
+  void expect_rewrites() { expects_rewrites_ = true; }
+  /// The file, or a copy in memory of one that may be rewritten in place while it is in use.
+  std::unique_ptr<ElfFile> steady(std::unique_ptr<ElfFile> file) const;
+
  private:
   std::vector<std::string> binary_candidates(const Module& module) const;
   std::vector<std::string> debug_candidates(const std::string& build_id) const;
@@ -49,6 +55,8 @@ class FileSearch {
   /// Directories that may hold a .build-id tree, or debug files by path.
   std::vector<std::string> roots_;
   Diagnostics& diagnostics_;
+  bool expects_rewrites_ = false;
+  mutable std::atomic<size_t> copied_bytes_ = 0;
 };
 
 }  // namespace inlinegrind

@@ -5,7 +5,6 @@
 #include "base/range_map.h"
 #include "base/wording.h"
 #include "binary/jit_symbols.h"
-#include "binary/search/live_process.h"
 #include "model/names.h"
 
 namespace inlinegrind {
@@ -53,8 +52,7 @@ std::vector<FrameId> name_fileless_code(Profile& profile, BinaryStore& binaries,
   if (locations.empty()) return frames;
   if (kind == ModuleKind::kJit) {
     size_t reused = 0;
-    frames =
-        name_from_map(profile, binaries.jit_file(jit_path_of(recorded)), owner, locations, reused);
+    frames = name_from_map(profile, binaries.jit_file(recorded), owner, locations, reused);
     if (reused > 0) {
       diagnostics.note(
           "{}: at {} the code was replaced, and the last name is a guess; a jitdump has the times",

@@ -22,6 +22,7 @@ class RecordedFiles {
   RecordedFiles& operator=(const RecordedFiles&) = delete;
   ~RecordedFiles();
 
+  const std::filesystem::path& directory() const { return directory_; }
   std::string path_for_perf() const;
   /// Gathers what perf has written, once it has ended.
   void collect();
@@ -31,12 +32,13 @@ class RecordedFiles {
   void discard();
 
  private:
-  std::string whereabouts() const;
+  void note_whereabouts();
 
   std::string keep_;
   std::filesystem::path directory_;
   std::vector<std::string> files_;
-  std::optional<LastWords> last_words_;
+  std::string whereabouts_;
+  std::optional<LastAct> last_act_;
 };
 
 /// The name under which an earlier file at `keep` survives, as with perf record itself.

@@ -1,4 +1,4 @@
-#include "cli/recorded_files.h"
+#include "cli/record/recorded_files.h"
 
 #include <fmt/ranges.h>
 
@@ -8,7 +8,6 @@
 #include "base/error.h"
 #include "base/escaping.h"
 #include "base/temporary_file.h"
-#include "cli/messages.h"
 
 namespace inlinegrind {
 namespace {
@@ -41,15 +40,18 @@ RecordedFiles::RecordedFiles(std::string keep) : keep_(std::move(keep)) {
 }
 
 RecordedFiles::~RecordedFiles() {
-  if (last_words_) say(whereabouts());
+  if (last_act_) write_raw(whereabouts_.c_str());
   std::error_code ignored;
   fs::remove(directory_, ignored);  // Only if it is empty.
 }
 
 std::string RecordedFiles::path_for_perf() const { return directory_ / kFileName; }
 
-std::string RecordedFiles::whereabouts() const {
-  return printable(fmt::format("the recording is kept as {}", fmt::join(files_, " ")));
+void RecordedFiles::note_whereabouts() {
+  last_act_.reset();
+  whereabouts_ = fmt::format("inlinegrind: the recording is kept as {}\n",
+                             printable(fmt::to_string(fmt::join(files_, " "))));
+  last_act_.emplace([this] { write_raw(whereabouts_.c_str()); });
 }
 
 void RecordedFiles::collect() {
@@ -63,7 +65,7 @@ void RecordedFiles::collect() {
   if (files_.empty()) return;
   // --switch-output adds the time to each name.
   std::ranges::sort(files_);
-  last_words_.emplace(whereabouts());
+  note_whereabouts();
   if (keep_.empty()) return;
   for (std::string& file : files_) {
     const std::string kept = keep_ + file.substr(path_for_perf().size());
@@ -71,12 +73,12 @@ void RecordedFiles::collect() {
     fs::rename(file, kept);
     file = kept;
   }
-  last_words_.emplace(whereabouts());
+  note_whereabouts();
   fs::remove(directory_);
 }
 
 void RecordedFiles::discard() {
-  last_words_.reset();
+  last_act_.reset();
   std::error_code ignored;
   fs::remove_all(directory_, ignored);
 }

@@ -1,4 +1,4 @@
-#include "cli/record_request.h"
+#include "cli/record/record_request.h"
 
 #include <fmt/ranges.h>
 

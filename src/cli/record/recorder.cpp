@@ -1,5 +1,6 @@
-#include "cli/recorder.h"
+#include "cli/record/recorder.h"
 
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -27,7 +28,9 @@ bool may_profile_kernel() {
       static_cast<int>(::syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC))));
 }
 
-void check_can_start(const RecordRequest& request) {
+}  // namespace
+
+void announce_recording(const RecordRequest& request, Diagnostics& diagnostics) {
   if (!can_run("perf")) {
     throw Error(
         "perf is not installed; install linux-perf (Debian), linux-tools-generic (Ubuntu) or perf "
@@ -37,15 +40,35 @@ void check_can_start(const RecordRequest& request) {
     throw Error("{}: no such program, or it is not executable", request.program());
   if (request.pid && ::kill(*request.pid, 0) != 0 && errno == ESRCH)
     throw Error("there is no process {}", *request.pid);
+  if (request.passes({"-o", "--output"}))
+    diagnostics.caution("perf's own --output has no effect here; --keep FILE keeps the recording");
+  if (request.pid && request.seconds.empty() && !request.passes({"--quiet"}))
+    say(printable(fmt::format("recording {} until it ends, or until Ctrl-C", request.program())));
 }
 
-std::vector<std::string> perf_command(const RecordRequest& request, const std::string& path) {
+bool can_stream(const RecordRequest& request) {
+  const bool needs_files =
+      request.passes({"--aio", "--buildid-all", "--kcore", "--max-size", "--off-cpu", "--overwrite",
+                      "--switch-output", "--tail-synthesize", "--threads", "--timestamp-filename"});
+  if (needs_files || !request.keep.empty()) return false;
+  // Both perf and the kernel have had it since 5.12.
+  const FileDescriptor nowhere(::open("/dev/null", O_WRONLY | O_CLOEXEC));
+  const Ending trial = run_program({"perf", "record", "--buildid-mmap", "--dry-run"},
+                                   {nowhere.get(), nowhere.get()});
+  if (trial.was_interrupted) explain_empty_recording(request, trial);
+  return trial.status == 0;
+}
+
+std::vector<std::string> perf_command(const RecordRequest& request, std::string_view output,
+                                      const std::vector<std::string>& command) {
   std::vector<std::string> words = {"perf", "record"};
   const auto add = [&](const std::vector<std::string>& more) {
     words.insert(words.end(), more.begin(), more.end());
   };
   // What is converted at once needs no copies of the binaries in perf's cache.
   if (request.keep.empty()) add({"--no-buildid-cache"});
+  // A pipe has no table of build ids. perf's watcher of BPF programs takes up to a second to end.
+  if (output == kPipeOutput) add({"--buildid-mmap", "--no-bpf-event"});
   // The monotonic clock is that of jitdump files.
   if (!request.passes({"-k", "--clockid"})) add({"--clockid", "monotonic"});
   if (!request.passes({"-g", "--call-graph"})) add({"--call-graph", "dwarf,16384"});
@@ -59,10 +82,10 @@ std::vector<std::string> perf_command(const RecordRequest& request, const std::s
     if (!request.passes({"-e", "--event"})) add({"--event", "cpu-clock"});
     add({"--switch-events", "--event", "context-switches/period=1/"});
   }
-  add({"--output", path});
+  add({"--output", std::string(output)});
   if (!request.pid) {
     add({"--"});
-    add(request.command);
+    add(command);
   } else {
     add({"--pid", std::to_string(*request.pid)});
     // With --pid, perf does not record its command, and only waits for it.
@@ -72,7 +95,10 @@ std::vector<std::string> perf_command(const RecordRequest& request, const std::s
 }
 
 /// perf ends as its command did, by the same signal too.
-void note_ending(const std::string& program, int status, Diagnostics& diagnostics) {
+void note_ending(const RecordRequest& request, const Ending& ending, Diagnostics& diagnostics) {
+  if (request.pid || ending.was_interrupted) return;
+  const std::string program = request.program();
+  const int status = ending.status;
   if (WIFSIGNALED(status)) {
     diagnostics.caution("{} was killed by signal {} ({}); the profile ends there", program,
                         WTERMSIG(status), ::strsignal(WTERMSIG(status)));
@@ -81,7 +107,7 @@ void note_ending(const std::string& program, int status, Diagnostics& diagnostic
   }
 }
 
-[[noreturn]] void explain_empty_recording(const RecordRequest& request, const Ending& ending) {
+void explain_empty_recording(const RecordRequest& request, const Ending& ending) {
   constexpr int kPerfUsageStatus = 129;
   if (ending.was_interrupted) throw Error("interrupted before perf recorded anything");
   if (WIFEXITED(ending.status) && WEXITSTATUS(ending.status) == kPerfUsageStatus)
@@ -94,23 +120,6 @@ void note_ending(const std::string& program, int status, Diagnostics& diagnostic
       "a container also needs --cap-add PERFMON{}",
       setting.empty() ? "unknown" : take_line(level),
       request.pid ? ", and another user's process needs root" : "");
-}
-
-}  // namespace
-
-void record(const RecordRequest& request, RecordedFiles& recording, bool keep_stdout_clean,
-            Diagnostics& diagnostics) {
-  check_can_start(request);
-  if (request.passes({"-o", "--output"}))
-    diagnostics.caution("perf's own --output has no effect here; --keep FILE keeps the recording");
-  if (request.pid && request.seconds.empty() && !request.passes({"--quiet"}))
-    say(printable(fmt::format("recording {} until it ends, or until Ctrl-C", request.program())));
-  const Ending ending =
-      run_program(perf_command(request, recording.path_for_perf()), keep_stdout_clean);
-  recording.collect();
-  if (recording.files().empty()) explain_empty_recording(request, ending);
-  if (!request.pid && !ending.was_interrupted)
-    note_ending(request.program(), ending.status, diagnostics);
 }
 
 }  // namespace inlinegrind
