@@ -17,6 +17,10 @@ constexpr int64_t kKernelMarker = -128;
 constexpr int64_t kUserMarker = -512;
 constexpr int64_t kDeferredMarker = -640;
 
+/// The first samples are in the kernel, but the program's debug information may take longer to
+/// load, and so should start first.
+constexpr uint64_t kStacksBeforeKallsyms = 1024;
+
 constexpr uint64_t kAnyBranch = 1U << 3;
 /// The bits of branch_sample_type that keep only calls, returns, conditional jumps and the like.
 constexpr uint64_t kBranchKindFilters = 0x7ff0;
@@ -54,7 +58,7 @@ SampleStacks::SampleStacks(const Recording& recording, const ReadContext& contex
 LocationId SampleStacks::locate(const AddressSpace& user, uint16_t cpu_mode, uint64_t address,
                                 bool is_return) {
   if (cpu_mode == kModeKernel) {
-    if (!std::exchange(saw_kernel_, true)) context_.binaries.load_kallsyms_ahead(tasks_.kernel());
+    saw_kernel_ = true;
     return locator_.locate(tasks_.kernel_space(), RuntimeAddress(address), is_return);
   }
   // A guest's or a hypervisor's addresses mean nothing in the host's mappings.
@@ -95,6 +99,7 @@ std::optional<uint64_t> SampleStacks::build(const EventAttributes& event,
                                             const SampleFields& sample, uint16_t cpu_mode,
                                             Stack& stack) {
   const AddressSpace& space = tasks_.space_of(sample.pid, sample.time.value_or(0));
+  if (++stacks_ % kStacksBeforeKallsyms == 0) load_kallsyms_ahead();
   const bool is_located =
       sample.ip.value_or(0) != 0 && (cpu_mode == kModeKernel || cpu_mode == kModeUser);
   stack.sampled = is_located ? locate(space, cpu_mode, sample.ip.value_or(0), false) : LocationId();
@@ -129,6 +134,10 @@ std::optional<uint64_t> SampleStacks::build(const EventAttributes& event,
   }
   begin_at_sample(stack);
   return std::nullopt;
+}
+
+void SampleStacks::load_kallsyms_ahead() {
+  if (saw_kernel_) context_.binaries.load_kallsyms_ahead(tasks_.kernel());
 }
 
 void SampleStacks::complete(const AddressSpace& space, ByteCursor addresses, Stack& stack) {

@@ -41,6 +41,8 @@ class SampleStacks {
   void taken_branches(const EventAttributes& event, const SampleFields& sample,
                       std::vector<Branch>& branches);
 
+  /// Lets another thread read the kernel's symbols, if any stack needs them.
+  void load_kallsyms_ahead();
   /// Says why stacks were cut off or guessed.
   void report() const;
 
@@ -74,6 +76,7 @@ class SampleStacks {
   AddressSpace nowhere_;
   bool saw_kernel_ = false;
 
+  uint64_t stacks_ = 0;
   uint32_t copy_size_ = 0;
   uint64_t copy_exhausted_ = 0;
   uint64_t without_rule_ = 0;

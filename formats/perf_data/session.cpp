@@ -233,6 +233,7 @@ void Session::finish() {
       send(sample.taken, sample.stack);
     }
   }
+  sample_stacks_.load_kallsyms_ahead();
   stream_->finish();
   damaged_.finish();
   report_unrecorded();

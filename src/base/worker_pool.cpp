@@ -51,8 +51,7 @@ pid_t WorkerPool::fork() {
 }
 
 void WorkerPool::run_front(std::unique_lock<std::mutex>& lock) {
-  const std::function<void()> task = std::move(queue_.front());
-  queue_.pop_front();
+  const std::function<void()> task = std::move(queue_.extract(queue_.begin()).mapped());
   ++running_;
   lock.unlock();
   task();
@@ -61,11 +60,11 @@ void WorkerPool::run_front(std::unique_lock<std::mutex>& lock) {
   changed_.notify_all();
 }
 
-void WorkerPool::run_ahead(std::function<void()> task) {
+void WorkerPool::run_ahead(std::function<void()> task, size_t size) {
   if (threads_.empty()) return;
   {
     const std::lock_guard lock(mutex_);
-    queue_.push_back(std::move(task));
+    queue_.emplace(size, std::move(task));
   }
   changed_.notify_all();
 }

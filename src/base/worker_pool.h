@@ -4,8 +4,8 @@
 
 #include <condition_variable>
 #include <cstddef>
-#include <deque>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -22,8 +22,9 @@ class WorkerPool {
 
   size_t jobs() const { return threads_.size() + 1; }
 
-  /// Offers work that is useful early but need never run. It must not throw.
-  void run_ahead(std::function<void()> task);
+  /// Offers work that is useful early but need never run. It must not throw. Work that is offered
+  /// with its `size`, in bytes to be read, begins after all other, and the largest first.
+  void run_ahead(std::function<void()> task, size_t size = ~size_t{0});
   /// Does offered work on this thread too, until all of it has finished.
   void catch_up();
   /// Drops offered work that has not begun, and waits for the rest.
@@ -44,7 +45,7 @@ class WorkerPool {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<std::function<void()>> queue_;
+  std::multimap<size_t, std::function<void()>, std::greater<>> queue_;
   size_t running_ = 0;
   bool stopping_ = false;
   std::vector<std::thread> threads_;

@@ -108,6 +108,7 @@ void Binary::load_ahead() {
   pool_.run_ahead([this] {
     unloaded_dwarf();
     pool_.run_ahead([this] { symbols(); });
+    pool_.run_ahead([this] { dwarf(); }, 0);
   });
 }
 

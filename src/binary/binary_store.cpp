@@ -82,7 +82,9 @@ const Kallsyms* BinaryStore::kallsyms(const KernelImage& kernel) {
 
 void BinaryStore::load_kallsyms_ahead(const KernelImage& kernel) {
   const auto [entry, inserted] = kallsyms_.try_emplace(kernel.key());
-  if (inserted) pool_.run_ahead([this, list = &entry->second, kernel] { load(*list, kernel); });
+  constexpr size_t kUsualBytes = 5 << 20;
+  if (inserted)
+    pool_.run_ahead([this, list = &entry->second, kernel] { load(*list, kernel); }, kUsualBytes);
 }
 
 std::string BinaryStore::jit_file(const Module& file) const {

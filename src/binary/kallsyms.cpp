@@ -3,13 +3,16 @@
 // difference at the anchor, a symbol whose address the recording holds. Modules are placed one by
 // one, and no shift brings their addresses back. perf's cache keeps the list of the first boot that
 // it saw, so each module takes the first list that has it where the recording does.
+//
+// Few of a list's 100,000 lines are ever wanted, so only their addresses are parsed beforehand.
 
 #include "binary/kallsyms.h"
 
 #include <algorithm>
 
-#include "base/input.h"
+#include "base/line_reader.h"
 #include "base/text.h"
+#include "binary/elf/symbol_table.h"
 #include "binary/search/running_kernel.h"
 
 namespace inlinegrind {
@@ -20,11 +23,25 @@ bool is_anchored(const KernelImage& kernel) {
   return kernel.anchor.known() && kernel.anchor != RuntimeAddress(0);
 }
 
-/// The fourth column, "[name]".
-std::string_view module_column(std::string_view after_symbol) {
-  std::string_view name = take_word(after_symbol);
-  return consume_prefix(name, "[") && consume_suffix(name, "]") ? name : "";
-}
+/// What follows the address: "TYPE NAME [MODULE]".
+struct Columns {
+  explicit Columns(std::string_view rest)
+      : type(take_word(rest)), name(take_word(rest)), module(take_word(rest)) {
+    if (!consume_prefix(module, "[") || !consume_suffix(module, "]")) module = {};
+  }
+
+  bool is_symbol() const {
+    return type.size() == 1 && !name.empty() && !name.starts_with('$') && !name.starts_with(".L");
+  }
+  /// Data, and the marks at the end of code, have no name to give but end the symbol before.
+  bool is_function() const {
+    return is_symbol() && contains("TtWw", type) && name != "_etext" && name != "_einittext";
+  }
+
+  std::string_view type;
+  std::string_view name;
+  std::string_view module;
+};
 
 /// What the kernel calls the module of "/lib/modules/a-b.ko.xz" or "[a-b]".
 std::string kernel_name_of(const Module& module) {
@@ -61,52 +78,66 @@ std::unique_ptr<Kallsyms> Kallsyms::find(const KernelImage& kernel, const FileSe
 bool Kallsyms::read_next() const {
   while (!unread_.empty()) {
     List& list = lists_.emplace_back();
-    list.text = file_contents(unread_.front());
+    const std::optional<uint64_t> anchor = list.read(unread_.front(), kernel_.anchor_symbol);
     unread_.pop_front();
-    const std::optional<uint64_t> anchor = list.parse(kernel_.anchor_symbol);
     if (is_anchored(kernel_) && anchor) list.shift = kernel_.anchor.value() - *anchor;
     // A release is shared by many builds; only the same addresses too make it the same kernel.
     const bool fits = was_given_ || (anchor && (!kernel_.build_id.empty() || list.shift == 0));
-    if (fits && !list.symbols.all().empty()) return true;
+    if (fits && !list.entries.empty()) return true;
     lists_.pop_back();
   }
   return false;
 }
 
-std::optional<uint64_t> Kallsyms::List::parse(std::string_view anchor_symbol) {
-  // The list gives no sizes. No function is this long, but the gaps between modules are.
-  constexpr uint64_t kLongestFunction = 256 << 10;
-  symbols.reserve(static_cast<size_t>(std::ranges::count(text, '\n')) + 1);
+std::optional<uint64_t> Kallsyms::List::read(const std::string& path,
+                                             std::string_view anchor_symbol) {
+  if (!open_regular_file(path)) return std::nullopt;
   std::optional<uint64_t> anchor;
-  for (std::string_view rest = text; !rest.empty();) {
-    std::string_view line = take_line(rest);
+  const auto add = [&](std::string_view line) {
     const uint64_t address = parse_hex(take_word(line)).value_or(0);
-    const std::string_view type = take_word(line);
-    const std::string_view name = take_word(line);
-    if (address == 0 || type.size() != 1 || name.empty()) continue;
-    if (name == anchor_symbol) anchor = address;
-    if (name.starts_with('$') || name.starts_with(".L")) continue;
-    // Data, and the marks at the end of code, have no name to give but end the symbol before.
-    const bool is_function = contains("TtWw", type) && name != "_etext" && name != "_einittext";
-    if (const std::string_view module = module_column(line); is_function && !module.empty()) {
-      RuntimeAddress& lowest = modules[module];
+    if (address == 0) return;
+    entries.push_back({address, line});
+    line = trim(line);
+    if (!line.ends_with(']') && !line.ends_with(anchor_symbol)) return;
+    const Columns columns(line);
+    if (columns.name == anchor_symbol) anchor = address;
+    if (columns.is_function() && !columns.module.empty()) {
+      RuntimeAddress& lowest = modules[columns.module];
       lowest = std::min(lowest, RuntimeAddress(address));
     }
-    const ElfAddress begin(address);
-    symbols.add({.range = {begin, is_function ? begin + kLongestFunction : begin},
-                 .name = name,
-                 .is_local = type == "t",
-                 .is_compatibility = !is_function,
-                 .is_sized = false});
+  };
+  try {
+    Input input(path);
+    LineBlocks lines(input);
+    for (std::string_view block; !(block = lines.next(blocks.emplace_back())).empty();) {
+      while (!block.empty()) add(take_line(block));
+    }
+  } catch (const Error&) {
+    entries.clear();
   }
-  symbols.finish();
+  const auto unsorted = std::ranges::is_sorted_until(entries, {}, &Entry::address);
+  std::ranges::stable_sort(unsorted, entries.end(), {}, &Entry::address);
+  std::ranges::inplace_merge(entries, unsorted, {}, &Entry::address);
   return anchor;
 }
 
-std::string_view Kallsyms::List::owner_of(const Symbol& symbol) const {
-  const auto end = static_cast<size_t>(symbol.name.data() - text.data()) + symbol.name.size();
-  std::string_view rest = std::string_view(text).substr(end);
-  return module_column(take_line(rest));
+Kallsyms::List::Name Kallsyms::List::at(uint64_t address) const {
+  // The list gives no sizes. No function is this long, but the gaps between modules are.
+  constexpr uint64_t kLongestFunction = 256 << 10;
+  std::optional<std::pair<Symbol, Columns>> best;
+  for (auto entry = std::ranges::upper_bound(entries, address, {}, &Entry::address);
+       entry != entries.begin() && address - (--entry)->address < kLongestFunction;) {
+    if (best && best->first.range.begin != ElfAddress(entry->address)) break;
+    const Columns columns(entry->rest);
+    const Symbol symbol{.range = {ElfAddress(entry->address)},
+                        .name = columns.name,
+                        .is_local = columns.type == "t",
+                        .is_compatibility = !columns.is_function()};
+    if (columns.is_symbol() && (!best || !is_better_known(best->first, symbol)))
+      best.emplace(symbol, columns);
+  }
+  if (!best || !best->second.is_function()) return {};
+  return {best->second.name, best->second.module};
 }
 
 /// A module's code comes first in its memory, after at most a few stubs.
@@ -119,17 +150,16 @@ bool Kallsyms::List::has_in_place(std::string_view name, const Placement& placem
 std::string_view Kallsyms::name_at(RuntimeAddress address, const Module& module) const {
   if (module.kind == ModuleKind::kKernel) {
     const List& list = lists_.front();
-    const auto aliases = list.symbols.at(ElfAddress(address.value() - list.shift));
+    const List::Name found = list.at(address.value() - list.shift);
     // Where the recording hides the image's size, its mapping reaches over the modules.
-    const bool fits = !aliases.empty() && (list.shift == 0 || list.owner_of(aliases[0]).empty());
-    return fits ? aliases[0].name : "";
+    return list.shift == 0 || found.module.empty() ? found.function : "";
   }
   const std::string name = kernel_name_of(module);
   for (size_t index = 0; index < lists_.size() || read_next(); ++index) {
     const List& list = lists_[index];
     if (!list.has_in_place(name, module.placement)) continue;
-    const auto aliases = list.symbols.at(ElfAddress(address.value()));
-    return !aliases.empty() && list.owner_of(aliases[0]) == name ? aliases[0].name : "";
+    const List::Name found = list.at(address.value());
+    return found.module == name ? found.function : "";
   }
   return {};
 }

@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "base/diagnostics.h"
-#include "binary/elf/symbol_table.h"
 #include "binary/search/file_search.h"
 
 namespace inlinegrind {
@@ -28,14 +27,25 @@ class Kallsyms {
 
  private:
   struct List {
+    struct Entry {
+      uint64_t address = 0;
+      /// What follows the address on its line.
+      std::string_view rest;
+    };
+    struct Name {
+      std::string_view function;
+      /// Empty for the image.
+      std::string_view module;
+    };
+
     /// Returns where the list has `anchor_symbol`.
-    std::optional<uint64_t> parse(std::string_view anchor_symbol);
-    /// The name of the module that a symbol belongs to; empty for the image.
-    std::string_view owner_of(const Symbol& symbol) const;
+    std::optional<uint64_t> read(const std::string& path, std::string_view anchor_symbol);
+    Name at(uint64_t address) const;
     bool has_in_place(std::string_view name, const Placement& placement) const;
 
-    std::string text;
-    SymbolTable symbols;
+    std::deque<std::vector<char>> blocks;
+    /// By address.
+    std::vector<Entry> entries;
     /// The lowest address of each module.
     absl::flat_hash_map<std::string_view, RuntimeAddress> modules;
     uint64_t shift = 0;

@@ -161,7 +161,9 @@ class Findings {
             share(cost), module.path);
         continue;
       }
+      // Older compilers leave no comment, but their standard library reads this variable.
       const bool is_rust = contains(binary->file().section_bytes(".comment"), "rustc") ||
+                           contains(binary->file().section_bytes(".rodata"), "RUST_BACKTRACE") ||
                            binary->file().section(".rustc") != nullptr;
       diagnostics_.note(
           "{} of the self cost is in {}, which has no debug information{} and so no inlined "

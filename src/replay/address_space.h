@@ -28,6 +28,13 @@ inline Placement fileless(Placement placement) {
   return placement;
 }
 
+/// Fibonacci hashing. The tag is moved clear of the bits in which nearby addresses differ.
+inline size_t cache_index(RuntimeAddress address, uint64_t tag, int bits) {
+  constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+  constexpr int kTagShift = 20;
+  return (address.value() + (tag << kTagShift)) * kGoldenRatio >> (64 - bits);
+}
+
 /// The code mapped into one process, or into the kernel. Copies share what they have in common.
 class AddressSpace {
  public:
@@ -46,6 +53,8 @@ class AddressSpace {
   const Mappings& mappings() const { return mappings_; }
   /// Spaces of the same version have the same mappings.
   uint64_t version() const { return version_; }
+  /// With an address, all that its location depends on.
+  uint64_t tag(bool is_return) const { return version_ << 1 | (is_return ? 1 : 0); }
 
  private:
   Mappings& change() {

@@ -17,8 +17,8 @@ class Locator {
 
   /// An address outside all mappings gives a location in the unknown module.
   LocationId locate(const AddressSpace& space, RuntimeAddress address, bool is_return) {
-    const uint64_t tag = space.version() << 1 | (is_return ? 1 : 0);
-    Slot& slot = cache_[(address.value() + (tag << kTagShift)) * kGoldenRatio >> (64 - kCacheBits)];
+    const uint64_t tag = space.tag(is_return);
+    Slot& slot = cache_[cache_index(address, tag, kCacheBits)];
     if (slot.address != address || slot.tag != tag)
       slot = {address, tag, intern(space, address, is_return)};
     return slot.location;
@@ -31,9 +31,6 @@ class Locator {
 
  private:
   static constexpr int kCacheBits = unless_fuzzing(15, 4);
-  /// Fibonacci hashing. The tag is moved clear of the bits in which nearby addresses differ.
-  static constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-  static constexpr int kTagShift = 20;
   struct Slot {
     RuntimeAddress address;
     uint64_t tag = ~uint64_t{0};

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "binary/calls/unwound_ranges.h"
+#include "binary/elf/instructions.h"
 
 namespace inlinegrind {
 namespace {
@@ -28,11 +30,18 @@ Owner owner_by_name(std::string_view file, std::string_view symbol) {
 
 /// Distributions strip the runtimes, so a busy wait is known by the hint that its loop gives the
 /// processor: `pause` on x86-64, `yield` on aarch64.
-bool is_near_spin_hint(const ElfFile& file, ElfAddress address) {
-  constexpr uint64_t kLoopBytes = 48;
+bool is_in_spin_loop(const ElfFile& file, ElfAddress address) {
+  constexpr uint64_t kLongestLoop = 1024;
   const std::string_view hint =
       file.machine() == Machine::kAarch64 ? "\x3f\x20\x03\xd5" : "\xf3\x90";
-  return contains(file.code_at(address - kLoopBytes).substr(0, 2 * kLoopBytes), hint);
+  const std::optional<ElfRange> function = unwound_range_at(file, address);
+  return function &&
+         std::ranges::any_of(decode_range(file, *function), [&](const Instruction& jump) {
+           const uint64_t length = jump.end() - jump.target;
+           return (jump.flow == Flow::kJump || jump.flow == Flow::kConditionalJump) &&
+                  length <= kLongestLoop && ElfRange{jump.target, jump.end()}.contains(address) &&
+                  contains(file.code_at(jump.target).substr(0, length), hint);
+         });
 }
 
 }  // namespace
@@ -71,17 +80,21 @@ OpenMpCode::Facts OpenMpCode::find_facts(const Location& location) {
   if (facts.owner == Owner::kSystem) facts.spins = contains(name, "sched_yield");
   if (facts.owner == Owner::kRuntime) {
     facts.spins = name == "do_spin" || name == "cpu_relax" ||
-                  (address.known() && is_near_spin_hint(binary->file(), address));
+                  (address.known() && is_in_spin_loop(binary->file(), address));
   }
   return facts;
 }
 
 bool OpenMpCode::is_spinning(std::span<const LocationId> frames) {
-  bool spins = false;
+  // libomp's loop calls a function to test its flag.
+  if (!frames.empty() && facts_of(frames[0]).owner == Owner::kRuntime)
+    return facts_of(frames[0]).spins || (frames.size() > 1 && facts_of(frames[1]).spins);
+  // Below the runtime, only yielding is a busy wait: its loop may also go to sleep.
+  bool yields = false;
   for (const LocationId location : frames) {
     const Facts& facts = facts_of(location);
-    spins = spins || facts.spins;
-    if (facts.owner == Owner::kRuntime) return spins;
+    if (facts.owner == Owner::kRuntime) return yields;
+    yields = yields || facts.spins;
     if (facts.owner != Owner::kKernel && facts.owner != Owner::kSystem) break;
   }
   return false;

@@ -38,6 +38,10 @@ struct StackCopy {
     std::memcpy(&word, bytes.data() + (at - address), sizeof word);
     return word;
   }
+
+  void prefetch(uint64_t at) const {
+    if (at - address < bytes.size()) __builtin_prefetch(bytes.data() + (at - address));
+  }
 };
 
 /// Evaluates the operations that compilers and C libraries put into call-frame information.

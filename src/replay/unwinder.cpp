@@ -4,7 +4,8 @@
 // The rule depends on the address alone, so it is fetched once for each location, and the loop only
 // reads stack words in place. Where there is no rule, one step follows the frame pointer, and is
 // counted as a guess. A return address is kept only if it lies in mapped code, and the stack
-// pointer may only rise, so garbage ends a stack and does not extend it.
+// pointer may only rise, so garbage ends a stack and does not extend it. Each stack is first tried
+// as one of plain frames (plain_steps.h), which gives the same result in less time.
 #include "replay/unwinder.h"
 
 #include <algorithm>
@@ -13,7 +14,8 @@
 namespace inlinegrind {
 namespace {
 
-constexpr size_t kPrefetchedBytes = 2048;
+/// Each frame but a leaf takes a word of the stack, so this ends any loop.
+size_t most_frames_in(StackCopy stack) { return stack.bytes.size() / 8 + 2; }
 
 enum class StepResult : uint8_t { kDone, kOutsideCopy, kImpossible };
 
@@ -98,23 +100,69 @@ class FrameStepper {
 
 }  // namespace
 
-Unwound Unwinder::unwind(const AddressSpace& space, Machine machine, Registers registers,
+Unwound Unwinder::unwind(const AddressSpace& space, Machine machine, const Registers& registers,
                          std::string_view stack, std::vector<LocationId>& frames,
                          std::vector<uint64_t>& stack_pointers) {
-  const bool is_arm = machine == Machine::kAarch64;
-  const RegisterNames& names = is_arm ? kAarch64Registers : kX86Registers;
-  FrameStepper stepper(names, registers, {registers[names.stack_pointer], stack});
-  // The copy has left the cache while it waited for its turn, and each read depends on the last.
-  constexpr size_t kCacheLine = 64;
-  for (size_t at = 0; at < std::min(stack.size(), kPrefetchedBytes); at += kCacheLine)
-    __builtin_prefetch(stack.data() + at);
+  const RegisterNames& names = machine == Machine::kAarch64 ? kAarch64Registers : kX86Registers;
+  const StackCopy copy{registers[names.stack_pointer], stack};
+  const size_t earlier_frames = frames.size();
+  const size_t earlier_pointers = stack_pointers.size();
+  if (const auto end = walk_plain(space, names, registers, copy, frames, stack_pointers))
+    return {*end};
+  frames.resize(earlier_frames);
+  stack_pointers.resize(earlier_pointers);
+  return walk_any(space, names, registers, copy, frames, stack_pointers);
+}
+
+std::optional<StackEnd> Unwinder::walk_plain(const AddressSpace& space, const RegisterNames& names,
+                                             const Registers& registers, StackCopy stack,
+                                             std::vector<LocationId>& frames,
+                                             std::vector<uint64_t>& stack_pointers) {
+  using Kind = PlainStep::Kind;
+  if (!registers.has(names.stack_pointer) || !registers.has(names.frame_pointer))
+    return std::nullopt;
+  RuntimeAddress address(registers[names.program_counter]);
+  uint64_t stack_pointer = stack.address;
+  std::optional<uint64_t> frame_pointer = registers[names.frame_pointer];
+  bool is_return = false;
+  for (size_t left = most_frames_in(stack); left > 0; --left, is_return = true) {
+    const PlainStep& step = plain_steps_.at(space, address, is_return, [&](PlainStep& fresh) {
+      fresh.location = locator_.locate(space, address, is_return);
+      if (const UnwindRule* rule = rule_for(fresh.location).rule) fresh.take_rule(*rule, names);
+    });
+    if (step.kind == Kind::kNotPlain) break;
+    frames.push_back(step.location);
+    stack_pointers.push_back(stack_pointer);
+    if (step.kind == Kind::kOutermost) return StackEnd::kComplete;
+
+    const auto base = step.kind == Kind::kFromFramePointer ? frame_pointer : stack_pointer;
+    if (!base || *base + step.cfa_offset < stack_pointer) break;
+    stack_pointer = *base + step.cfa_offset;
+    // The copy has left the cache, and each read depends on the last.
+    stack.prefetch(stack_pointer + 512);
+    stack.prefetch(stack_pointer + 576);
+    const uint64_t saved_at = stack_pointer + step.frame_pointer_at;
+    if (step.frame_pointer_at != 0 && saved_at >= stack.address)
+      frame_pointer = stack.word_at(saved_at);
+    const std::optional<uint64_t> next = stack.word_at(stack_pointer + step.return_address_at);
+    if (!next) return StackEnd::kCopyExhausted;
+    if (*next == 0) return StackEnd::kComplete;
+    address = RuntimeAddress(&names == &kAarch64Registers ? without_signature_bits(*next) : *next);
+  }
+  return std::nullopt;
+}
+
+Unwound Unwinder::walk_any(const AddressSpace& space, const RegisterNames& names,
+                           Registers registers, StackCopy stack, std::vector<LocationId>& frames,
+                           std::vector<uint64_t>& stack_pointers) {
+  const bool is_arm = &names == &kAarch64Registers;
+  FrameStepper stepper(names, registers, stack);
   Unwound result;
   const auto ending = [&](StackEnd end) { return Unwound{end, result.guessed}; };
   RuntimeAddress address(registers[names.program_counter]);
   bool is_return = false;
   bool by_guess = false;
-  // Each frame but a leaf takes a word of the stack, so this ends any loop.
-  for (size_t left = stack.size() / 8 + 2; left > 0; --left) {
+  for (size_t left = most_frames_in(stack); left > 0; --left) {
     LocationId location = locator_.locate(space, address, is_return);
     const CachedRule cached = rule_for(location);
     const UnwindRule* rule = cached.rule;

@@ -5,6 +5,7 @@
 
 #include "binary/binary_store.h"
 #include "replay/locator.h"
+#include "replay/plain_steps.h"
 #include "replay/thread_state.h"
 
 namespace inlinegrind {
@@ -31,7 +32,7 @@ class Unwinder {
 
   /// Appends the user frames, leaf first, and for each its stack pointer or 0. `registers` must
   /// hold the program counter.
-  Unwound unwind(const AddressSpace& space, Machine machine, Registers registers,
+  Unwound unwind(const AddressSpace& space, Machine machine, const Registers& registers,
                  std::string_view stack, std::vector<LocationId>& frames,
                  std::vector<uint64_t>& stack_pointers);
 
@@ -50,6 +51,15 @@ class Unwinder {
     const UnwindRule* rule = nullptr;
   };
 
+  /// Empty at the first frame that is not plain.
+  std::optional<StackEnd> walk_plain(const AddressSpace& space, const RegisterNames& names,
+                                     const Registers& registers, StackCopy stack,
+                                     std::vector<LocationId>& frames,
+                                     std::vector<uint64_t>& stack_pointers);
+  Unwound walk_any(const AddressSpace& space, const RegisterNames& names, Registers registers,
+                   StackCopy stack, std::vector<LocationId>& frames,
+                   std::vector<uint64_t>& stack_pointers);
+
   CachedRule rule_for(LocationId location) {
     CachedRule& cached = by_location_.grown_to(location);
     if (!cached.looked_up) cached = look_up(location);
@@ -60,6 +70,7 @@ class Unwinder {
   Profile& profile_;
   BinaryStore& binaries_;
   Locator& locator_;
+  PlainSteps plain_steps_;
   IdVector<LocationId, CachedRule> by_location_;
   absl::flat_hash_map<std::pair<int64_t, uint8_t>, std::forward_list<UnwindRule>> rules_;
 };

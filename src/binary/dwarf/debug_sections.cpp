@@ -92,7 +92,8 @@ bool DebugSections::is_needed(std::string_view name) const {
 }
 
 void DebugSections::inflate_ahead(WorkerPool& pool) {
-  for (Packed& packed : packed_) pool.run_ahead([this, &packed] { inflate(packed); });
+  for (Packed& packed : packed_)
+    pool.run_ahead([this, &packed] { inflate(packed); }, packed.section.bytes.size());
 }
 
 const DebugSections::Inflated* DebugSections::inflate(Packed& packed) const {

@@ -30,7 +30,6 @@ bool names_code(const ElfSymbol& symbol) {
          !symbol.name.starts_with('.') && !symbol.name.starts_with('$');
 }
 
-/// Lower for the alias that a programmer is likelier to know: hypot before __hypot and hypotf32x.
 auto alias_rank(const Symbol& symbol) {
   const size_t underscores = is_mangled(symbol.name) ? 0 : symbol.name.find_first_not_of('_');
   return std::tuple(!symbol.is_sized, underscores, symbol.is_compatibility, symbol.is_local,
@@ -38,6 +37,10 @@ auto alias_rank(const Symbol& symbol) {
 }
 
 }  // namespace
+
+bool is_better_known(const Symbol& one, const Symbol& other) {
+  return alias_rank(one) < alias_rank(other);
+}
 
 std::string_view Symbol::plain_name() const {
   return is_verbatim ? name : without_clone_suffix(name);
@@ -102,7 +105,7 @@ void SymbolTable::add_section(const ElfFile& file, const ElfSection& table) {
 void SymbolTable::finish() {
   const auto before = [](const Symbol& left, const Symbol& right) {
     if (left.range.begin != right.range.begin) return left.range.begin < right.range.begin;
-    return alias_rank(left) < alias_rank(right);
+    return is_better_known(left, right);
   };
   const auto by_address = [](const Symbol& left, const Symbol& right) {
     return left.range.begin < right.range.begin;

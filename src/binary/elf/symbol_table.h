@@ -28,12 +28,14 @@ struct Symbol {
   std::string demangled_name() const;
 };
 
+/// Of two names for one address: hypot is better known than __hypot and hypotf32x.
+bool is_better_known(const Symbol& one, const Symbol& other);
+
 /// The symbols of code, by address. The files and names that it was given must outlive it.
 class SymbolTable {
  public:
   /// Adds a file's symbols, and names for its PLT stubs.
   void add_file(const ElfFile& file);
-  void reserve(size_t symbols) { symbols_.reserve(symbols); }
   void add(const Symbol& symbol) { symbols_.push_back(symbol); }
   /// Call once, after adding. A symbol without a size ends at the next, or where its range does.
   void finish();
