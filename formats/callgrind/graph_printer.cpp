@@ -42,8 +42,8 @@ class ChunkPrinter {
       for (; next != sorted.end() && graph_.entries[*next] == entry; ++next) {
         add_checked(counts.taken, graph_.counts[*next].taken);
         add_checked(counts.executed, graph_.counts[*next].executed);
-        for (size_t column = 0; column < costs.size(); ++column)
-          add_checked(costs[column], graph_.costs[next->index()][column]);
+        graph_.costs[next->index()].for_each(
+            [&](size_t column, Cost cost) { add_checked(costs[column], cost); });
       }
       if (entry.kind != Kind::kSelf ||
           std::any_of(costs.begin(), costs.end(), [](Cost cost) { return cost != 0; }))

@@ -177,8 +177,11 @@ void PrintedStacks::place(Location& location, const FrameLine& host, const Addre
   space.mappings().for_each(RuntimeAddress(0), RuntimeAddress(), [&](const Mapping& other) {
     if (profile_.modules()[other.module].path == host.module) location.module = other.module;
   });
-  if (location.module == kUnknownModule)
-    location.module = profile_.add_module({.path = std::string(host.module)});
+  if (location.module == kUnknownModule) {
+    ModuleId& module = modules_by_path_[host.module];
+    if (!module) module = profile_.add_module({.path = std::string(host.module)});
+    location.module = module;
+  }
   if (host.file_offset && module_kind(host.module) == ModuleKind::kUser) {
     location.offset = FileOffset(*host.file_offset);
     location.naming = Naming::kPrinted;

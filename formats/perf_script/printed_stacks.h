@@ -102,6 +102,7 @@ class PrintedStacks {
   IdVector<GroupId, Group> groups_;
   absl::flat_hash_map<std::tuple<GroupId, LineId, LineId>, GroupId> group_index_;
   absl::flat_hash_map<std::tuple<uint64_t, uint64_t, bool, ModuleId>, LocationId> bare_offsets_;
+  absl::flat_hash_map<std::string_view, ModuleId> modules_by_path_;
   LocationId truncation_mark_;
   bool are_frames_final_ = false;
 

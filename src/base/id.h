@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/growing_array.h"
+
 namespace inlinegrind {
 
 /// An index into one particular table. A default-constructed id refers to nothing.
@@ -81,7 +83,7 @@ class IdVector {
   auto end() const { return values_.end(); }
 
  private:
-  std::vector<Value> values_;
+  TableOf<Value> values_;
 };
 
 /// Makes an aggregate hashable by the fields that its `key()` ties together.

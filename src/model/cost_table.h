@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/growing_array.h"
 
 namespace inlinegrind {
 
@@ -106,7 +107,7 @@ class CostTable {
   /// Valid until the table changes.
   CostRow operator[](size_t row) const {
     const Window window = row < windows_.size() ? windows_[row] : Window();
-    return {{cells_.data() + window.start, window.size}, window.first, columns_};
+    return {{cells_.begin() + window.start, window.size}, window.first, columns_};
   }
 
   void add(size_t row, size_t column, Cost cost) {
@@ -135,8 +136,8 @@ class CostTable {
   void widen(size_t row, size_t column);
 
   size_t columns_;
-  std::vector<Window> windows_;
-  std::vector<Cost> cells_;
+  GrowingArray<Window> windows_;
+  GrowingArray<Cost> cells_;
 };
 
 }  // namespace inlinegrind

@@ -206,12 +206,17 @@ std::vector<LineRow> LineTable::rows_at(std::span<const ElfAddress> addresses,
   const auto advance = [&](uint64_t instructions) {
     row.address = row.address + instructions * instruction_length_;
   };
+  // Most opcodes are special, and dividing would take longer than all else that they need.
+  std::array<std::pair<uint8_t, int16_t>, kLastSpecialOpcode + 1> steps{};
+  for (int special = 0; special + opcode_base_ <= kLastSpecialOpcode; ++special) {
+    steps[special + opcode_base_] = {static_cast<uint8_t>(special / line_range_),
+                                     static_cast<int16_t>(line_base_ + special % line_range_)};
+  }
   for (ByteCursor program = program_; !program.empty();) {
     const uint8_t opcode = program.u8();
     if (opcode >= opcode_base_) {
-      const auto special = static_cast<uint8_t>(opcode - opcode_base_);
-      advance(special / line_range_);
-      row.line += static_cast<uint32_t>(line_base_ + special % line_range_);
+      advance(steps[opcode].first);
+      row.line += static_cast<uint32_t>(steps[opcode].second);
       matcher.add(row);
       continue;
     }
@@ -232,7 +237,7 @@ std::vector<LineRow> LineTable::rows_at(std::span<const ElfAddress> addresses,
         row.file = program.uleb();
         break;
       case DW_LNS_const_add_pc:
-        advance((kLastSpecialOpcode - opcode_base_) / line_range_);
+        advance(steps.back().first);
         break;
       case DW_LNS_fixed_advance_pc:
         row.address = row.address + program.u16();

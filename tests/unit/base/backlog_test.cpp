@@ -2,19 +2,19 @@
 
 #include <doctest/doctest.h>
 
-#include <random>
 #include <thread>
 
 #include "base/temporary_file.h"
+#include "unit/random.h"
 
 namespace inlinegrind::backlog_test {
 
 constexpr size_t kMemory = 1000;
 
 std::string random_bytes(size_t size) {
-  std::mt19937 random(1);  // NOLINT(*-msc*,*-seed)
+  test::Random random(1);
   std::string bytes;
-  while (bytes.size() < size) bytes += static_cast<char>(random());
+  while (bytes.size() < size) bytes += static_cast<char>(random.below(256));
   return bytes;
 }
 

@@ -60,5 +60,32 @@ TEST_CASE("worker pool: a loop does not wait for work that runs ahead") {
   CHECK(finished == 2);
 }
 
+TEST_CASE("worker pool: offered work without a size begins first, and then the largest") {
+  WorkerPool pool(2);
+  std::latch started(1);
+  std::latch offered(1);
+  std::latch done(4);
+  std::vector<size_t> order;
+  const auto task = [&](size_t number) {
+    return [&, number] {
+      order.push_back(number);
+      done.count_down();
+    };
+  };
+  pool.run_ahead([&] {
+    started.count_down();
+    offered.wait();
+  });
+  started.wait();
+  pool.run_ahead(task(4), 10);
+  pool.run_ahead(task(1));
+  pool.run_ahead(task(3), 500);
+  pool.run_ahead(task(2));
+  offered.count_down();
+  done.wait();
+  pool.catch_up();
+  CHECK(order == std::vector<size_t>{1, 2, 3, 4});
+}
+
 }  // namespace
 }  // namespace inlinegrind
