@@ -176,7 +176,7 @@ constexpr std::array kVariables = {
     Variable{"PERF_BUILDID_DIR", "A build-id cache to search, besides ~/.debug."},
     Variable{"NO_COLOR", "Turns off colour in reports."},
     Variable{"PAGER", "Shows output that is longer than the terminal; the default is less."},
-    Variable{"TMPDIR", "Holds a recording in progress, or a perf.data file read from a pipe."},
+    Variable{"TMPDIR", "Holds what of a recording has to wait, or a perf.data file from a pipe."},
 };
 
 }  // namespace

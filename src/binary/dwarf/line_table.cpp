@@ -208,7 +208,7 @@ std::vector<LineRow> LineTable::rows_at(std::span<const ElfAddress> addresses,
   };
   // Most opcodes are special, and dividing would take longer than all else that they need.
   std::array<std::pair<uint8_t, int16_t>, kLastSpecialOpcode + 1> steps{};
-  for (int special = 0; special + opcode_base_ <= kLastSpecialOpcode; ++special) {
+  for (int special = 0; special + opcode_base_ < std::ssize(steps); ++special) {
     steps[special + opcode_base_] = {static_cast<uint8_t>(special / line_range_),
                                      static_cast<int16_t>(line_base_ + special % line_range_)};
   }
