@@ -5,7 +5,7 @@ work=${work:?}
 as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
 
 install_packages() {
-  local packages=(linux-perf hyperfine time hotspot valgrind python3-dbg libc6-dbg llvm-dev
+  local packages=(linux-perf debootstrap time hotspot valgrind python3-dbg libc6-dbg llvm-dev
     binutils-x86-64-linux-gnu-dbg libboost-thread-dev libboost-iostreams-dev
     libibverbs-dev librdmacm-dev)
   command -v ld.gold >/dev/null || packages+=(binutils-gold)
@@ -26,6 +26,24 @@ install_samply() {
   if [[ ! -x $work/samply/bin/samply ]] && command -v micromamba >/dev/null; then
     micromamba create -y -q -p "$work/samply" -c conda-forge samply
   fi
+}
+
+# Usage: unpack_peer PACKAGE SUITE [BASE_SUITE]
+# The package and its libraries are only unpacked, and run here, where they see the recorded files.
+unpack_peer() {
+  local package=$1 suite=$2 base=${3:-} root=$work/newest/$1 file
+  [[ -f $root/version ]] && return
+  as_root debootstrap --download-only --variant=minbase --include="$package" \
+    ${base:+"--extra-suites=$base"} "$suite" "$root.download" "" "${base:-$suite}" >/dev/null
+  for file in "$root.download"/var/cache/apt/archives/*.deb; do dpkg -x "$file" "$root"; done
+  dpkg-deb --field "$root.download/var/cache/apt/archives/${package}_"*.deb Version >"$root/version"
+  as_root rm -r "$root.download"
+}
+
+install_newest_peers() {
+  mkdir -p "$work/newest"
+  unpack_peer linux-perf trixie-backports trixie
+  unpack_peer hotspot unstable
 }
 
 record() {
