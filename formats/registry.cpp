@@ -8,6 +8,7 @@
 #include "formats/annotate/annotate.h"
 #include "formats/callgrind/callgrind.h"
 #include "formats/folded/folded.h"
+#include "formats/gperftools/gperftools.h"
 #include "formats/html/html.h"
 #include "formats/json/json.h"
 #include "formats/perf_data/perf_data.h"

@@ -136,8 +136,7 @@ class Annotator {
          ++place) {
       const Location& location = profile_.locations[place->second.location];
       addresses.push_back(location.address);
-      is_host = is_host ||
-                profile_.frames[profile_.outermost(location.frame)].function == listed.function;
+      is_host = is_host || profile_.host_function(location) == listed.function;
     }
     std::array request = {ResolveRequest(host.binary, std::move(addresses))};
     resolver_.resolve(request);

@@ -60,11 +60,8 @@ void write_folded(const WriteContext& context, const FoldedOptions& options, Out
   for (const Labels& thread : profile.labels)
     roots.push({labels.of_thread(thread), labels.is_java(thread)});
   std::map<Root, std::vector<SampleId>> by_root;
-  for (const SampleId sample : profile.samples().ids()) {
-    if (profile.cost(sample, event) != 0 || (baseline && profile.cost(sample, baseline) != 0)) {
-      by_root[roots[profile.samples()[sample].labels]].push_back(sample);
-    }
-  }
+  for (const SampleId sample : context.measure().samples_with_cost(profile))
+    by_root[roots[profile.samples()[sample].labels]].push_back(sample);
   WordTree tree;
   for (const auto& [root, samples] : by_root) {
     LineCollector collector{profile,

@@ -3,8 +3,6 @@
 // and its samples are what the script sums for any other selection, and may be pruned.
 #include "formats/html/page_data.h"
 
-#include <cstdlib>
-
 #include "base/text.h"
 #include "base/wording.h"
 #include "formats/html/code_tables.h"

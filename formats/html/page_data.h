@@ -5,7 +5,7 @@
 
 namespace inlinegrind {
 
-/// All that the page's script knows. `PageData` in script/data.mjs describes its shape.
+/// All that the page's script knows. `PageData` in script/model/data.mjs describes its shape.
 Json page_data(const WriteContext& context, bool embeds_source);
 
 }  // namespace inlinegrind

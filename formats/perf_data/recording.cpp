@@ -53,7 +53,8 @@ Recording::Recording(Input& input, Diagnostics& diagnostics)
   const std::string head(input.peek(kPipeHeaderBytes));
   if (head.size() < kPipeHeaderBytes) throw NoSamples("the file is cut short inside its header");
   swapped = ByteCursor(std::string_view(head).substr(8)).u64() > 0xffff;
-  is_pipe = ByteCursor(std::string_view(head).substr(8), swapped).u64() == kPipeHeaderBytes;
+  const bool is_pipe =
+      ByteCursor(std::string_view(head).substr(8), swapped).u64() == kPipeHeaderBytes;
   if (is_pipe) {
     std::array<char, kPipeHeaderBytes> skipped{};
     data_begin = input.read(skipped.data(), skipped.size());

@@ -29,7 +29,6 @@ struct Recording {
 
   std::string name;
   bool swapped = false;
-  bool is_pipe = false;
   /// The records are in this file and in data.N beside it.
   bool is_directory = false;
   /// The file ends before its header says, or perf was killed before it finished the header.

@@ -1,9 +1,9 @@
 #include "formats/perf_data/session.h"
 
-#include "base/escaping.h"
 #include "base/wording.h"
 #include "formats/open_stream.h"
 #include "formats/perf_data/thread_changes.h"
+#include "replay/lost_samples.h"
 
 namespace inlinegrind {
 namespace {
@@ -212,14 +212,7 @@ void Session::report_unrecorded() const {
   constexpr uint64_t kMostLost = uint64_t{1} << 60;
   // Newer perf reports the same loss in both kinds of record.
   const uint64_t count = std::min(std::max(lost_records_, lost_samples_), kMostLost);
-  const auto lost = static_cast<int64_t>(count);
-  const auto all = static_cast<int64_t>(count + samples_);
-  diagnostics.lose(
-      {LossKind::kUnrecorded, lost, all, "lost while recording",
-       fmt::format("{}: {} ({}) lost while recording; lower the frequency ({}) or enlarge the "
-                   "buffer ({})",
-                   printable(recording_.name), count_of(count, "sample"), percent(lost, all),
-                   diagnostics.perf_option("-F", "499"), diagnostics.perf_option("-m", "16M"))});
+  report_lost_samples(recording_.name, to_cost(count), to_cost(samples_), diagnostics);
   if (throttles_ > 0) {
     diagnostics.note("{}: the kernel throttled sampling {}", recording_.name,
                      count_of(throttles_, "time"));

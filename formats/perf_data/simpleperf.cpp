@@ -97,7 +97,7 @@ void name_from_simpleperf(const std::map<ModuleId, const SimpleperfFile*>& modul
     symbols[id] = file->symbols_at(profile.modules()[id].placement);
   for (const LocationId id : profile.locations.ids()) {
     Location location = profile.locations[id];
-    const FileOffset meant = location.offset - (location.is_return ? 1 : 0);
+    const FileOffset meant = location.meant_offset();
     const std::string_view* name = symbols[location.module].find(meant);
     if (name == nullptr || location.naming != Naming::kNone) continue;
     Binary* binary = binaries.get(profile, location.module);

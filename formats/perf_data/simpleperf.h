@@ -17,7 +17,7 @@ namespace inlinegrind {
 
 /// The symbols that were hit in one file.
 struct SimpleperfFile {
-  enum Type : uint64_t { kKernel, kKernelModule, kElf, kDex, kSymbolMap };
+  enum Type : uint64_t { kKernel, kKernelModule, kElf, kDex };
   struct Entry {
     uint64_t address = 0;
     uint64_t size = 0;

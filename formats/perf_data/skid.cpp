@@ -39,7 +39,7 @@ std::string_view Skid::function_at(LocationId id) {
   if (name) return *name;
   const Location& location = profile_.locations[id];
   const Module& module = profile_.modules()[location.module];
-  const FileOffset meant = location.offset - (location.is_return ? 1 : 0);
+  const FileOffset meant = location.meant_offset();
   if (location.frame) return name.emplace(profile_.name_of(profile_.innermost_function(id)));
   if (Binary* binary = binaries_.get(profile_, location.module)) {
     const std::span<const Symbol> aliases = binary->symbols().at(binary->address_of(meant));

@@ -5,10 +5,6 @@ namespace {
 
 using Kind = ThreadChange::Kind;
 
-constexpr uint32_t kRecordExit = 4;
-constexpr uint32_t kRecordSwitch = 14;
-constexpr uint32_t kRecordSwitchOnCpu = 15;
-
 constexpr int kSwitchOutBit = 13;
 constexpr int kPreemptedBit = 14;
 

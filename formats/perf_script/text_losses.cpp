@@ -2,9 +2,9 @@
 
 #include <fmt/ranges.h>
 
-#include "base/escaping.h"
 #include "base/text.h"
 #include "base/wording.h"
+#include "replay/lost_samples.h"
 
 namespace inlinegrind {
 
@@ -30,15 +30,7 @@ void TextLosses::report(const std::string& input, Cost samples, Diagnostics& dia
         input, count_of(trace_errors_, "place"), fmt::join(causes_, ", "),
         diagnostics.perf_option("-m", ",64M"));
   }
-  Cost taken = samples;
-  add_checked(taken, lost_samples_);
-  diagnostics.lose(
-      {LossKind::kUnrecorded, lost_samples_, taken, "lost while recording",
-       fmt::format("{}: {} ({}) lost while recording; lower the frequency with {}, or enlarge the "
-                   "buffer with {}",
-                   printable(input), count_of(static_cast<uint64_t>(lost_samples_), "sample"),
-                   percent(lost_samples_, taken), diagnostics.perf_option("-F", "99"),
-                   diagnostics.perf_option("-m", "8M"))});
+  report_lost_samples(input, lost_samples_, samples, diagnostics);
 }
 
 }  // namespace inlinegrind

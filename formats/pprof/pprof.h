@@ -2,7 +2,7 @@
 
 #include "formats/format.h"
 
-// pprof's profile.proto, and the older CPU profiles of gperftools.
+// pprof's profile.proto.
 namespace inlinegrind {
 
 bool is_pprof(std::string_view head);
@@ -19,11 +19,5 @@ inline constexpr Format kPprofFormat{
     .rarer_endings = ".pb .pprof.gz",
     .default_path = "inlined.{}.pb.gz",
 };
-
-bool is_gperftools(std::string_view head);
-void read_gperftools(Input& input, const ReadContext& context);
-
-inline constexpr Format kGperftoolsFormat{
-    .name = "gperftools", .recognizes = is_gperftools, .read = read_gperftools};
 
 }  // namespace inlinegrind

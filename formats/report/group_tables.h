@@ -9,13 +9,14 @@
 
 namespace inlinegrind {
 
-/// The values of --by, in their order. Throws UsageError.
+/// The values of --by, in their order.
 std::vector<Grouping> groupings_of(const OptionValues& options);
 
 /// The report's tables by thread, process, module and input.
 class GroupTables {
  public:
-  /// `labels` has a name for each function. Rows under `least` are left out.
+  /// `labels` has a name for each function. Spreads under `least` are left out, and so are such
+  /// groups after the first 25.
   GroupTables(const WriteContext& context, const Figures& figures,
               const IdVector<FunctionId, std::string>& labels, Cost least, Screen& screen);
 

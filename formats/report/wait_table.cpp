@@ -1,7 +1,6 @@
 #include "formats/report/wait_table.h"
 
 #include "base/text.h"
-#include "passes/filters/own_code.h"
 #include "views/waits.h"
 
 namespace inlinegrind {

@@ -40,7 +40,7 @@ class Report {
     const auto least =
         static_cast<Cost>(options_.limit_percent * static_cast<double>(figures_.whole()) / 100);
     GroupTables groups(context_, figures_, labels_, least, screen_);
-    // Scripts that read a report expect its first tables where they have always been.
+    // Scripts expect the tables first, so off a terminal the summary comes last.
     const bool leads_with_summary = screen_.width() != 0;
     write_title(context_, figures_, screen_);
     if (leads_with_summary && options_.groupings.empty()) groups.write_summary();

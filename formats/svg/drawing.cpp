@@ -129,7 +129,7 @@ void Drawing::heading(double x, double y, std::string_view text) {
 }
 
 void Drawing::remark(double x, double y, std::string_view text) {
-  output_.print(R"(<text x="{:.2f}" y="{}" fill="#566070">{}</text>)"
+  output_.print(R"(<text x="{:.2f}" y="{}" fill="#5b6575">{}</text>)"
                 "\n",
                 x, y + kBaseline, fitted(text, kPictureWidth - x));
 }

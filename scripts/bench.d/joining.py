@@ -86,7 +86,10 @@ def measure_joining(program: Path, build: Path, work: Path) -> None:
     work.mkdir(parents=True, exist_ok=True)
     print("| Workload | Samples with a known stack | Whole as recorded | Whole and right | Wrong |")
     print("|---|---|---|---|---|")
-    for name in WORKLOADS:
+    for name, (_, command) in WORKLOADS.items():
+        if shutil.which(command.split()[0]) is None:
+            print(f"| {name} | not installed |")
+            continue
         if not (work / f"{name}-cut.data").exists():
             record(name, work, build)
         measure(name, work, program)

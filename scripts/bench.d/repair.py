@@ -15,7 +15,7 @@ from joining import measure_joining
 
 PROGRAM, BUILD, BENCH = map(Path, sys.argv[1:4])
 PROGRAMS = Path("tests/programs").resolve()
-PYTHON = "/usr/bin/python3.11"
+PYTHON = os.path.realpath("/usr/bin/python3")
 
 
 def run(*command: object) -> str:

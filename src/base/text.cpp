@@ -4,6 +4,13 @@
 
 namespace inlinegrind {
 
+size_t length_of(std::string_view text) {
+  constexpr unsigned kLeadingBits = 0xc0;
+  constexpr unsigned kContinuation = 0x80;
+  return static_cast<size_t>(std::ranges::count_if(
+      text, [](unsigned char byte) { return (byte & kLeadingBits) != kContinuation; }));
+}
+
 std::optional<uint64_t> parse_seconds(std::string_view text) {
   constexpr uint64_t kMostSeconds = 18'446'744'072;
   const auto seconds = parse_number(take_until(text, '.'));

@@ -53,6 +53,23 @@ constexpr std::string_view take_word(std::string_view& text) {
   return word;
 }
 
+/// These three take `words` as a list with blanks between them.
+template <class Test>
+bool any_word(std::string_view words, Test test) {
+  while (!words.empty()) {
+    if (test(take_word(words))) return true;
+  }
+  return false;
+}
+
+inline bool starts_with_any(std::string_view text, std::string_view prefixes) {
+  return any_word(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
+}
+
+inline bool is_one_of(std::string_view text, std::string_view words) {
+  return any_word(words, [&](std::string_view word) { return text == word; });
+}
+
 /// Removes and returns the text before `separator`, or all of it. The separator goes too.
 constexpr std::string_view take_until(std::string_view& text, char separator) {
   const std::string_view field = text.substr(0, text.find(separator));
@@ -87,6 +104,9 @@ inline std::optional<uint64_t> parse_hex(std::string_view text) {
   consume_prefix(text, "0x");
   return parse_number(text, 16);
 }
+
+/// In characters of UTF-8.
+size_t length_of(std::string_view text);
 
 /// Decimal seconds, such as "10.5", in nanoseconds.
 std::optional<uint64_t> parse_seconds(std::string_view text);

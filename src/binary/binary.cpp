@@ -1,7 +1,5 @@
 #include "binary/binary.h"
 
-#include <elf.h>
-
 #include "base/byte_source.h"
 #include "base/text.h"
 #include "binary/elf/elf_symbols.h"
@@ -40,7 +38,7 @@ uint64_t Binary::kernel_shift() {
     const KernelImage& kernel = module_.kernel;
     const ElfFile& holder = holder_of(".symtab");
     const ElfSection* table = holder.section(".symtab");
-    if (table == nullptr || !kernel.anchor.known() || kernel.anchor == RuntimeAddress(0)) return 0;
+    if (table == nullptr || !kernel.is_anchored()) return 0;
     const ElfSymbols entries(holder, *table);
     for (size_t index = 0; index < entries.size(); ++index) {
       if (entries[index].name == kernel.anchor_symbol)

@@ -33,15 +33,6 @@ ByteCursor from(ByteCursor bytes, uint64_t offset) {
   return bytes;
 }
 
-/// The bytes from `address` to the end of its section.
-std::string_view data_at(const ElfFile& file, ElfAddress address) {
-  for (const ElfSection& section : file.sections()) {
-    if ((section.flags & SHF_ALLOC) != 0 && address - section.range.begin < section.bytes.size())
-      return section.bytes.substr(address - section.range.begin);
-  }
-  return {};
-}
-
 bool is_table_header(ByteCursor header) {
   if (header.size() < sizeof(uint64_t)) return false;
   const uint32_t magic = header.u32();
@@ -91,7 +82,7 @@ GoTable::GoTable(const ElfFile& file) {
   const std::optional<ElfRange> place = find_table(file);
   if (!place) return;
   const bool wide = file.is_64_bit();
-  const ByteCursor table = file.cursor(data_at(file, place->begin));
+  const ByteCursor table = file.cursor(file.data_at(place->begin));
   ByteCursor header = table;
   has_start_lines_ = header.u32() == kMagicOf120;
   header.u16();  // padding
@@ -114,7 +105,7 @@ GoTable::GoTable(const ElfFile& file) {
       data_word =
           end == module.end() ? kModuleWords : static_cast<size_t>(end - module.begin()) - 1;
     }
-    if (data_word < kModuleWords) function_data_ = file.cursor(data_at(file, module[data_word]));
+    if (data_word < kModuleWords) function_data_ = file.cursor(file.data_at(module[data_word]));
     text = module[kTextWord];
   }
   if (!file.is_code(text)) throw Error("nothing says where its code starts");

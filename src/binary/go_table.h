@@ -23,7 +23,6 @@ class GoTable {
   /// Empty if `file`, which must outlive this, has no such table. Throws Error if it is damaged.
   explicit GoTable(const ElfFile& file);
 
-  bool empty() const { return functions_.empty(); }
   void add_symbols(SymbolTable& symbols) const;
 
   /// Fills in the frames, which point into this table, if the address is in Go's code. Throws Error

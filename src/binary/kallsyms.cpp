@@ -19,10 +19,6 @@ namespace inlinegrind {
 
 namespace {
 
-bool is_anchored(const KernelImage& kernel) {
-  return kernel.anchor.known() && kernel.anchor != RuntimeAddress(0);
-}
-
 /// What follows the address: "TYPE NAME [MODULE]".
 struct Columns {
   explicit Columns(std::string_view rest)
@@ -62,7 +58,7 @@ std::unique_ptr<Kallsyms> Kallsyms::find(const KernelImage& kernel, const FileSe
   found->was_given_ = !given.empty();
   if (found->was_given_) {
     found->unread_ = {given};
-  } else if (is_anchored(kernel)) {  // Nothing else tells whether KASLR has moved it since.
+  } else if (kernel.is_anchored()) {  // Nothing else tells whether KASLR has moved it since.
     for (std::string& path : search.cache_entries(kernel.build_id, "/kallsyms"))
       found->unread_.push_back(std::move(path));
     if (is_running(kernel)) found->unread_.emplace_back("/proc/kallsyms");
@@ -80,7 +76,7 @@ bool Kallsyms::read_next() const {
     List& list = lists_.emplace_back();
     const std::optional<uint64_t> anchor = list.read(unread_.front(), kernel_.anchor_symbol);
     unread_.pop_front();
-    if (is_anchored(kernel_) && anchor) list.shift = kernel_.anchor.value() - *anchor;
+    if (kernel_.is_anchored() && anchor) list.shift = kernel_.anchor.value() - *anchor;
     // A release is shared by many builds; only the same addresses too make it the same kernel.
     const bool fits = was_given_ || (anchor && (!kernel_.build_id.empty() || list.shift == 0));
     if (fits && !list.entries.empty()) return true;

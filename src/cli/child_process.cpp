@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <csignal>
 #include <filesystem>
@@ -77,11 +76,14 @@ ChildProcess::ChildProcess(std::vector<std::string> words, ChildStreams streams)
 }
 
 ChildProcess::~ChildProcess() {
-  if (child_ != 0) {
-    ::kill(child_, SIGTERM);
-    wait();
-  }
+  end();
   restore_signals();
+}
+
+void ChildProcess::end() {
+  if (child_ == 0) return;
+  ::kill(child_, SIGTERM);
+  wait();
 }
 
 Ending ChildProcess::wait() {
@@ -96,17 +98,17 @@ void ChildProcess::pass_signals_on() {
   struct sigaction action{};
   action.sa_handler = pass_signal_on;
   action.sa_flags = SA_RESTART;
-  for (size_t index = 0; index < kPassedOn.size(); ++index) {
-    ::sigaction(kPassedOn[index], nullptr, &earlier_[index]);
+  for (size_t index = 0; index < kEndingSignals.size(); ++index) {
+    ::sigaction(kEndingSignals[index], nullptr, &earlier_[index]);
     // A shell's background job ignores SIGINT, and is still stopped with it, as perf is.
-    if (earlier_[index].sa_handler != SIG_IGN || kPassedOn[index] == SIGINT)
-      ::sigaction(kPassedOn[index], &action, nullptr);
+    if (earlier_[index].sa_handler != SIG_IGN || kEndingSignals[index] == SIGINT)
+      ::sigaction(kEndingSignals[index], &action, nullptr);
   }
 }
 
 void ChildProcess::restore_signals() {
-  for (size_t index = 0; index < kPassedOn.size(); ++index)
-    ::sigaction(kPassedOn[index], &earlier_[index], nullptr);
+  for (size_t index = 0; index < kEndingSignals.size(); ++index)
+    ::sigaction(kEndingSignals[index], &earlier_[index], nullptr);
 }
 
 }  // namespace inlinegrind

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "cli/signals.h"
+
 namespace inlinegrind {
 
 /// The executable file that `program` is, or names in $PATH. Empty if there is none.
@@ -33,19 +35,18 @@ class ChildProcess {
   ChildProcess(std::vector<std::string> words, ChildStreams streams);
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
-  /// Ends a child that was not waited for.
   ~ChildProcess();
 
   Ending wait();
+  /// Ends the child, unless it was waited for.
+  void end();
 
  private:
-  static constexpr std::array kPassedOn = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-
   void pass_signals_on();
   void restore_signals();
 
   pid_t child_ = 0;
-  std::array<struct sigaction, kPassedOn.size()> earlier_{};
+  std::array<struct sigaction, kEndingSignals.size()> earlier_{};
 };
 
 inline Ending run_program(std::vector<std::string> words, ChildStreams streams = {}) {

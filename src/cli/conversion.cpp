@@ -8,13 +8,16 @@
 #include "cli/gate.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
+#include "cli/named_files.h"
 #include "cli/outputs.h"
 #include "cli/overwriting.h"
+#include "cli/totals.h"
 #include "formats/pprof/pprof.h"
 #include "passes/compare/align.h"
 #include "passes/estimate_stacks.h"
 #include "passes/events.h"
 #include "passes/findings.h"
+#include "passes/merge_threads.h"
 #include "passes/repair/repair.h"
 #include "passes/repair/summary.h"
 #include "passes/symbolize/cachegrind_program.h"
@@ -38,6 +41,7 @@ bool Conversion::run() {
 
   progress.begin("resolve");
   symbolize();
+  review();
   progress.begin("transform");
   transform();
   if (settings_.strict && !diagnostics_.is_within(settings_.tolerance))
@@ -89,6 +93,9 @@ void Conversion::symbolize() {
   invariants_.expect_named();
   apply(settle_locations, std::move(resolved), binaries_, diagnostics_);
   if (settings_.tells_findings()) note_repairs(profile_, first_restored, diagnostics_);
+}
+
+void Conversion::review() {
   apply(drop_uninteresting_frames, diagnostics_);
   if (!settings_.names.inlines) apply(drop_inlined_frames);
   if (settings_.tells_findings() || settings_.strict)

@@ -18,8 +18,8 @@ class Conversion {
  public:
   Conversion(const Settings& settings, Diagnostics& diagnostics);
 
-  /// Returns false if --fail-above found growth. Throws Error, and then leaves every output as it
-  /// was.
+  /// Returns false if --fail-above found growth. An Error before the commit leaves every output as
+  /// it was.
   bool run();
   /// The file that --open is to show.
   const std::string& opened_path() const { return opened_path_; }
@@ -41,6 +41,7 @@ class Conversion {
 
   void read(Inputs& inputs, Progress& progress);
   void symbolize();
+  void review();
   void transform();
   void compare();
   void filter();

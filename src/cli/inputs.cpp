@@ -57,8 +57,10 @@ void Inputs::try_base(const std::string& path) const {
   WorkerPool pool(settings_.jobs);
   BinaryStore none(false, {}, pool, unheard);
   InputEvents events(profile);
-  read_side({path}, {profile, none, pool, unheard, settings_.selection, Side::kBaseline}, events,
-            nullptr);
+  read_side(
+      {path},
+      {profile, none, pool, unheard, settings_.selection, Side::kBaseline, false, settings_.wall},
+      events, nullptr);
 }
 
 void Inputs::release() {
@@ -96,7 +98,8 @@ void Inputs::read(ReadContext context, std::atomic<uint64_t>* progress,
   };
   try {
     if (live_) {
-      events.read(Side::kCurrent, [&] { live_->read(kRecordingName, context); });
+      if (!events.read(Side::kCurrent, [&] { live_->read(kRecordingName, context); }))
+        throw NoSamples("the recording holds none");
       if (tells_inputs_apart()) context.profile.end_input(kRecordingName);
     } else {
       read_side(paths_, context, events, progress);
@@ -112,6 +115,7 @@ void Inputs::read(ReadContext context, std::atomic<uint64_t>* progress,
     throw;
   }
   insure();
+  live_.reset();
   context.side = Side::kBaseline;
   for (size_t run = 0; run < settings_.bases.size(); ++run) {
     read_side({settings_.bases[run]}, context, events, progress);
@@ -162,20 +166,6 @@ bool Inputs::tells_inputs_apart() const {
 std::string Inputs::name_of(const std::string& path) const {
   if (recording_ && std::ranges::count(paths_, path) != 0) return kRecordingName;
   return path == "-" ? "standard input" : path;
-}
-
-void check_named_files(const Settings& settings) {
-  const SearchPaths& search = settings.search;
-  std::vector<std::string> paths = search.debug_directories;
-  paths.insert(paths.end(), {search.symfs, search.kallsyms, search.vmlinux});
-  std::ranges::remove_copy(settings.bases, std::back_inserter(paths), "-");
-  for (const std::string& path : paths) {
-    if (!path.empty() && ::access(path.c_str(), R_OK) != 0)
-      throw Error("{}: cannot open: {}", path, errno_text());
-  }
-
-  if (!search.vmlinux.empty() && !ElfFile::open(search.vmlinux))
-    throw Error("{}: --vmlinux takes an uncompressed ELF kernel image", search.vmlinux);
 }
 
 }  // namespace inlinegrind

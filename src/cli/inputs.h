@@ -49,7 +49,4 @@ class Inputs {
   std::vector<std::string> paths_;
 };
 
-/// Throws Error if a file or directory that an option names cannot be used.
-void check_named_files(const Settings& settings);
-
 }  // namespace inlinegrind

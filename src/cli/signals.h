@@ -1,9 +1,14 @@
 // How the program ends when a signal ends it.
 #pragma once
 
+#include <array>
+#include <csignal>
 #include <functional>
 
 namespace inlinegrind {
+
+/// Those by which a user or a terminal asks a program to end.
+constexpr std::array kEndingSignals = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 
 /// From here on a fatal signal leaves no temporary file, and a fault in a mapped file that was
 /// rewritten is an error that names the file.

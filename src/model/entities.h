@@ -99,6 +99,9 @@ struct Location {
   /// The recording lacked this frame, and the code shows that it was there.
   bool is_restored = false;
 
+  /// Inside the instruction that is meant.
+  FileOffset meant_offset() const { return offset - (is_return ? 1 : 0); }
+
   /// What to show: the ELF address if the binary was at hand, else what the input had, else 0.
   uint64_t shown_address() const {
     if (address.known()) return address.value();

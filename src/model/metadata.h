@@ -36,7 +36,7 @@ struct Metadata {
   /// How many samples of this run had a cut-off stack that gained callers from a fuller one.
   uint64_t joined_stacks = 0;
 
-  // pprof's fields, which are only carried through.
+  // pprof's fields.
   Event period_type;
   int64_t period = 0;
   int64_t time_nanos = 0;

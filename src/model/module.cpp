@@ -21,6 +21,10 @@ bool is_kernel_object(std::string_view name) {
 
 }  // namespace
 
+bool is_shared_library(std::string_view path) {
+  return path.ends_with(".so") || contains(base_name(path), ".so.");
+}
+
 ModuleKind module_kind(std::string_view path) {
   const std::string_view name = base_name(path);
   if (path.empty()) return ModuleKind::kUnknown;

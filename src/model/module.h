@@ -41,6 +41,9 @@ struct KernelImage {
   std::string anchor_symbol;
   RuntimeAddress anchor;
 
+  /// A hidden address reads as 0.
+  bool is_anchored() const { return anchor.known() && anchor != RuntimeAddress(0); }
+
   auto key() const { return std::tie(build_id, release, anchor_symbol, anchor); }
   bool operator==(const KernelImage&) const = default;
 };
@@ -90,6 +93,7 @@ constexpr std::string_view kKernelPath = "[kernel.kallsyms]";
 
 /// What a path suggests, by perf's conventions. For readers; all else uses Module::kind.
 ModuleKind module_kind(std::string_view path);
+bool is_shared_library(std::string_view path);
 
 constexpr bool is_kernel(ModuleKind kind) {
   return kind == ModuleKind::kKernel || kind == ModuleKind::kKernelModule;

@@ -98,9 +98,10 @@ class Profile {
     return frames[locations[location].frame].function;
   }
 
-  FunctionId host_function(LocationId location) const {
-    return frames[outermost(locations[location].frame)].function;
+  FunctionId host_function(const Location& location) const {
+    return frames[outermost(location.frame)].function;
   }
+  FunctionId host_function(LocationId location) const { return host_function(locations[location]); }
 
   FunctionKind kind_at(LocationId location) const {
     return functions[innermost_function(location)].kind;

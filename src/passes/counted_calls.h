@@ -3,7 +3,8 @@
 #include "model/profile.h"
 
 // A call graph counts its calls, and stacks have no place for that. So when stacks are estimated,
-// the counts stay in Profile::counted_calls, and each stack has a share of them as of the cost.
+// the counts stay in Profile::counted_calls, and each stack has the same share of them as of the
+// cost.
 namespace inlinegrind {
 
 /// Copies the counts of the arcs, before those are cleared.

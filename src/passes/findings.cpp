@@ -186,7 +186,7 @@ class Findings {
           binaries_.opened(location.module) == nullptr) {
         continue;
       }
-      Host& host = hosts[profile_.frames[profile_.outermost(location.frame)].function];
+      Host& host = hosts[profile_.host_function(location)];
       host = {host.cost + self_[id], id};
     }
     std::map<std::string_view, Cost> unoptimized;

@@ -11,19 +11,13 @@ namespace {
 
 using Owner = OpenMpCode::Owner;
 
-bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes,
-                             [&](std::string_view prefix) { return text.starts_with(prefix); });
-}
-
 /// The symbols are for programs that were linked statically.
 Owner owner_by_name(std::string_view file, std::string_view symbol) {
-  if (starts_with_any(file, {"libgomp", "libomp.", "libomp-", "libiomp"}) ||
-      starts_with_any(symbol, {"GOMP_", "gomp_", "__kmp"}))
+  if (starts_with_any(file, "libgomp libomp. libomp- libiomp") ||
+      starts_with_any(symbol, "GOMP_ gomp_ __kmp"))
     return Owner::kRuntime;
-  if (starts_with_any(file, {"libc.so", "libc-2", "libpthread", "ld-", "[vdso"}) ||
-      starts_with_any(symbol,
-                      {"start_thread", "__clone", "clone3", "__sched_yield", "sched_yield"}))
+  if (starts_with_any(file, "libc.so libc-2 libpthread ld- [vdso") ||
+      starts_with_any(symbol, "start_thread __clone clone3 __sched_yield sched_yield"))
     return Owner::kSystem;
   return Owner::kProgram;
 }
@@ -64,10 +58,9 @@ OpenMpCode::Facts OpenMpCode::find_facts(const Location& location) {
                        ? binaries_.get(profile_, location.module)
                        : nullptr;
   const ElfAddress address =
-      binary != nullptr ? binary->address_of(location.offset - (location.is_return ? 1 : 0))
-                        : ElfAddress();
+      binary != nullptr ? binary->address_of(location.meant_offset()) : ElfAddress();
   if (location.frame) {
-    name = profile_.name_of(profile_.frames[profile_.outermost(location.frame)].function);
+    name = profile_.name_of(profile_.host_function(location));
     if (location.symbol_offset != Location::kNoSymbolOffset)
       start = location.offset.value() - location.symbol_offset;
   } else if (address.known()) {

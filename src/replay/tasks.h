@@ -3,7 +3,6 @@
 #include <absl/container/node_hash_map.h>
 
 #include <optional>
-#include <string>
 #include <string_view>
 
 #include "binary/binary_store.h"

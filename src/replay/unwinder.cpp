@@ -203,7 +203,7 @@ Unwinder::CachedRule Unwinder::look_up(LocationId id) {
   CachedRule cached{.looked_up = true, .mapped = location.module != kUnknownModule};
   std::optional<UnwindRule> rule = locator_.generated_rule(id);
   if (Binary* binary = binaries_.get(profile_, location.module)) {
-    const ElfAddress address = binary->address_of(location.offset - (location.is_return ? 1 : 0));
+    const ElfAddress address = binary->address_of(location.meant_offset());
     if (address.known()) rule = binary->unwind_table().rule_at(address);
   }
   if (!rule) return cached;

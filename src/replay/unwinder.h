@@ -31,7 +31,7 @@ class Unwinder {
       : profile_(profile), binaries_(binaries), locator_(locator) {}
 
   /// Appends the user frames, leaf first, and for each its stack pointer or 0. `registers` must
-  /// hold the program counter.
+  /// hold the program counter and the stack pointer.
   Unwound unwind(const AddressSpace& space, Machine machine, const Registers& registers,
                  std::string_view stack, std::vector<LocationId>& frames,
                  std::vector<uint64_t>& stack_pointers);
@@ -51,7 +51,7 @@ class Unwinder {
     const UnwindRule* rule = nullptr;
   };
 
-  /// Empty at the first frame that is not plain.
+  /// Empty if walk_any() has to decide, and then what was appended is void.
   std::optional<StackEnd> walk_plain(const AddressSpace& space, const RegisterNames& names,
                                      const Registers& registers, StackCopy stack,
                                      std::vector<LocationId>& frames,

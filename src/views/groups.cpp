@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "base/text.h"
@@ -103,7 +104,9 @@ std::vector<std::vector<Cost>> activity_of(const Profile& profile, EventId event
     const size_t start = entry.time / timeline.bucket_nanos() * spans;
     const size_t span = start / buckets;
     const size_t beyond = start + spans - std::min(start + spans, (span + 1) * buckets);
-    const Cost later = entry.cost / static_cast<Cost>(spans) * static_cast<Cost>(beyond);
+    const auto later =
+        static_cast<Cost>(std::llround(static_cast<double>(entry.cost) *
+                                       static_cast<double>(beyond) / static_cast<double>(spans)));
     (*row_of[entry.sample])[span] += entry.cost - later;
     if (later != 0) (*row_of[entry.sample])[span + 1] += later;
   }

@@ -1,5 +1,5 @@
-// Only perf knows which of its options take a value. So without a "--", the program is taken to be
-// the first word that a thread is named after.
+// Only perf knows which of its options take a value. So the program is taken to be the first word
+// that a thread is named after, or that follows "--".
 #include "views/profiled_command.h"
 
 #include <algorithm>
@@ -14,12 +14,12 @@ std::string_view profiled_command(const Profile& profile) {
   std::string_view rest = command;
   if (!base_name(take_word(rest)).starts_with("perf") || take_word(rest) != "record")
     return command;
-  if (const size_t dashes = rest.find(" -- "); dashes != std::string_view::npos)
-    return trim(rest.substr(dashes + 3));
-
-  while (!rest.empty()) {
+  for (std::string_view word; !rest.empty();) {
     const std::string_view from_word = trim_left(rest);
-    const std::string_view name = base_name(take_word(rest)).substr(0, kLongestThreadName);
+    const std::string_view previous = std::exchange(word, take_word(rest));
+    if (word == "--") return trim(rest);
+    if (is_one_of(previous, "-o --output")) continue;
+    const std::string_view name = base_name(word).substr(0, kLongestThreadName);
     const auto has_name = [&](const Labels& labels) {
       return labels.thread && profile.strings[labels.thread] == name;
     };

@@ -13,7 +13,7 @@ std::string without_tabs(std::string_view line) {
   constexpr size_t kTabColumns = 8;
   std::string expanded(take_until(line, '\t'));
   while (!line.empty()) {
-    expanded.append(kTabColumns - expanded.size() % kTabColumns, ' ');
+    expanded.append(kTabColumns - length_of(expanded) % kTabColumns, ' ');
     expanded += take_until(line, '\t');
   }
   return expanded;

@@ -76,12 +76,13 @@ TEST_CASE("keeping: even a conversion that is killed outright leaves what was re
 TEST_CASE("keeping: what can be known beforehand fails before the program starts") {
   Recorder workspace;
   workspace.write("letter", "Dear reader,\n");
+  workspace.write("old.txt", "app 1 1.0: 1 cycles:\n\t10 main (/app)\n");
   const std::map<std::string, int> statuses = {
       {"--base absent", 1},       {"--base letter", 1},
       {"--focus '('", 2},         {"-o absent/out", 1},
       {"--keep absent/x", 1},     {"--keep tmp", 1},
       {"--keep same -o same", 2}, {"--keep letter --base letter", 2},
-      {"--debug-dir absent", 1}};
+      {"--debug-dir absent", 1},  {"--wall --base old.txt", 1}};
   for (const auto& [arguments, status] : statuses) {
     const Result result = workspace.record(arguments + " -- touch ran");
     INFO(result.err);

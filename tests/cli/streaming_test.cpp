@@ -66,6 +66,14 @@ TEST_CASE("streaming: a program that is removed or overwritten afterwards keeps 
   CHECK(both.self("__libc_start_call_main;main") > 0);
 }
 
+TEST_CASE("streaming: split DWARF is found beside the program") {
+  need_perf();
+  Workspace workspace;
+  compile(workspace, "g++ -O2 -g -gsplit-dwarf -ffile-prefix-map=$PWD=.", "chain.cpp", "chain");
+  CHECK(parse_folded(workspace.must("cd / && inlinegrind --record -f folded -- ~/chain"))
+            .share(kChain) > 0.5);
+}
+
 TEST_CASE("streaming: generated code is named from all that its compiler wrote in the end") {
   need_perf();
   need_tools({"node"});

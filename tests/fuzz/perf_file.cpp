@@ -7,7 +7,6 @@
 namespace inlinegrind {
 namespace {
 
-constexpr size_t kPipeHeaderBytes = 16;
 constexpr size_t kDataSectionAt = 40;
 constexpr size_t kFeatureBitsAt = 72;
 constexpr size_t kFileHeaderBytes = 104;

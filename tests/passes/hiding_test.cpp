@@ -43,8 +43,9 @@ TEST_CASE("--mine=DIR: own code is what lies there") {
   CHECK(none.status == 1);
   CHECK_CONTAINS(none.err, "--mine");
 
-  workspace.write("here.xml",
-                  placed_stacks({{"f|" + workspace.path("src/f.c") + ";g|/else/g.c", 1}}));
+  workspace.write(
+      "here.xml",
+      placed_stacks({{"f|" + workspace.path("src/f.c") + ";g|/else/g.c;h|../lib/h.c", 1}}));
   CHECK(to_folded(workspace, "here.xml --mine=.").text() == "f 1\n");
 }
 

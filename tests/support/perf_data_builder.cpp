@@ -153,10 +153,7 @@ void PerfDataBuilder::put_variable_fields(Bytes& body, const PerfSample& sample)
       body.u64(0);
     }
     for (const PerfBranch& branch : sample.branches) {
-      const std::uint64_t missed = branch.mispredicted ? 1 : 0;
-      body.u64(branch.from).u64(branch.to);
-      body.bit_fields(
-          {{1, missed}, {1, 1 - missed}, {2, 0}, {16, branch.cycles}, {4, branch.type}});
+      body.u64(branch.from).u64(branch.to).bit_fields({{1, 0}, {1, 1}});  // predicted
     }
   }
   if (has(PERF_SAMPLE_REGS_USER)) {

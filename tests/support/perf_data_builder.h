@@ -55,9 +55,6 @@ struct PerfEvent {
 struct PerfBranch {
   std::uint64_t from = 0;
   std::uint64_t to = 0;
-  bool mispredicted = false;
-  std::uint64_t cycles = 0;
-  std::uint64_t type = 0;  // PERF_BR_*
 };
 
 inline constexpr std::uint32_t kTestPid = 4000100;

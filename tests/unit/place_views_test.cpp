@@ -151,6 +151,8 @@ TEST_CASE("views: a title leaves out perf's part of the command") {
   const std::map<std::string, std::string> titles = {
       {"/usr/bin/perf record -g -- env app -- x", "env app -- x"},
       {"perf record -F 99 ./a_rather_long_name 3", "./a_rather_long_name 3"},
+      {"perf record -g ./a_rather_long_name -- in", "./a_rather_long_name -- in"},
+      {"perf record -o a_rather_long_name -- env x", "env x"},
       {"perf record -p 12", "perf record -p 12"},
       {"perfect -- x", "perfect -- x"}};
   for (const auto& [command, title] : titles) {

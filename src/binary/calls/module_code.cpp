@@ -39,7 +39,7 @@ bool is_same_function(const Routine& one, const Routine* other) {
 bool ModuleCode::can_read(const ElfFile& file) {
   return (file.machine() == Machine::kX86_64 || file.machine() == Machine::kAarch64) &&
          file.is_64_bit() && file.has_code() && !file.is_relocatable() &&
-         file.section(".gopclntab") == nullptr;
+         file.section(".gopclntab") == nullptr && file.section(".go.buildinfo") == nullptr;
 }
 
 ModuleCode::ModuleCode(Binary& binary)

@@ -190,6 +190,14 @@ std::string_view ElfFile::code_at(ElfAddress address) const {
   return {};
 }
 
+std::string_view ElfFile::data_at(ElfAddress address) const {
+  for (const ElfSection& section : sections_) {
+    if ((section.flags & SHF_ALLOC) != 0 && address - section.range.begin < section.bytes.size())
+      return section.bytes.substr(address - section.range.begin);
+  }
+  return {};
+}
+
 ElfAddress ElfFile::address_of(FileOffset offset) const {
   for (const CodeSegment& segment : segments_) {
     const uint64_t distance = offset - segment.offset;

@@ -81,6 +81,8 @@ class ElfFile {
   bool is_code(ElfAddress address) const;
   /// The bytes from `address` to the end of its segment.
   std::string_view code_at(ElfAddress address) const;
+  /// The bytes from `address` to the end of its section.
+  std::string_view data_at(ElfAddress address) const;
   /// Unknown unless the position is in an executable segment.
   ElfAddress address_of(FileOffset offset) const;
   FileOffset offset_of(ElfAddress address) const;

@@ -164,12 +164,13 @@ std::unique_ptr<ElfFile> FileSearch::find_binary(const Module& module) const {
   return nullptr;
 }
 
-// Packages replace their files by new ones, and libdw finds a .dwp only beside a file on disk.
+// Packages replace their files by new ones, and libdw looks for split DWARF, which comes with
+// a table of public names, beside the file that it was given.
 std::unique_ptr<ElfFile> FileSearch::steady(std::unique_ptr<ElfFile> file) const {
   constexpr size_t kMostCopiedBytes = size_t{256} << 20;
   std::error_code ignored;
   if (!file || !expects_rewrites_ || file->path().starts_with("/usr/lib") ||
-      file->path().starts_with("/usr/bin/") ||
+      file->path().starts_with("/usr/bin/") || file->section(".debug_gnu_pubnames") != nullptr ||
       std::filesystem::exists(file->path() + ".dwp", ignored) ||
       copied_bytes_ + file->image().size() > kMostCopiedBytes) {
     return file;

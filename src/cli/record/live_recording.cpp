@@ -38,9 +38,9 @@ LiveRecording::LiveRecording(const RecordRequest& request, const std::filesystem
   const FileDescriptor theirs(ends[1]);
   ::fcntl(ours.get(), F_SETPIPE_SZ, kPipeBytes);
   perf_.emplace(perf_command(request, kPipeOutput, command), ChildStreams{.output = theirs.get()});
-  receiver_ = std::thread([this, pipe = std::move(ours)] { receive(pipe); });
   if (shows_status)
     status_line_.emplace(StatusLine::Place::kRightMargin, [this] { return status(); });
+  receiver_ = std::thread([this, pipe = std::move(ours)] { receive(pipe); });
 }
 
 void LiveRecording::receive(const FileDescriptor& pipe) {
@@ -51,10 +51,12 @@ void LiveRecording::receive(const FileDescriptor& pipe) {
     return static_cast<size_t>(count);
   });
   tally_.count(passing);
+  has_ended_ = true;
   backlog_.close();
 }
 
 std::string LiveRecording::status() const {
+  if (has_ended_) return " [converting]";
   const auto seconds = (std::chrono::steady_clock::now() - started_) / std::chrono::seconds(1);
   const auto lost = static_cast<Cost>(tally_.lost.load());
   return fmt::format(" [recording {}:{:02}, {}{}]", seconds / 60, seconds % 60,
@@ -73,6 +75,9 @@ void LiveRecording::read(const std::string& name, ReadContext context) {
   try {
     read_perf_data(input, context);
     note_ending(request_, perf_->wait(), context.diagnostics);
+  } catch (Error& error) {
+    error.add_place(name);
+    failure = std::current_exception();
   } catch (...) {
     failure = std::current_exception();
   }
@@ -84,7 +89,7 @@ void LiveRecording::read(const std::string& name, ReadContext context) {
 void LiveRecording::stop() {
   status_line_.reset();
   backlog_.close();
-  perf_.reset();
+  if (perf_) perf_->end();
   if (receiver_.joinable()) receiver_.join();
   launcher_.reset();
 }

@@ -15,7 +15,8 @@
 namespace inlinegrind {
 
 /// A recording that is read while perf makes it. A thread of its own takes the bytes from the pipe
-/// at once, so that perf loses no samples while the reader is busy.
+/// at once, so that perf loses no samples while the reader is busy. While this object lives, a
+/// signal ends only the recording.
 class LiveRecording {
  public:
   /// Starts perf. With `keep_stdout_clean`, the program's output goes to standard error.
@@ -39,6 +40,7 @@ class LiveRecording {
   std::optional<Launcher> launcher_;
   Backlog backlog_;
   SampleTally tally_;
+  std::atomic<bool> has_ended_ = false;
   std::optional<ChildProcess> perf_;
   std::thread receiver_;
   std::optional<StatusLine> status_line_;

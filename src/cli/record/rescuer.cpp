@@ -53,7 +53,7 @@ Rescuer::Rescuer(WorkerPool& pool, const std::function<void()>& prepare,
     return;
   }
   // A terminal sends these to the whole group.
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) std::signal(signal, SIG_IGN);
+  for (const int signal : kEndingSignals) std::signal(signal, SIG_IGN);
   lifeline_ = {};
   char none = 0;
   TEMP_FAILURE_RETRY(::read(watched.get(), &none, 1));

@@ -67,7 +67,7 @@ class Aligner {
     std::set<ModuleId> programs = usage.modules;
     std::erase_if(programs, [&](ModuleId id) {
       const Module& module = profile_.modules()[id];
-      return module.kind != ModuleKind::kUser || contains(base_name(module.path), ".so");
+      return module.kind != ModuleKind::kUser || is_shared_library(module.path);
     });
     return programs;
   }

@@ -36,7 +36,4 @@ struct StackFilter {
 /// their callers, then collapses recursion.
 void filter_stacks(Profile& profile, const StackFilter& filter, Diagnostics& diagnostics);
 
-/// Forgets which thread and process each sample is from.
-void merge_threads(Profile& profile);
-
 }  // namespace inlinegrind

@@ -28,22 +28,6 @@ constexpr std::string_view kLibraryFunctions =
     "_start _init _fini start_thread clone clone3 malloc calloc realloc free cfree memcpy memmove "
     "memset memcmp memchr strlen strcmp [unknown]";
 
-template <class Test>
-bool any_word(std::string_view words, Test test) {
-  while (!words.empty()) {
-    if (test(take_word(words))) return true;
-  }
-  return false;
-}
-
-bool starts_with_any(std::string_view text, std::string_view prefixes) {
-  return any_word(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
-}
-
-bool is_any(std::string_view text, std::string_view words) {
-  return any_word(words, [&](std::string_view word) { return text == word; });
-}
-
 }  // namespace
 
 bool is_installed_library(std::string_view path) {
@@ -56,7 +40,7 @@ bool is_installed_program(std::string_view path) { return starts_with_any(path, 
 std::string_view bundled_directory(std::string_view path) {
   std::string_view found;
   for (std::string_view rest = path; contains(rest, "/");) {
-    if (is_any(take_until(rest, '/'), kBundleNames))
+    if (is_one_of(take_until(rest, '/'), kBundleNames))
       found = path.substr(0, path.size() - rest.size());
   }
   return found;
@@ -71,7 +55,7 @@ bool is_library_name(std::string_view name) {
   // Rust's "<Type as Trait>::method" belongs with its type.
   while (consume_prefix(name, "<") || consume_prefix(name, "&mut ") || consume_prefix(name, "&")) {
   }
-  return starts_with_any(name, kLibraryPrefixes) || is_any(name, kLibraryFunctions);
+  return starts_with_any(name, kLibraryPrefixes) || is_one_of(name, kLibraryFunctions);
 }
 
 }  // namespace inlinegrind

@@ -9,7 +9,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <map>
 #include <set>
 
 #include "base/text.h"
@@ -88,8 +87,8 @@ class OwnCodeFinder {
       const fs::path path = goes_by_module ? profile_.modules()[module_of(id)].path : file_of(id);
       const std::string normal = path.lexically_normal();
       const auto is_under = [&](const std::string& prefix) {
-        return normal.starts_with(prefix) ||
-               (prefix == "." && path.is_relative() && !normal.starts_with(".."));
+        return prefix == "." ? path.is_relative() && !normal.starts_with("../")
+                             : normal.starts_with(prefix);
       };
       own.functions.push(is_code(id) && !path.empty() && std::ranges::any_of(prefixes, is_under));
       if (own.functions[id] && own.description.empty())

@@ -8,11 +8,11 @@
 
 #include <absl/container/flat_hash_set.h>
 
-#include <algorithm>
 #include <map>
 #include <tuple>
 
 #include "base/interner.h"
+#include "base/text.h"
 #include "passes/readable/outline.h"
 
 namespace inlinegrind {

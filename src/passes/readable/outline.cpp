@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "passes/readable/closures.h"
 
 namespace inlinegrind {
@@ -141,13 +142,6 @@ std::string head_of(const NameTree& argument, Scopes scopes) {
   Printer printer(none, scopes);
   printer.print(argument, 0, scopes);
   return std::move(printer.text);
-}
-
-size_t length_of(std::string_view text) {
-  constexpr unsigned kLeadingBits = 0xc0;
-  constexpr unsigned kContinuation = 0x80;
-  return static_cast<size_t>(std::ranges::count_if(
-      text, [](unsigned char byte) { return (byte & kLeadingBits) != kContinuation; }));
 }
 
 }  // namespace inlinegrind

@@ -24,7 +24,4 @@ std::string outline(const FunctionName& name, const Essentials& essentials);
 /// An argument without arguments of its own: "vector<…>".
 std::string head_of(const NameTree& argument, Scopes scopes);
 
-/// In characters rather than bytes.
-size_t length_of(std::string_view text);
-
 }  // namespace inlinegrind

@@ -8,10 +8,10 @@
 #include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <map>
 #include <utility>
 
+#include "base/text.h"
 #include "model/names.h"
 #include "passes/readable/essentials.h"
 #include "passes/readable/outline.h"

@@ -15,13 +15,6 @@ namespace {
 
 using Parts = std::vector<NamePart>;
 
-bool is_one_of(std::string_view word, std::string_view words) {
-  while (!words.empty()) {
-    if (take_word(words) == word) return true;
-  }
-  return false;
-}
-
 Parts::iterator at(Parts& parts, size_t index) {
   return parts.begin() + static_cast<ptrdiff_t>(index);
 }

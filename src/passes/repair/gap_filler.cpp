@@ -8,8 +8,6 @@
 
 #include <absl/container/flat_hash_set.h>
 
-#include <algorithm>
-
 #include "binary/calls/stack_roots.h"
 
 namespace inlinegrind {

@@ -32,7 +32,7 @@ void Sites::add_bound(const ModuleBindings& module) {
         sites_[binding.location].code == nullptr) {
       return true;
     }
-    const FunctionId printed = profile_.frames[profile_.outermost(location.frame)].function;
+    const FunctionId printed = profile_.host_function(location);
     return matcher.matches(symbols.at(binding.meant()), comparable_name(profile_.name_of(printed)));
   };
   for (const Binding& binding : module.placed) {

@@ -3,7 +3,6 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <cstdint>
-#include <vector>
 
 #include "passes/repair/program_code.h"
 #include "passes/symbolize/bind.h"

@@ -36,7 +36,7 @@ std::string describe_restored(const Profile& profile, LocationId first_restored)
     for (; stack && !seen[stack]; stack = profile.stacks[stack].caller) {
       seen[stack] = true;
       if (const LocationId id = profile.stacks[stack].location; is_new(id))
-        functions.insert(profile.frames[profile.outermost(profile.locations[id].frame)].function);
+        functions.insert(profile.host_function(id));
     }
   }
   if (part == 0) return {};

@@ -49,7 +49,7 @@ void place_raw(const Profile& profile, ModuleBindings& module) {
   }
 }
 
-/// Text holds no build ids, so what it printed must also show that the binary is the right one.
+/// Without a build id, what the text printed must show that the binary is the right one.
 void place_printed(const Profile& profile, ModuleBindings& module,
                    std::span<const LocationId> without_module, BinaryStore& binaries,
                    Diagnostics& diagnostics) {

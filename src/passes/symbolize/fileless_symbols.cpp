@@ -1,7 +1,5 @@
 #include "passes/symbolize/fileless_symbols.h"
 
-#include <algorithm>
-
 #include "base/range_map.h"
 #include "base/wording.h"
 #include "binary/jit_symbols.h"
@@ -11,7 +9,7 @@ namespace inlinegrind {
 namespace {
 
 RuntimeAddress address_meant(const Location& location) {
-  return RuntimeAddress(location.offset.value() - (location.is_return ? 1 : 0));
+  return RuntimeAddress(location.meant_offset().value());
 }
 
 std::vector<FrameId> name_from_map(Profile& profile, std::string_view map, ModuleId owner,

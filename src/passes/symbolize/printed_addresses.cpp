@@ -39,8 +39,7 @@ bool PrintedAddresses::confirm(LocationId id, ElfAddress address) {
 
 void PrintedAddresses::weigh_named(LocationId id) {
   const Location& location = profile_.locations[id];
-  const std::string_view printed =
-      profile_.name_of(profile_.frames[profile_.outermost(location.frame)].function);
+  const std::string_view printed = profile_.name_of(profile_.host_function(location));
   if (printed.ends_with("@plt")) return;  // perf names stubs by their order, and often wrongly
   const std::string name = comparable_name(printed);
   const uint64_t into = has_symbol_offset(location) ? location.symbol_offset : 0;

@@ -14,8 +14,7 @@ std::string_view last_identifier(std::string_view comparable) {
 bool is_printed_function(const Profile& profile, const Location& location,
                          const Resolution& resolution, Binary& binary) {
   if (resolution.frames.empty()) return false;
-  const std::string printed =
-      comparable_name(profile.name_of(profile.frames[profile.outermost(location.frame)].function));
+  const std::string printed = comparable_name(profile.name_of(profile.host_function(location)));
   return last_identifier(printed) ==
              last_identifier(comparable_name(resolution.frames[0].function->name)) ||
          SymbolMatcher(binary.symbols()).matches(binary.symbols().at(resolution.address), printed);

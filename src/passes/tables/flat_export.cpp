@@ -136,7 +136,7 @@ void FlatExport::order_mappings() {
   std::stable_partition(
       tables_.mappings.begin(), tables_.mappings.end(), [](const FlatMapping& mapping) {
         return module_kind(mapping.filename) == ModuleKind::kUser &&
-               !contains(base_name(mapping.filename), ".so") && !mapping.filename.starts_with('[');
+               !is_shared_library(mapping.filename) && !mapping.filename.starts_with('[');
       });
 }
 

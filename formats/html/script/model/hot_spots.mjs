@@ -19,7 +19,8 @@ export function ranked(items) {
 
 /**
  * Each sample goes to the innermost frame of the user's own code, so a line bears the cost of the
- * libraries that it calls. Where no code is known to be the user's, it goes to the innermost frame.
+ * libraries that it calls. Where no code is known to be the user's, it goes to the innermost frame
+ * that is not a wait.
  * @param {Analysis} analysis
  */
 export function hotSpots({ data, catalogue, tree, costs, isCompared }) {

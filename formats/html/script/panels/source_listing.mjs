@@ -192,10 +192,6 @@ export class SourceListing {
     );
     if (line === NONE) return row;
     row.dataset.line = String(line);
-    row.style.setProperty(
-      '--part',
-      String(Math.min(Math.abs(sums.inclusive[line]) / scale.whole, 1)),
-    );
     row.addEventListener('click', choose);
     return row;
   }

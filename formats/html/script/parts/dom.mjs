@@ -1,4 +1,4 @@
-// Text from a profile reaches the document only through these, and so only as text.
+// Builds elements from text, never from markup.
 
 /** @typedef {Node | string | false} Child False stands for none. */
 

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "formats/pprof/pprof.h"
+#include "formats/gperftools/gperftools.h"
 #include "model/stack_builder.h"
 #include "passes/tables/expansion_budget.h"
 #include "replay/locator.h"

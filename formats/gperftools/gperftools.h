@@ -1,0 +1,14 @@
+#pragma once
+
+#include "formats/format.h"
+
+// The binary CPU profiles of gperftools.
+namespace inlinegrind {
+
+bool is_gperftools(std::string_view head);
+void read_gperftools(Input& input, const ReadContext& context);
+
+inline constexpr Format kGperftoolsFormat{
+    .name = "gperftools", .recognizes = is_gperftools, .read = read_gperftools};
+
+}  // namespace inlinegrind

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/diagnostics.h"
+#include "model/cost_table.h"
+
+namespace inlinegrind {
+
+/// Counts the samples that perf says it lost as a loss, with the remedy.
+void report_lost_samples(std::string_view input, Cost lost, Cost kept, Diagnostics& diagnostics);
+
+}  // namespace inlinegrind
