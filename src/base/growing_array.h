@@ -31,7 +31,7 @@ class GrowingArray {
     swap(other);
     return *this;
   }
-  ~GrowingArray() { std::free(values_); }
+  ~GrowingArray() { std::free(static_cast<void*>(values_)); }
 
   void reserve(size_t count) {
     if (count <= capacity_) return;

@@ -122,7 +122,9 @@ Kallsyms::List::Name Kallsyms::List::at(uint64_t address) const {
   constexpr uint64_t kLongestFunction = 256 << 10;
   std::optional<std::pair<Symbol, Columns>> best;
   for (auto entry = std::ranges::upper_bound(entries, address, {}, &Entry::address);
-       entry != entries.begin() && address - (--entry)->address < kLongestFunction;) {
+       entry != entries.begin();) {
+    --entry;
+    if (address - entry->address >= kLongestFunction) break;
     if (best && best->first.range.begin != ElfAddress(entry->address)) break;
     const Columns columns(entry->rest);
     const Symbol symbol{.range = {ElfAddress(entry->address)},

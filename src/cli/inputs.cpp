@@ -86,7 +86,7 @@ void Inputs::read(ReadContext context, std::atomic<uint64_t>* progress,
     context.profile.keep_time(output.writer.needs.time);
   InputEvents events(context.profile);
   const auto insure = [&] {
-    if (!live_ || context.profile.samples().size() == 0) return;
+    if (!live_ || context.profile.samples().empty()) return;
     const std::filesystem::path& directory = recording_->directory();
     const auto prepare = [&] {
       events.finish(context.diagnostics);

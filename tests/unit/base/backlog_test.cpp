@@ -29,8 +29,8 @@ void append_in_pieces(Backlog& backlog, std::string_view bytes) {
 std::string read_in_pieces(Backlog& backlog) {
   std::string bytes;
   std::string piece(401, '\0');
-  for (size_t size = 1; const size_t count = backlog.read_some(piece.data(), size);
-       size = size * 3 % piece.size()) {
+  for (size_t size = 1, count = 1; count > 0; size = size * 3 % piece.size()) {
+    count = backlog.read_some(piece.data(), size);
     bytes.append(piece, 0, count);
   }
   return bytes;

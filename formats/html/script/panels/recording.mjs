@@ -38,7 +38,7 @@ export function describeRecording(data) {
     ),
     ...about.notes.map((lines) => make('li', {}, make('b', {}, 'Note: '), lines.join('\n'))),
   ];
-  if (about.estimated !== 0 && messages.length === 0) {
+  if (about.estimated && messages.length === 0) {
     messages.push(make('li', {}, 'The stacks are estimated from a call graph.'));
   }
   fill(
