@@ -8,7 +8,7 @@
 namespace inlinegrind {
 
 /// Those by which a user or a terminal asks a program to end.
-constexpr std::array kEndingSignals = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+inline constexpr std::array kEndingSignals = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 
 /// From here on a fatal signal leaves no temporary file, and a fault in a mapped file that was
 /// rewritten is an error that names the file.
