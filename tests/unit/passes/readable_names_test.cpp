@@ -9,6 +9,7 @@
 #include <ostream>
 #include <set>
 
+#include "base/text.h"
 #include "passes/readable/name_tree.h"
 #include "passes/readable/outline.h"
 #include "unit/random.h"
