@@ -19,7 +19,7 @@ void prefetch(const Record& record) {
   const std::string_view body = record.body.rest();
   for (size_t at = 0; at < std::min(body.size(), kPrefetchedBytes); at += kCacheLine)
     __builtin_prefetch(body.data() + at);
-  __builtin_prefetch(body.data() + body.size() - 1);
+  if (!body.empty()) __builtin_prefetch(&body.back());
 }
 
 void sort_by_time(std::vector<Record>& records) {
