@@ -119,8 +119,7 @@ def bench_serial() -> None:
                 spent[phase] += milliseconds
                 serial[phase] += milliseconds if "WorkerPool::" not in line or "SampleAssembler" in line else 0
         share = serial.total() / spent.total()
-        limits = ", ".join(f"{1 / (share + (1 - share) / cores):.1f}x on {cores}" for cores in (2, 16, 64))
-        report(f"{name}: {spent.total() / runs:.0f} ms of processor time", f"{share:.0%} serial; at most {limits}")
+        report(f"{name}: {spent.total() / runs:.0f} ms of processor time", f"{share:.0%} serial; no number of cores gives over {1 / share:.1f}x")
         for phase in filter(spent.get, PHASES):
             report(f"  {phase}", f"{spent[phase] / runs:.0f} ms, {serial[phase] / spent[phase]:.0%} serial")
 
