@@ -107,7 +107,7 @@ def report_page(what: str, page: str, total: int, most_drawn: float, most_action
     for action, milliseconds in times.items():
         if milliseconds is not None:
             report(f"  {what}: {action}", f"{milliseconds:.0f} ms",
-                   milliseconds < (most_drawn if action == "drawn" else most_action))
+                   milliseconds < (most_drawn if action in ("drawn", "inverted") else most_action))
 
 
 def bench_page() -> None:

@@ -49,10 +49,15 @@ export function spreadCosts({ rows, threads: all }, tree, after, before, threads
     for (let node = 1; node < sums.length; ++node) sums[node] += sums[node - 1];
     return sums;
   };
+  const afterSums = runningSums((row) => after[row]);
+  let isOwnWeight = !before;
+  for (let row = 0; isOwnWeight && row < after.length; ++row) isOwnWeight = after[row] >= 0;
   return {
-    after: runningSums((row) => after[row]),
+    after: afterSums,
     before: before ? runningSums((row) => before[row]) : null,
-    weight: runningSums((row) => Math.abs(after[row]) + (before ? Math.abs(before[row]) : 0)),
+    weight: isOwnWeight
+      ? afterSums
+      : runningSums((row) => Math.abs(after[row]) + (before ? Math.abs(before[row]) : 0)),
   };
 }
 

@@ -34,13 +34,20 @@ export function hotSpots({ data, catalogue, tree, costs, isCompared }) {
 
   /** @type {Map<number, Item & {waiting: number}>} */
   const spots = new Map();
-  for (let node = 1; node < blamed.length; ++node) {
-    if (costs.weight[node + 1] === costs.weight[node] || blamed[node] === NONE) continue;
-    const fn = places.function[blamed[node]];
-    const line = isCompared ? NONE : places.line[blamed[node]];
+  /** @param {number} place */
+  const findSpot = (place) => {
+    const fn = places.function[place];
+    const line = isCompared ? NONE : places.line[place];
     const key = fn * (lines.file.length + 1) + line;
     let spot = spots.get(key);
     if (!spot) spots.set(key, (spot = { fn, line, amount: noAmount(), waiting: 0 }));
+    return spot;
+  };
+  /** @type {(Item & {waiting: number} | null)[]} */
+  const spotOfPlace = family.map(() => null);
+  for (let node = 1; node < blamed.length; ++node) {
+    if (costs.weight[node + 1] === costs.weight[node] || blamed[node] === NONE) continue;
+    const spot = (spotOfPlace[blamed[node]] ??= findSpot(blamed[node]));
     addCosts(spot.amount, costs, node, node + 1);
     if (family[tree.place[node]] === 'waiting') {
       spot.waiting += costs.after[node + 1] - costs.after[node];
