@@ -1,9 +1,9 @@
 // A recording's length is not known until its end, so buckets start one nanosecond wide and double
 // whenever the times outgrow them. Each starts at a multiple of its width, so two always make one,
 // and the sums do not depend on the order of the samples. Entries are only appended; when their
-// number has doubled they are sorted, and those of one bucket, sample and event are summed. If that
-// frees too little, buckets double too, which keeps the memory in proportion to the distinct
-// stacks.
+// number has grown by half they are sorted, and those of one bucket, sample and event are summed.
+// If that frees too little, buckets double too, which keeps the memory in proportion to the
+// distinct stacks.
 #include "model/timeline.h"
 
 #include <algorithm>
@@ -74,7 +74,9 @@ void Timeline::make_room() {
     bucket_nanos_ *= 2;
     sum_buckets();
   }
-  room_ = std::max(2 * entries_.size(), kAffordableEntries);
+  room_ = std::max(entries_.size() * 3 / 2, kAffordableEntries);
+  // Growing would hold two copies for a moment, while pages that are never written cost nothing.
+  entries_.reserve(std::max(room_, 2 * kAffordableEntries) + kMostBuckets);
 }
 
 void Timeline::close() {
