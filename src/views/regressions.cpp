@@ -111,7 +111,9 @@ class Blame {
   void blame_inclusive_costs() {
     SuspectCollector suspects{profile_};
     for (const FunctionId id : totals_.ids()) {
+      // More stacks may be cut off in one run without anything having grown.
       suspects.is_suspect[id] =
+          profile_.functions[id].kind != FunctionKind::kTruncation &&
           grew_with_callees(id, totals_[id].inclusive_before, totals_[id].inclusive);
     }
     walk_stacks(profile_, samples_, suspects);

@@ -22,6 +22,12 @@ TEST_CASE("gate: it fails with 3, names the deepest function, and still writes i
   CHECK(workspace.read("out.folded") == "main;steady 7000 7000\nmain;work;slow 3000 4000\n");
 }
 
+TEST_CASE("gate: stacks that are cut off in only one run are no growth") {
+  Workspace workspace;
+  CHECK(gate(workspace, "f 3000\ng 7000\n", "[truncated];f 3000\n[truncated];g 7000\n").status ==
+        0);
+}
+
 TEST_CASE("gate: growth has to pass both the limit and sampling error") {
   Workspace workspace;
   CHECK(gate(workspace, "f 30\ng 70\n", "f 40\ng 70\n").status == 0);
