@@ -14,6 +14,8 @@ add_fuzzer(decoders decoders_fuzzer.cpp)
 
 # Coverage of the mutator would tell nothing, so it is built without the libraries' options.
 add_library(fuzz-mutator STATIC perf_file.cpp record_mutator.cpp)
+# Only one of its files needs libFuzzer, which shrink-recording lacks.
+set_target_properties(fuzz-mutator PROPERTIES UNITY_BUILD OFF)
 target_include_directories(fuzz-mutator
   PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(fuzz-mutator PUBLIC fmt::fmt dep::zstd)
