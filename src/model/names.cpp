@@ -102,6 +102,10 @@ std::string_view without_signature(std::string_view name) {
 
   std::string_view rest = name;
   if (rest.ends_with(']')) rest = rest.substr(0, rest.find(" [clone ."));
+  // libiberty prints a constraint last since GCC 14. A lambda's name goes on after its function's.
+  const size_t constraint = rest.rfind(" requires ");
+  if (constraint != kNoPosition && !contains(rest.substr(constraint), "::{"))
+    rest = rest.substr(0, constraint);
   while (consume_suffix(rest, " const") || consume_suffix(rest, " volatile") ||
          consume_suffix(rest, " &&") || consume_suffix(rest, " &")) {
   }
