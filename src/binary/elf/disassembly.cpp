@@ -14,7 +14,10 @@
 namespace inlinegrind {
 namespace {
 
+using RawPrefix = std::remove_extent_t<decltype(ZydisDecodedInstructionRaw::prefixes)>;
+
 constexpr unsigned kWidestBits = 64;
+constexpr uint8_t kCodeSegment = 0x2e;
 
 uint64_t truncated(uint64_t value, unsigned bits) {
   return bits < kWidestBits ? value & ((uint64_t{1} << bits) - 1) : value;
@@ -72,17 +75,29 @@ class AttPrinter {
     return operand.visibility != ZYDIS_OPERAND_VISIBILITY_HIDDEN;
   }
 
+  std::span<const RawPrefix> raw_prefixes() const {
+    return std::span(instruction_.raw.prefixes).first(instruction_.raw.prefix_count);
+  }
+
+  /// In 32-bit code a segment stands with the operand, even where lea or nop makes no use of it.
+  bool pads_operand() const {
+    return instruction_.machine_mode != ZYDIS_MACHINE_MODE_LONG_64 &&
+           std::ranges::count(operands_, ZYDIS_OPERAND_TYPE_MEMORY, &ZydisDecodedOperand::type) !=
+               0 &&
+           std::ranges::any_of(raw_prefixes(),
+                               [](const auto& prefix) { return prefix.value == kCodeSegment; });
+  }
+
   std::string prefixes() const {
     constexpr uint8_t kOperandSize = 0x66;
-    constexpr uint8_t kCodeSegment = 0x2e;
     constexpr uint8_t kRepeat = 0xf3;
     std::string text;
     // Compilers pad with prefixes that do nothing.
-    for (const auto& prefix :
-         std::span(instruction_.raw.prefixes).first(instruction_.raw.prefix_count)) {
+    for (const auto& prefix : raw_prefixes()) {
       if (prefix.value == kOperandSize && prefix.type == ZYDIS_PREFIX_TYPE_IGNORED)
         text += "data16 ";
-      if (prefix.value == kCodeSegment && !has(ZYDIS_ATTRIB_HAS_SEGMENT_CS)) text += "cs ";
+      if (prefix.value == kCodeSegment && !has(ZYDIS_ATTRIB_HAS_SEGMENT_CS) && !pads_operand())
+        text += "cs ";
       if (prefix.value == kRepeat && is(ZYDIS_MNEMONIC_RET)) text += "repz ";
     }
     constexpr std::array<std::pair<ZydisInstructionAttributes, std::string_view>, 6> kNamed = {{
@@ -117,6 +132,7 @@ class AttPrinter {
 
   std::string memory_text(const ZydisDecodedOperandMem& memory) const {
     std::string text;
+    if (pads_operand()) text = "%cs:";
     if (is_string() || has(ZYDIS_ATTRIB_HAS_SEGMENT)) text = register_text(memory.segment) + ":";
     const auto displacement = static_cast<uint64_t>(memory.disp.value);
     if (memory.base == ZYDIS_REGISTER_NONE && memory.index == ZYDIS_REGISTER_NONE)

@@ -53,6 +53,17 @@ start: vmovapd (%rax),%zmm0; vmovapd %zmm1,%zmm2{%k1}{z}; vaddps 8(%rdi){1to16},
   CHECK(compare_with_objdump(workspace, "code.o", Machine::kX86_64) > 60);
 }
 
+TEST_CASE("disassembly: the padding of 32-bit code is spelled as by objdump") {
+  test::need_x86_64();
+  test::Workspace workspace;
+  workspace.write("code.s", R"(
+  .byte 0x2e, 0x8d, 0x74, 0x26, 0; .byte 0x2e, 0x8d, 0xb4, 0x26, 0, 0, 0, 0; .byte 0x8d, 0x76, 0
+  .byte 0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0; mov %cs:4(%eax),%eax; .byte 0x2e, 0x90
+)");
+  workspace.must("as --32 code.s -o code.o");
+  CHECK(compare_with_objdump(workspace, "code.o", Machine::kX86) == 6);
+}
+
 TEST_CASE("disassembly: a compiler's output for 64 and 32 bits is spelled as by objdump") {
   test::need_x86_64();
   test::Workspace workspace;
