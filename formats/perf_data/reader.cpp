@@ -17,14 +17,12 @@ struct Part {
       : input(file),
         begin(first),
         end(last),
-        section(end != 0 ? input.section(begin, end) : nullptr),
-        stream(section ? *section : input.source(), swapped, begin) {}
+        stream(end != 0 ? input.section(begin, end) : input.rest(), swapped, begin) {}
 
   Input& input;
   uint64_t begin;
   /// 0 for bytes that can be read only once.
   uint64_t end;
-  std::unique_ptr<ByteSource> section;
   RecordStream stream;
   uint64_t records_read = 0;
   uint64_t time = 0;
@@ -137,10 +135,9 @@ class PerfDataReader {
         stamp(record);
         if (!can_be_read_ahead(part, record)) continue;
         session_.foresee(record);
-        const std::string_view body = record.body.rest();
-        record.storage = std::make_shared<std::vector<char>>(body.begin(), body.end());
-        record.body =
-            ByteCursor({record.storage->data(), record.storage->size()}, recording_.swapped);
+        const auto copy = std::make_shared<const std::string>(record.body.rest());
+        record.body = ByteCursor(*copy, recording_.swapped);
+        record.storage = copy;
         order_.push_early(std::move(record));
       }
     }

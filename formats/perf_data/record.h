@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <vector>
 
 #include "base/byte_cursor.h"
 
@@ -52,7 +51,7 @@ struct Record {
   uint16_t misc = 0;
   ByteCursor body;
   /// Keeps `body` alive.
-  std::shared_ptr<const std::vector<char>> storage;
+  std::shared_ptr<const void> storage;
   /// In the file; for a compressed record, that of its container.
   uint64_t offset = 0;
   uint64_t time = 0;

@@ -5,15 +5,8 @@
 #include <algorithm>
 
 #include "base/c_handle.h"
-#include "base/fuzzing.h"
 
 namespace inlinegrind {
-namespace {
-
-// A record has at most 64 kB.
-constexpr size_t kRecordBlockBytes = unless_fuzzing<size_t>(256 << 10, 64 << 10);
-
-}  // namespace
 
 /// All the compressed records of a file are one zstd stream that is never closed.
 class RecordStream::Unpacker final : public ByteSource {
@@ -43,49 +36,26 @@ class RecordStream::Unpacker final : public ByteSource {
   bool may_have_more_ = false;
 };
 
-RecordStream::RecordStream(ByteSource& source, bool swapped, uint64_t offset)
-    : source_(source),
-      swapped_(swapped),
-      offset_(offset),
-      block_(std::make_shared<std::vector<char>>()) {}
+RecordStream::RecordStream(std::unique_ptr<ByteWindow> bytes, bool swapped, uint64_t offset)
+    : bytes_(std::move(bytes)), swapped_(swapped), offset_(offset) {}
 
 RecordStream::~RecordStream() = default;
 
-bool RecordStream::fill(size_t needed) {
-  if (end_ - begin_ >= needed) return true;
-  if (block_->size() - begin_ < needed) {
-    // Blocks fall free in about the order in which they were filled.
-    Block fresh;
-    for (size_t tries = std::min<size_t>(blocks_.size(), 8); tries > 0 && !fresh; --tries) {
-      next_block_ = (next_block_ + 1) % blocks_.size();
-      if (blocks_[next_block_].use_count() == 1) fresh = blocks_[next_block_];
-    }
-    if (!fresh)
-      fresh = blocks_.emplace_back(std::make_shared<std::vector<char>>(kRecordBlockBytes));
-    end_ = held().copy(fresh->data(), fresh->size());
-    begin_ = 0;
-    block_ = std::move(fresh);
-  }
-  while (end_ - begin_ < needed) {
-    const size_t count = source_.read_some(block_->data() + end_, block_->size() - end_);
-    if (count == 0) return false;
-    end_ += count;
-  }
-  return true;
-}
-
 bool RecordStream::next_stored(Record& record) {
-  if (!fill(kRecordHeaderBytes) || at_perf_message()) return false;
+  if (!bytes_->fill(kRecordHeaderBytes) || at_perf_message()) return false;
   ByteCursor header(held(), swapped_);
   record.type = header.u32();
   record.misc = header.u16();
   const uint16_t size = header.u16();
   if (size < kRecordHeaderBytes) throw Error("a record has the size {}", size);
-  if (!fill(size)) return false;
+  if (!bytes_->fill(size)) return false;
   record.body = ByteCursor(held().substr(kRecordHeaderBytes, size - kRecordHeaderBytes), swapped_);
-  record.storage = block_;
+  record.storage = bytes_->owner();
   record.offset = offset_;
-  begin_ += size;
+  // Each header waits for the one before, but samples mostly have one size.
+  constexpr size_t kRecordsAhead = 4;
+  if (kRecordsAhead * size < held().size()) __builtin_prefetch(&held()[kRecordsAhead * size]);
+  bytes_->skip(size);
   offset_ += size;
   return true;
 }
@@ -95,9 +65,9 @@ void RecordStream::skip_payload(const Record& record) {
   ByteCursor body = record.body;
   uint64_t left = record.type == kRecordAuxTrace ? body.u64() : (uint64_t{body.u32()} + 7) / 8 * 8;
   while (left > 0) {
-    if (!fill(1)) throw Error("the file is cut short inside trace data");
-    const size_t count = std::min<uint64_t>(left, end_ - begin_);
-    begin_ += count;
+    if (!bytes_->fill(1)) throw Error("the file is cut short inside trace data");
+    const size_t count = std::min<uint64_t>(left, held().size());
+    bytes_->skip(count);
     offset_ += count;
     left -= count;
   }
@@ -123,7 +93,7 @@ bool RecordStream::next(Record& record) {
       if (record.type != kRecordCompressed && record.type != kRecordCompressed2) return true;
       if (!unpacker_) {
         unpacker_ = std::make_unique<Unpacker>();
-        unpacked_ = std::make_unique<RecordStream>(*unpacker_, swapped_, 0);
+        unpacked_ = std::make_unique<RecordStream>(window_on(*unpacker_), swapped_, 0);
       }
       container_offset_ = record.offset;
       unpacker_->feed(record);

@@ -2,19 +2,17 @@
 
 #include <memory>
 #include <string>
-#include <vector>
 
-#include "base/byte_source.h"
+#include "base/byte_window.h"
 #include "formats/perf_data/record.h"
 
 namespace inlinegrind {
 
-/// Cuts bytes into records, and unpacks the compressed ones. Records point into blocks that are
-/// used again once no record holds them.
+/// Cuts bytes into records, and unpacks the compressed ones.
 class RecordStream {
  public:
-  /// `offset` is that of the source's first byte in its file.
-  RecordStream(ByteSource& source, bool swapped, uint64_t offset);
+  /// `offset` is that of the first byte in its file.
+  RecordStream(std::unique_ptr<ByteWindow> bytes, bool swapped, uint64_t offset);
   RecordStream(const RecordStream&) = delete;
   RecordStream& operator=(const RecordStream&) = delete;
   ~RecordStream();
@@ -26,23 +24,16 @@ class RecordStream {
 
  private:
   class Unpacker;
-  using Block = std::shared_ptr<std::vector<char>>;
 
   /// Like next(), but hands out compressed records as they are. May be called again after false.
   bool next_stored(Record& record);
-  bool fill(size_t needed);
   void skip_payload(const Record& record);
   bool at_perf_message() const;
-  std::string_view held() const { return {block_->data() + begin_, end_ - begin_}; }
+  std::string_view held() const { return bytes_->held(); }
 
-  ByteSource& source_;
+  std::unique_ptr<ByteWindow> bytes_;
   bool swapped_;
   uint64_t offset_;
-  std::vector<Block> blocks_;
-  size_t next_block_ = 0;
-  Block block_;
-  size_t begin_ = 0;
-  size_t end_ = 0;
   std::string damage_;
   std::unique_ptr<Unpacker> unpacker_;
   std::unique_ptr<RecordStream> unpacked_;

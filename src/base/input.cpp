@@ -145,7 +145,7 @@ std::string Input::read_all() {
 
 std::string Input::damage() const { return spool_damage_ + stream_->damage(); }
 
-ByteSource& Input::source() { return *stream_; }
+std::unique_ptr<ByteWindow> Input::rest() { return window_on(*stream_); }
 
 void Input::make_seekable() {
   if (seekable_) return;
@@ -161,7 +161,8 @@ void Input::make_seekable() {
   file_ = std::move(copy);
   progress_ = nullptr;
   seekable_ = true;
-  stream_ = std::make_unique<Lookahead>(section(0, size_));
+  stream_ = std::make_unique<Lookahead>(
+      std::make_unique<DescriptorSource>(file_.get(), nullptr, 0, size_));
 }
 
 std::string Input::read_at(uint64_t offset, uint64_t count) const {
@@ -172,8 +173,14 @@ std::string Input::read_at(uint64_t offset, uint64_t count) const {
   return bytes;
 }
 
-std::unique_ptr<ByteSource> Input::section(uint64_t begin, uint64_t end) const {
-  return std::make_unique<DescriptorSource>(file_.get(), progress_, begin, std::min(end, size_));
+std::unique_ptr<ByteWindow> Input::section(uint64_t begin, uint64_t end) const {
+  end = std::min(end, size_);
+  if (auto mapped = mapped_window_on({file_.get(), begin, end}, name(), progress_)) return mapped;
+  return window_on(std::make_unique<DescriptorSource>(file_.get(), progress_, begin, end));
+}
+
+std::unique_ptr<ByteSource> source_of(int descriptor) {
+  return std::make_unique<DescriptorSource>(descriptor, nullptr);
 }
 
 FileDescriptor open_regular_file(const std::string& path) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/byte_source.h"
+#include "base/byte_window.h"
 #include "base/file_descriptor.h"
 
 namespace inlinegrind {
@@ -46,10 +46,10 @@ class Input {
   /// Up to `count` bytes: fewer where the file ends.
   std::string read_at(uint64_t offset, uint64_t count) const;
   /// The bytes from `begin` to `end`, independent of other reads. Must not outlive the input.
-  std::unique_ptr<ByteSource> section(uint64_t begin, uint64_t end) const;
+  std::unique_ptr<ByteWindow> section(uint64_t begin, uint64_t end) const;
 
-  /// The bytes not yet read, for a decoder that takes over.
-  ByteSource& source();
+  /// The bytes not yet read, for a decoder that takes over. Must not outlive the input.
+  std::unique_ptr<ByteWindow> rest();
 
  private:
   class Lookahead;
@@ -64,6 +64,9 @@ class Input {
   uint64_t size_ = 0;
   int64_t modified_ = 0;
 };
+
+/// Reads a pipe. The descriptor must outlive the source.
+std::unique_ptr<ByteSource> source_of(int descriptor);
 
 /// Null for anything else: a profile may name any path, and merely opening a device or a FIFO can
 /// block or have effects.

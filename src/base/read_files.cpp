@@ -41,10 +41,13 @@ bool was_read(const FileKey& file) {
   return read_files.contains(file);
 }
 
-/// A signal handler may take no lock, so entries are only ever added to the list, and never freed.
+/// A signal handler may take no lock, so entries never leave the list. The newest is used again if
+/// its watch has ended, so that reading many files one by one does not lengthen it.
 struct RewriteWatch::Entry {
-  /// Negative once the watch has ended.
-  std::atomic<int> descriptor;
+  static constexpr int kFree = -1;
+  static constexpr int kBeingFilled = -2;
+
+  std::atomic<int> descriptor = kBeingFilled;
   std::string complaint;
   struct stat at_first{};
   Entry* older = nullptr;
@@ -59,15 +62,20 @@ struct RewriteWatch::Entry {
 
 std::atomic<RewriteWatch::Entry*> RewriteWatch::newest = nullptr;
 
-RewriteWatch::RewriteWatch(int descriptor, const std::string& path)
-    : entry_(new Entry{descriptor,
-                       printable(path) + ": the file was rewritten while it was being read"}) {
-  ::fstat(descriptor, &entry_->at_first);
-  while (!newest.compare_exchange_weak(entry_->older, entry_)) {
+RewriteWatch::RewriteWatch(int descriptor, const std::string& path) : entry_(newest) {
+  int expected = Entry::kFree;
+  if (entry_ == nullptr ||
+      !entry_->descriptor.compare_exchange_strong(expected, Entry::kBeingFilled)) {
+    entry_ = new Entry;
+    while (!newest.compare_exchange_weak(entry_->older, entry_)) {
+    }
   }
+  entry_->complaint = printable(path) + ": the file was rewritten while it was being read";
+  ::fstat(descriptor, &entry_->at_first);
+  entry_->descriptor = descriptor;
 }
 
-RewriteWatch::~RewriteWatch() { entry_->descriptor = -1; }
+RewriteWatch::~RewriteWatch() { entry_->descriptor = Entry::kFree; }
 
 const char* RewriteWatch::complaint() {
   for (const Entry* entry = newest; entry != nullptr; entry = entry->older) {

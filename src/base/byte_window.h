@@ -1,0 +1,54 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/byte_source.h"
+
+namespace inlinegrind {
+
+/// Shows bytes in order and in place, a stretch at a time.
+class ByteWindow {
+ public:
+  virtual ~ByteWindow() = default;
+
+  /// Makes held() at least `needed` bytes long, of at most 64 kB. False if there are too few.
+  bool fill(size_t needed) { return held_.size() >= needed || extend(needed); }
+  std::string_view held() const { return held_; }
+  void skip(size_t count) { held_.remove_prefix(count); }
+  /// The bytes now held stay in place for as long as anyone keeps this.
+  const std::shared_ptr<const void>& owner() const { return owner_; }
+
+ protected:
+  void hold(std::string_view bytes, std::shared_ptr<const void> owner) {
+    held_ = bytes;
+    owner_ = std::move(owner);
+  }
+
+ private:
+  virtual bool extend(size_t needed) = 0;
+
+  std::string_view held_;
+  std::shared_ptr<const void> owner_;
+};
+
+/// Copies into blocks, which are used again once nobody keeps them. After fill() has failed, it
+/// may be tried again.
+std::unique_ptr<ByteWindow> window_on(ByteSource& source);
+std::unique_ptr<ByteWindow> window_on(std::unique_ptr<ByteSource> source);
+
+struct FileRange {
+  int descriptor = -1;
+  uint64_t begin = 0;
+  uint64_t end = 0;
+};
+
+/// Maps the file, so that bytes which nobody looks at cost next to nothing. Null if its file system
+/// cannot. `name` is for the error, should the file shrink meanwhile.
+std::unique_ptr<ByteWindow> mapped_window_on(FileRange range, const std::string& name,
+                                             std::atomic<uint64_t>* progress);
+
+}  // namespace inlinegrind
