@@ -69,6 +69,11 @@ void WorkerPool::run_ahead(std::function<void()> task, size_t size) {
   changed_.notify_all();
 }
 
+void WorkerPool::help() {
+  std::unique_lock lock(mutex_);
+  while (!queue_.empty()) run_front(lock);
+}
+
 void WorkerPool::catch_up() {
   std::unique_lock lock(mutex_);
   while (true) {

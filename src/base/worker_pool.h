@@ -25,7 +25,9 @@ class WorkerPool {
   /// Offers work that is useful early but need never run. It must not throw. Work that is offered
   /// with its `size`, in bytes to be read, begins after all other, and the largest first.
   void run_ahead(std::function<void()> task, size_t size = ~size_t{0});
-  /// Does offered work on this thread too, until all of it has finished.
+  /// Does offered work on this thread too, until all of it has begun.
+  void help();
+  /// The same, until all of it has finished.
   void catch_up();
   /// Drops offered work that has not begun, and waits for the rest.
   void cancel();

@@ -36,13 +36,14 @@ const Resolution& ResolveRequest::at(ElfAddress address) const {
 }
 
 void Resolver::resolve(std::span<ResolveRequest> requests) {
-  pool_.catch_up();
+  pool_.help();
   if (source_ != InlineSource::kProbes) resolve_dwarf(requests);
   const size_t first_arena = arenas_.size();
   arenas_.resize(first_arena + requests.size());
   pool_.for_each(requests.size(), [&](size_t index, size_t worker) {
     complete(requests[index], arenas_[first_arena + index], worker);
   });
+  pool_.catch_up();  // Work that proved needless may still warn, and must do so in every run.
 }
 
 void Resolver::complete(ResolveRequest& request, FunctionArena& arena, size_t worker) const {

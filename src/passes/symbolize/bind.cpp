@@ -41,11 +41,9 @@ void place_raw(const Profile& profile, ModuleBindings& module) {
   for (const LocationId id : module.raw) {
     const Location& location = profile.locations[id];
     // A call may be the last instruction of a segment.
-    const uint64_t back = location.is_return ? 1 : 0;
-    if (const ElfAddress address = module.binary->address_of(location.offset - back);
-        address.known()) {
-      place(profile, module, id, address + back);
-    }
+    const FileOffset meant = location.meant_offset();
+    if (const ElfAddress address = module.binary->address_of(meant); address.known())
+      place(profile, module, id, address + (location.offset - meant));
   }
 }
 
@@ -73,7 +71,7 @@ Bindings bind_locations(const Profile& profile, BinaryStore& binaries, WorkerPoo
                         Diagnostics& diagnostics) {
   Bindings bindings = grouped_by_module(profile);
   for (auto& [id, module] : bindings) module.binary = binaries.get(profile, id);
-  pool.catch_up();
+  pool.help();
 
   std::span<const LocationId> without_module;
   if (const auto unknown = bindings.find(kUnknownModule); unknown != bindings.end())

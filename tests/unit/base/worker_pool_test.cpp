@@ -60,6 +60,25 @@ TEST_CASE("worker pool: a loop does not wait for work that runs ahead") {
   CHECK(finished == 2);
 }
 
+TEST_CASE("worker pool: helping does the work that has not begun, and waits for no other") {
+  std::latch begun(1);
+  std::latch released(1);
+  std::atomic<int> finished = 0;
+  WorkerPool pool(2);
+  pool.run_ahead([&] {
+    begun.count_down();
+    released.wait();
+    finished += 10;
+  });
+  begun.wait();
+  pool.run_ahead([&] { ++finished; });
+  pool.help();
+  CHECK(finished == 1);
+  released.count_down();
+  pool.catch_up();
+  CHECK(finished == 11);
+}
+
 TEST_CASE("worker pool: offered work without a size begins first, and then the largest") {
   WorkerPool pool(2);
   std::latch started(1);
