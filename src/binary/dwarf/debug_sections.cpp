@@ -147,7 +147,7 @@ const ElfFile& DebugSections::prepared() {
     if (name.empty()) continue;
     if (!is_needed(name)) {
       change_header(*file_, section, [](GElf_Shdr& header) { header.sh_type = SHT_NOBITS; });
-    } else if (file_->is_relocatable() && can_relocate(*file_)) {
+    } else if (has_relocations(*file_, section)) {
       std::string& copy =
           relocated_.emplace_back(relocated(*file_, section, content_of(*file_, section)));
       substitute(section, copy.data(), copy.size());

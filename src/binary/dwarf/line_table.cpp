@@ -76,11 +76,14 @@ class RowMatcher {
       next_ = live_ ? static_cast<size_t>(first - addresses_.begin()) : addresses_.size();
     }
     for (; next_ < addresses_.size() && addresses_[next_] < row.address; ++next_) {
-      if (!rows_[next_].address.known()) rows_[next_] = previous_;
+      if (rows_[next_].address.known()) continue;
+      rows_[next_] = previous_;
+      --unmatched_;
     }
     previous_ = row;
   }
   void end_sequence() { previous_ = {}; }
+  bool is_done() const { return unmatched_ == 0; }
   std::vector<LineRow> take_rows() { return std::move(rows_); }
 
  private:
@@ -88,6 +91,7 @@ class RowMatcher {
   const std::function<bool(ElfAddress)>& is_live_;
   std::vector<LineRow> rows_;
   LineRow previous_;
+  size_t unmatched_ = rows_.size();
   size_t next_ = 0;
   bool live_ = false;
 };
@@ -106,6 +110,16 @@ std::string normal_path(const std::filesystem::path& path) {
 }
 
 constexpr LineRow kInitialRow{.address = ElfAddress(0), .file = 1, .line = 1};
+
+/// Before most rows a compiler sets the column, and before many it flips is_stmt. Neither matters
+/// here, and which comes is too random for a branch to be predicted.
+size_t bytes_to_ignore(std::string_view program) {
+  constexpr size_t kMostBytes = 3;
+  if (program.size() <= kMostBytes) return 0;
+  const size_t column =
+      2 * (size_t{program[0] == DW_LNS_set_column} & size_t{static_cast<int8_t>(program[1]) >= 0});
+  return column + size_t{program[column] == DW_LNS_negate_stmt};
+}
 
 void run_extended_opcode(ByteCursor instruction, LineRow& row, RowMatcher& matcher) {
   const uint8_t opcode = instruction.u8();
@@ -212,7 +226,9 @@ std::vector<LineRow> LineTable::rows_at(std::span<const ElfAddress> addresses,
     steps[special + opcode_base_] = {static_cast<uint8_t>(special / line_range_),
                                      static_cast<int16_t>(line_base_ + special % line_range_)};
   }
-  for (ByteCursor program = program_; !program.empty();) {
+  const bool has_standard_opcodes = opcode_base_ > DW_LNS_negate_stmt;
+  for (ByteCursor program = program_; !program.empty() && !matcher.is_done();) {
+    if (has_standard_opcodes) program.skip(bytes_to_ignore(program.rest()));
     const uint8_t opcode = program.u8();
     if (opcode >= opcode_base_) {
       advance(steps[opcode].first);

@@ -119,9 +119,9 @@ std::string ScopeNames::type_name(Dwarf_Die type, uint32_t member_line) {
   if (!is_unnamed(name)) return std::string(name);
   bool is_closure = false;
   uint64_t line = number_attribute(type, DW_AT_decl_line).value_or(0);
-  for_each_child(type, [&](Dwarf_Die& member) {
-    is_closure = is_closure || is_call_operator(member);
-    if (line == 0) line = number_attribute(member, DW_AT_decl_line).value_or(0);
+  skimmer_.for_each_child(type, [&](EntrySkimmer::Child& member) {
+    is_closure = is_closure || is_call_operator(member.entry);
+    if (line == 0) line = number_attribute(member.entry, DW_AT_decl_line).value_or(0);
   });
   if (line == 0) line = member_line;
   const std::string_view kind = is_closure ? "lambda" : "unnamed type";
@@ -154,20 +154,20 @@ std::string ScopeNames::place_in_line(Dwarf_Die type, uint64_t line) {
 
 void ScopeNames::list_unnamed_types(Dwarf_Die& scope, UnnamedTypes& types, int depth) {
   if (depth >= kMostReferences) return;
-  for (Dwarf_Die child : children(scope)) {
-    const int tag = dwarf_tag(&child);
-    if (tag == DW_TAG_lexical_block) list_unnamed_types(child, types, depth + 1);
-    if (!is_type_scope(tag) || !is_unnamed(string_attribute(child, DW_AT_name))) continue;
-    types[number_attribute(child, DW_AT_decl_line).value_or(0)].push_back(
-        {number_attribute(child, DW_AT_decl_column).value_or(0), child.addr});
-  }
+  skimmer_.for_each_child(scope, [&](EntrySkimmer::Child& child) {
+    Dwarf_Die& entry = child.entry;
+    if (child.tag == DW_TAG_lexical_block) list_unnamed_types(entry, types, depth + 1);
+    if (!is_type_scope(child.tag) || !is_unnamed(string_attribute(entry, DW_AT_name))) return;
+    types[number_attribute(entry, DW_AT_decl_line).value_or(0)].push_back(
+        {number_attribute(entry, DW_AT_decl_column).value_or(0), entry.addr});
+  });
 }
 
 /// clang's -gsimple-template-names leaves the arguments out of a template's name.
 void ScopeNames::check_arguments(Dwarf_Die entry, std::string_view name) {
   if (is_incomplete_ || name.ends_with('>') || name.ends_with('}')) return;
-  for_each_child(entry, [&](Dwarf_Die& child) {
-    is_incomplete_ = is_incomplete_ || is_template_parameter(dwarf_tag(&child));
+  skimmer_.for_each_child(entry, [&](const EntrySkimmer::Child& child) {
+    is_incomplete_ = is_incomplete_ || is_template_parameter(child.tag);
   });
 }
 
@@ -176,21 +176,22 @@ std::vector<Dwarf_Die> ScopeNames::scopes_around(Dwarf_Die entry) {
   Dwarf_Die scope;
   if (dwarf_diecu(&entry, &scope, nullptr, nullptr) == nullptr) return scopes;
   while (scopes.size() < kMaxInlineDepth) {
-    const std::vector<Dwarf_Die>& inside = children(scope);
-    const auto past =
-        std::partition_point(inside.begin(), inside.end(),
-                             [&](const Dwarf_Die& child) { return child.addr <= entry.addr; });
-    if (past == inside.begin() || (past - 1)->addr == entry.addr) break;
-    scope = *(past - 1);
+    const std::vector<void*>& inside = children(scope);
+    const auto past = std::ranges::upper_bound(inside, entry.addr);
+    if (past == inside.begin() || past[-1] == entry.addr) break;
+    scope = {past[-1], entry.cu};
     scopes.push_back(scope);
   }
   return scopes;
 }
 
-const std::vector<Dwarf_Die>& ScopeNames::children(Dwarf_Die& scope) {
+const std::vector<void*>& ScopeNames::children(Dwarf_Die& scope) {
   const auto [entry, inserted] = children_.try_emplace(scope.addr);
-  std::vector<Dwarf_Die>& found = entry->second;
-  if (inserted) for_each_child(scope, [&](Dwarf_Die& child) { found.push_back(child); });
+  std::vector<void*>& found = entry->second;
+  if (inserted) {
+    skimmer_.for_each_child(
+        scope, [&](const EntrySkimmer::Child& child) { found.push_back(child.entry.addr); });
+  }
   return found;
 }
 

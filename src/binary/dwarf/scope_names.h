@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "binary/dwarf/die.h"
+#include "binary/dwarf/entry_skimmer.h"
 
 namespace inlinegrind {
 
@@ -28,6 +28,8 @@ struct FunctionEntries {
 /// lambdas. It remembers entries, and so serves one libdw handle while that is open.
 class ScopeNames {
  public:
+  explicit ScopeNames(EntrySkimmer& skimmer) : skimmer_(skimmer) {}
+
   struct Qualified {
     std::string name;
     /// A type unit could not be read, or template arguments are only given as entries.
@@ -51,9 +53,11 @@ class ScopeNames {
   void list_unnamed_types(Dwarf_Die& scope, UnnamedTypes& types, int depth);
   void check_arguments(Dwarf_Die entry, std::string_view name);
   std::vector<Dwarf_Die> scopes_around(Dwarf_Die entry);
-  const std::vector<Dwarf_Die>& children(Dwarf_Die& scope);
+  /// The children's addresses, which ascend.
+  const std::vector<void*>& children(Dwarf_Die& scope);
 
-  absl::node_hash_map<const void*, std::vector<Dwarf_Die>> children_;
+  EntrySkimmer& skimmer_;
+  absl::flat_hash_map<const void*, std::vector<void*>> children_;
   /// Those of a function or another scope, by line.
   absl::flat_hash_map<const void*, UnnamedTypes> unnamed_types_;
   bool is_incomplete_ = false;

@@ -89,20 +89,18 @@ std::string_view UnitResolver::producer(Dwarf_Off unit) {
 
 void UnitResolver::find_functions(Dwarf_Die& scope, bool everywhere, size_t depth) {
   check_nesting(depth);
-  Dwarf_Die child;
-  for (int status = dwarf_child(&scope, &child); status == 0 && unclaimed_ > 0;
-       status = dwarf_siblingof(&child, &child)) {
-    const int tag = dwarf_tag(&child);
-    if (tag == DW_TAG_subprogram) enter_function(child);
-    if (everywhere || tag == DW_TAG_namespace || tag == DW_TAG_module) {
-      find_functions(child, everywhere, depth + 1);
+  if (unclaimed_ == 0) return;
+  skimmer_.for_each_child_while(scope, [&](EntrySkimmer::Child& child) {
+    if (child.tag == DW_TAG_subprogram && child.has_code) enter_function(child.entry);
+    if (child.has_children &&
+        (everywhere || child.tag == DW_TAG_namespace || child.tag == DW_TAG_module)) {
+      find_functions(child.entry, everywhere, depth + 1);
     }
-  }
+    return unclaimed_ > 0;
+  });
 }
 
 void UnitResolver::enter_function(Dwarf_Die& function) {
-  if (dwarf_hasattr(&function, DW_AT_low_pc) == 0 && dwarf_hasattr(&function, DW_AT_ranges) == 0)
-    return;
   const SourceFunction* host = nullptr;
   std::vector<Resolution*> inside;
   for_each_code_range(function, [&](ElfRange range) {
@@ -126,8 +124,9 @@ void UnitResolver::enter_inlined(Dwarf_Die& scope, std::span<Resolution* const> 
                                  size_t level, size_t depth) {
   check_nesting(depth);
   std::vector<Resolution*> deeper;
-  for_each_child(scope, [&](Dwarf_Die& child) {
-    const int tag = dwarf_tag(&child);
+  skimmer_.for_each_child(scope, [&](EntrySkimmer::Child& found) {
+    Dwarf_Die& child = found.entry;
+    const int tag = found.tag;
     if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block) {
       enter_inlined(child, inside, level, depth + 1);
     }

@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "binary/dwarf/die.h"
+#include "binary/dwarf/entry_skimmer.h"
 #include "binary/dwarf/joined_split_file.h"
 #include "binary/dwarf/line_table.h"
 #include "binary/dwarf/scope_names.h"
@@ -71,7 +71,8 @@ class UnitResolver {
   Source shared_;
   Source main_;
   absl::flat_hash_map<Dwarf_Off, std::unique_ptr<JoinedSplitFile>> joined_files_;
-  ScopeNames scopes_;
+  EntrySkimmer skimmer_{main_.lines.swapped};
+  ScopeNames scopes_{skimmer_};
   FunctionArena functions_;
   absl::flat_hash_map<const void*, const SourceFunction*> function_by_entry_;
   absl::flat_hash_map<Dwarf_CU*, std::unique_ptr<LineTable>> line_tables_;

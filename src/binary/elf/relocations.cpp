@@ -2,6 +2,8 @@
 
 #include <elf.h>
 
+#include <algorithm>
+
 #include "binary/elf/elf_symbols.h"
 
 namespace inlinegrind {
@@ -20,6 +22,10 @@ uint64_t start_of_section(const ElfFile& file, uint16_t index) {
   return (section.flags & SHF_ALLOC) == 0 || section.name == ".text" ? 0 : uint64_t{index} << 40;
 }
 
+bool relocates(const ElfSection& table, const ElfSection& section) {
+  return table.type == SHT_RELA && table.info == section.index;
+}
+
 }  // namespace
 
 bool can_relocate(const ElfFile& file) {
@@ -27,10 +33,16 @@ bool can_relocate(const ElfFile& file) {
          file.is_64_bit() && file.image()[EI_DATA] == ELFDATA2LSB;
 }
 
+bool has_relocations(const ElfFile& file, const ElfSection& section) {
+  return file.is_relocatable() && can_relocate(file) &&
+         std::ranges::any_of(file.sections(),
+                             [&](const ElfSection& table) { return relocates(table, section); });
+}
+
 std::string relocated(const ElfFile& file, const ElfSection& section, std::string_view bytes) {
   std::string result(bytes);
   for (const ElfSection& table : file.sections()) {
-    if (table.type != SHT_RELA || table.info != section.index) continue;
+    if (!relocates(table, section)) continue;
     if (table.link >= file.sections().size()) throw Error("{} has no symbols", table.name);
     const ElfSymbols symbols(file, file.sections()[table.link]);
     for (ByteCursor entries = file.cursor(table.bytes); !entries.empty();) {
