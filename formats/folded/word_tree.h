@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "base/growing_array.h"
 #include "base/output.h"
 #include "model/cost_table.h"
 #include "model/string_pool.h"
@@ -39,7 +40,7 @@ class WordTree {
 
   std::vector<Item> sorted_items(const StringPool& words) const;
 
-  std::vector<Node> nodes_{1};
+  GrowingArray<Node> nodes_{1, {}};
   absl::flat_hash_map<uint64_t, uint32_t> later_children_;
 };
 

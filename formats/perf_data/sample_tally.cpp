@@ -1,17 +1,14 @@
 #include "formats/perf_data/sample_tally.h"
 
-#include <array>
-#include <cstdio>
-
 #include "formats/perf_data/record_stream.h"
 
 namespace inlinegrind {
 
 void SampleTally::count(ByteSource& pipe) {
-  std::array<char, BUFSIZ> skipped{};
-  for (size_t left = kPipeHeaderBytes, size = 1; left > 0 && size > 0; left -= size)
-    size = pipe.read_some(skipped.data(), left);
-  RecordStream records(pipe, false, kPipeHeaderBytes);
+  std::unique_ptr<ByteWindow> bytes = window_on(pipe);
+  if (!bytes->fill(kPipeHeaderBytes)) return;
+  bytes->skip(kPipeHeaderBytes);
+  RecordStream records(std::move(bytes), false, kPipeHeaderBytes);
   for (Record record; records.next(record);) {
     if (record.type == kRecordSample) taken.fetch_add(1, std::memory_order_relaxed);
     if (record.type == kRecordLost && record.body.size() >= 16) {
@@ -19,8 +16,8 @@ void SampleTally::count(ByteSource& pipe) {
       lost += record.body.u64();
     }
   }
-  while (pipe.read_some(skipped.data(), skipped.size()) > 0) {  // The reader tells of damage.
-  }
+  // The reader tells of damage.
+  for (bytes = window_on(pipe); bytes->fill(1);) bytes->skip(bytes->held().size());
 }
 
 }  // namespace inlinegrind

@@ -22,10 +22,9 @@ LineId PrintedStacks::intern_frame(std::string_view text) { return intern(text, 
 LineId PrintedStacks::intern_source(std::string_view text) { return intern(text, true); }
 
 LineId PrintedStacks::intern(std::string_view text, bool is_source) {
-  if (const auto known = line_index_.find({text, is_source}); known != line_index_.end())
-    return known->second;
-  text = texts_.emplace_back(text);
-  const LineId id(lines_.size());
+  const LineId id = texts_.intern({text, is_source},
+                                  [&] { return Text{storage_.emplace_back(text), is_source}; });
+  if (id.index() < lines_.size()) return id;
   Line line{.inlined = is_source && source(id).inlined};
   if (!is_source) {
     const FrameLine parsed = frame(id);
@@ -42,11 +41,15 @@ LineId PrintedStacks::intern(std::string_view text, bool is_source) {
                 parsed.symbol.empty() ? parsed.module == "cookie" : parsed.symbol == "(cookie)"};
   }
   has_bare_lines_ = has_bare_lines_ || line.bare;
-  return line_index_[{text, is_source}] = lines_.push(line);
+  return lines_.push(line);
 }
 
 PrintedStacks::GroupId PrintedStacks::extend(GroupId inner, PrintedFrame outer) {
   Line& line = lines_[outer.frame];
+  if (!inner && !outer.source) {
+    if (!line.alone) line.alone = groups_.push({inner, outer});
+    return line.alone;
+  }
   if (!line.last_group || line.last_inner != inner || line.last_source != outer.source) {
     GroupId& group = group_index_[{inner, outer.frame, outer.source}];
     if (!group) group = groups_.push({inner, outer});
@@ -134,7 +137,9 @@ size_t PrintedStacks::convert_new_lines(std::span<const PrintedFrame> frames,
 
 LocationId PrintedStacks::make_location(GroupId id, const AddressSpace& space, bool is_return) {
   // The last line of an address is the host even if it says "(inlined)", and then has no module.
-  const FrameLine host = frame(groups_[id].outer.frame);
+  const LineId host_line = groups_[id].outer.frame;
+  const FrameLine host = frame(host_line);
+  const ModuleKind kind = module_kind(host.module);
   Location location{.offset = FileOffset(host.address),
                     .symbol_offset = host.symbol_offset.value_or(Location::kNoSymbolOffset),
                     .is_return = is_return,
@@ -142,15 +147,14 @@ LocationId PrintedStacks::make_location(GroupId id, const AddressSpace& space, b
   place(location, host, space);
   for (; id; id = groups_[id].inner) {
     const auto [frame_line, source_line] = groups_[id].outer;
-    std::string_view symbol = frame(frame_line).symbol;
+    std::string_view symbol = frame_line == host_line ? host.symbol : frame(frame_line).symbol;
     if (symbol.empty()) continue;
     if (symbol.starts_with(kBracketGuard) && symbol.substr(kBracketGuard.size()).starts_with('('))
       symbol.remove_prefix(kBracketGuard.size());
     const SourceLine place = source(source_line);
-    const bool from_jit_map = module_kind(host.module) == ModuleKind::kJit;
+    const StringId file = place.file.empty() ? kEmptyString : profile_.strings.intern(place.file);
     for (const std::string_view name :
-         from_jit_map ? split_jit_inline_chain(symbol) : std::vector{symbol}) {
-      const StringId file = profile_.strings.intern(place.file);
+         kind == ModuleKind::kJit ? split_jit_inline_chain(symbol) : std::vector{symbol}) {
       const FunctionId function =
           profile_.add_function({location.module, profile_.strings.intern(name)});
       location.frame = profile_.frames.intern({function, file, place.line, location.frame});
@@ -158,8 +162,7 @@ LocationId PrintedStacks::make_location(GroupId id, const AddressSpace& space, b
   }
   if (are_frames_final_ && !location.frame)
     location.frame = profile_.unresolved_frame(location.module);
-  if (location.frame && (are_frames_final_ || is_jit(module_kind(host.module))))
-    location.naming = Naming::kFinal;
+  if (location.frame && (are_frames_final_ || is_jit(kind))) location.naming = Naming::kFinal;
   return profile_.locations.intern(location);
 }
 

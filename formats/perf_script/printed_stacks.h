@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <deque>
 #include <span>
 #include <string>
@@ -19,7 +20,9 @@ struct PrintedFrame {
   LineId frame;
   LineId source;
 
-  bool operator==(const PrintedFrame&) const = default;
+  bool operator==(const PrintedFrame& other) const {
+    return std::bit_cast<uint64_t>(*this) == std::bit_cast<uint64_t>(other);  // in one step
+  }
 };
 
 /// Turns the frame lines of a sample into locations. The lines of one address, its inlined
@@ -63,10 +66,19 @@ class PrintedStacks {
     bool in_kernel = false;
     bool is_signal_return = false;
     bool is_cookie = false;
-    /// The group that this line was last found in.
+    /// The group of this line alone, as most are.
+    GroupId alone;
+    /// The larger group that this line was last found in.
     GroupId last_inner;
     LineId last_source;
     GroupId last_group;
+  };
+  struct Text {
+    std::string_view line;
+    bool is_source = false;
+
+    auto key() const { return std::pair(ValueHash()(line), is_source); }
+    bool operator==(const Text&) const = default;
   };
   /// Some lines of one address: `outer`, and the group of those inlined into it.
   struct Group {
@@ -78,10 +90,10 @@ class PrintedStacks {
 
   LineId intern(std::string_view text, bool is_source);
   FrameLine frame(LineId id) const {
-    return parse_frame_line(texts_[id.index()]).value_or(FrameLine());
+    return parse_frame_line(texts_[id].line).value_or(FrameLine());
   }
   SourceLine source(LineId id) const {
-    return id ? parse_source_line(texts_[id.index()]).value_or(SourceLine()) : SourceLine();
+    return id ? parse_source_line(texts_[id].line).value_or(SourceLine()) : SourceLine();
   }
   /// Returns how many lines it converted itself, before those shared with the last stack.
   size_t convert_new_lines(std::span<const PrintedFrame> frames, const AddressSpace& space,
@@ -96,8 +108,8 @@ class PrintedStacks {
   Profile& profile_;
   Tasks& tasks_;
   Locator& locator_;
-  std::deque<std::string> texts_;
-  absl::flat_hash_map<std::pair<std::string_view, bool>, LineId> line_index_;
+  std::deque<std::string> storage_;
+  Interner<LineId, Text> texts_;
   IdVector<LineId, Line> lines_;
   IdVector<GroupId, Group> groups_;
   absl::flat_hash_map<std::tuple<GroupId, LineId, LineId>, GroupId> group_index_;

@@ -19,7 +19,10 @@ void Tokenizer::tokenize(std::string_view block) {
       block.remove_prefix(expected.size() + 1);
     } else {
       const std::string_view line = take_line(block);
-      current = line.empty() ? TextId() : texts_.find(line);
+      // After a blank line comes a header, which is never remembered, and so not looked for.
+      const bool may_be_known = !line.empty() && (tokens.empty() || line.front() == '\t' ||
+                                                  tokens.back().kind != LineKind::kBlank);
+      current = may_be_known ? texts_.find(line) : TextId();
       if (!current || !known_[current].kind) {
         tokens.push_back(line.empty() ? Token{LineKind::kBlank, 0} : token_of(line));
         previous = {};

@@ -8,11 +8,20 @@
 #include "base/input_limits.h"
 
 namespace inlinegrind {
+namespace {
+
+/// Windows start and end at multiples of this, so a narrow table's rows never move.
+constexpr size_t kStep = 8;
+
+}  // namespace
+
+void CostTable::reserve(size_t rows) {
+  windows_.reserve(rows);
+  cells_.reserve(rows * std::min(columns_, kStep));
+}
 
 void CostTable::widen(size_t row, size_t column) {
   static_assert(kMaxEvents <= std::numeric_limits<decltype(Window::size)>::max());
-  /// Windows start and end at multiples of this, so a narrow table's rows never move.
-  constexpr size_t kStep = 8;
   if (row >= windows_.size()) windows_.resize(row + 1);
   const Window old = windows_[row];
   size_t first = column - column % kStep;

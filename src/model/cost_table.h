@@ -120,6 +120,8 @@ class CostTable {
     costs.for_each([&](size_t column, Cost cost) { add(row, column, cost); });
   }
 
+  /// Makes room for so many rows of a narrow table.
+  void reserve(size_t rows);
   void add_column() { ++columns_; }
   void multiply_column(size_t column, Cost factor);
   /// Keeps the columns listed, each at most once, in that order.

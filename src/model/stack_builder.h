@@ -26,11 +26,11 @@ class StackBuilder {
       ++location;
       ++shared;
     }
-    previous_.resize(shared);
-    StackId stack = previous_.empty() ? StackId() : previous_.back().stack;
-    for (; location != leaf_first.rend(); ++location) {
+    previous_.resize(leaf_first.size());
+    StackId stack = shared == 0 ? StackId() : previous_[shared - 1].stack;
+    for (; location != leaf_first.rend(); ++location, ++shared) {
       stack = profile_.stacks.intern({stack, *location});
-      previous_.push_back({*location, stack});
+      previous_[shared] = {*location, stack};
     }
     return stack;
   }

@@ -55,6 +55,7 @@ struct CallGraph {
 
   void reserve(size_t count) {
     entries.reserve(count);
+    costs.reserve(count);
     counts.reserve(count);
   }
 
