@@ -9,6 +9,8 @@
 #include "binary/kallsyms.h"
 
 #include <algorithm>
+#include <filesystem>
+#include <utility>
 
 #include "base/line_reader.h"
 #include "base/text.h"
@@ -87,29 +89,31 @@ bool Kallsyms::read_next() const {
 
 std::optional<uint64_t> Kallsyms::List::read(const std::string& path,
                                              std::string_view anchor_symbol) {
-  if (!open_regular_file(path)) return std::nullopt;
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return std::nullopt;
   std::optional<uint64_t> anchor;
-  const auto add = [&](std::string_view line) {
+  const auto add = [&](std::string_view line, uint64_t /*number*/, bool /*has_newline*/) {
     const uint64_t address = parse_hex(take_word(line)).value_or(0);
     if (address == 0) return;
-    entries.push_back({address, line});
     line = trim(line);
+    if (!std::in_range<uint32_t>(text.size() + line.size())) throw Error("the list is too long");
+    entries.push_back(
+        {address, static_cast<uint32_t>(text.size()), static_cast<uint32_t>(line.size())});
+    text.resize(text.size() + line.size());
+    std::ranges::copy(line, text.end() - line.size());
     if (!line.ends_with(']') && !line.ends_with(anchor_symbol)) return;
     const Columns columns(line);
     if (columns.name == anchor_symbol) anchor = address;
     if (columns.is_function() && !columns.module.empty()) {
-      RuntimeAddress& lowest = modules[columns.module];
+      RuntimeAddress& lowest = modules[std::string(columns.module)];
       lowest = std::min(lowest, RuntimeAddress(address));
     }
   };
   try {
     Input input(path);
-    LineBlocks lines(input);
-    for (std::string_view block; !(block = lines.next(blocks.emplace_back())).empty();) {
-      while (!block.empty()) add(take_line(block));
-    }
+    for_each_line(input, add);
   } catch (const Error&) {
-    entries.clear();
+    entries = {};
   }
   const auto unsorted = std::ranges::is_sorted_until(entries, {}, &Entry::address);
   std::ranges::stable_sort(unsorted, entries.end(), {}, &Entry::address);
@@ -126,7 +130,7 @@ Kallsyms::List::Name Kallsyms::List::at(uint64_t address) const {
     --entry;
     if (address - entry->address >= kLongestFunction) break;
     if (best && best->first.range.begin != ElfAddress(entry->address)) break;
-    const Columns columns(entry->rest);
+    const Columns columns({text.begin() + entry->begin, entry->size});
     const Symbol symbol{.range = {ElfAddress(entry->address)},
                         .name = columns.name,
                         .is_local = columns.type == "t",
@@ -140,7 +144,7 @@ Kallsyms::List::Name Kallsyms::List::at(uint64_t address) const {
 
 /// A module's code comes first in its memory, after at most a few stubs.
 bool Kallsyms::List::has_in_place(std::string_view name, const Placement& placement) const {
-  const auto lowest = modules.find(name);
+  const auto lowest = modules.find(std::string(name));
   if (lowest == modules.end()) return false;
   return placement.start.known() ? lowest->second - placement.start < kPageSize : shift == 0;
 }

@@ -7,9 +7,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "base/diagnostics.h"
+#include "base/growing_array.h"
 #include "binary/search/file_search.h"
 
 namespace inlinegrind {
@@ -29,8 +29,9 @@ class Kallsyms {
   struct List {
     struct Entry {
       uint64_t address = 0;
-      /// What follows the address on its line.
-      std::string_view rest;
+      /// Where in `text` the rest of its line is.
+      uint32_t begin = 0;
+      uint32_t size = 0;
     };
     struct Name {
       std::string_view function;
@@ -43,11 +44,11 @@ class Kallsyms {
     Name at(uint64_t address) const;
     bool has_in_place(std::string_view name, const Placement& placement) const;
 
-    std::deque<std::vector<char>> blocks;
+    GrowingArray<char> text;
     /// By address.
-    std::vector<Entry> entries;
+    GrowingArray<Entry> entries;
     /// The lowest address of each module.
-    absl::flat_hash_map<std::string_view, RuntimeAddress> modules;
+    absl::flat_hash_map<std::string, RuntimeAddress> modules;
     uint64_t shift = 0;
   };
 
