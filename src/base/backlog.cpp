@@ -40,6 +40,11 @@ void Backlog::close() {
   changed_.notify_all();
 }
 
+bool Backlog::is_closed() const {
+  const std::lock_guard lock(mutex_);
+  return closed_;
+}
+
 size_t Backlog::read_some(char* buffer, size_t size) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return closed_ || !pieces_.empty() || has_spilled(); });

@@ -22,6 +22,7 @@ class Backlog final : public ByteSource {
   void append(std::string_view bytes);
   /// Nothing more will come or, from the reader, nothing more is wanted.
   void close();
+  bool is_closed() const;
 
   size_t read_some(char* buffer, size_t size) override;
   /// For the reader. Returns false as soon as the writer cannot go on without it.
@@ -35,7 +36,7 @@ class Backlog final : public ByteSource {
 
   size_t most_in_memory_;
   std::string directory_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable changed_;
   bool closed_ = false;
   bool stalled_ = false;

@@ -63,21 +63,13 @@ ChildProcess::ChildProcess(std::vector<std::string> words, ChildStreams streams)
   posix_spawnattr_setsigdefault(&attributes, &restored);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
 
-  pass_signals_on();
   const int error = posix_spawnp(&child_, argv[0], &actions, &attributes, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
-  if (error != 0) {
-    restore_signals();
+  if (error != 0)
     throw Error("cannot run {}: {}", words[0], std::generic_category().message(error));
-  }
   running_child = child_;
   if (signal_to_pass_on != 0) ::kill(child_, signal_to_pass_on);
-}
-
-ChildProcess::~ChildProcess() {
-  end();
-  restore_signals();
 }
 
 void ChildProcess::end() {
@@ -93,7 +85,7 @@ Ending ChildProcess::wait() {
   return {status, signal_to_pass_on != 0};
 }
 
-void ChildProcess::pass_signals_on() {
+ChildProcess::SignalsPassedOn::SignalsPassedOn() {
   signal_to_pass_on = 0;
   struct sigaction action{};
   action.sa_handler = pass_signal_on;
@@ -106,7 +98,7 @@ void ChildProcess::pass_signals_on() {
   }
 }
 
-void ChildProcess::restore_signals() {
+ChildProcess::SignalsPassedOn::~SignalsPassedOn() {
   for (size_t index = 0; index < kEndingSignals.size(); ++index)
     ::sigaction(kEndingSignals[index], &earlier_[index], nullptr);
 }

@@ -35,18 +35,26 @@ class ChildProcess {
   ChildProcess(std::vector<std::string> words, ChildStreams streams);
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
-  ~ChildProcess();
+  ~ChildProcess() { end(); }
 
   Ending wait();
   /// Ends the child, unless it was waited for.
   void end();
 
  private:
-  void pass_signals_on();
-  void restore_signals();
+  class SignalsPassedOn {
+   public:
+    SignalsPassedOn();
+    SignalsPassedOn(const SignalsPassedOn&) = delete;
+    SignalsPassedOn& operator=(const SignalsPassedOn&) = delete;
+    ~SignalsPassedOn();
 
+   private:
+    std::array<struct sigaction, kEndingSignals.size()> earlier_{};
+  };
+
+  SignalsPassedOn signals_;
   pid_t child_ = 0;
-  std::array<struct sigaction, kEndingSignals.size()> earlier_{};
 };
 
 inline Ending run_program(std::vector<std::string> words, ChildStreams streams = {}) {

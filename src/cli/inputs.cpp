@@ -7,15 +7,11 @@
 
 #include "base/read_files.h"
 #include "cli/record/recorder.h"
-#include "cli/span_reading.h"
-#include "formats/read_input.h"
+#include "cli/side_reader.h"
 #include "passes/compare/base_runs.h"
-#include "passes/merged_header.h"
 
 namespace inlinegrind {
 namespace {
-
-const std::string kRecordingName = "the recording";
 
 /// What leaves samples out as it reads them would lose them for good, were it mistyped.
 bool reads_everything(const Settings& settings) {
@@ -36,6 +32,7 @@ void Inputs::record(const RecordRequest& request, Diagnostics& diagnostics) {
       std::any_of(settings_.outputs.begin(), settings_.outputs.end(),
                   [](const OutputRequest& output) { return is_standard_output(output.path); });
   RecordedFiles& files = recording_.emplace(request.keep);
+  check_recordable(request);
   announce_recording(request, diagnostics);
   if (reads_everything(settings_) && can_stream(request)) {
     live_.emplace(request, files.directory(), writes_to_stdout, settings_.draws_progress());
@@ -57,10 +54,9 @@ void Inputs::try_base(const std::string& path) const {
   WorkerPool pool(settings_.jobs);
   BinaryStore none(false, {}, pool, unheard);
   InputEvents events(profile);
-  read_side(
-      {path},
-      {profile, none, pool, unheard, settings_.selection, Side::kBaseline, false, settings_.wall},
-      events, nullptr);
+  const ReadContext context{profile,         none,  pool,          unheard, settings_.selection,
+                            Side::kBaseline, false, settings_.wall};
+  SideReader(settings_, context, events, nullptr).read_files({&path, 1});
 }
 
 void Inputs::release() {
@@ -96,13 +92,14 @@ void Inputs::read(ReadContext context, std::atomic<uint64_t>* progress,
                      std::vector<std::string>{directory / "recording.pb.gz",
                                               directory.filename().string() + ".pb.gz"});
   };
+  SideReader reader(settings_, context, events, progress);
   try {
     if (live_) {
-      if (!events.read(Side::kCurrent, [&] { live_->read(kRecordingName, context); }))
-        throw NoSamples("the recording holds none");
-      if (tells_inputs_apart()) context.profile.end_input(kRecordingName);
+      reader.read_live([&] { live_->read(kRecordingName, context); });
+    } else if (recording_) {
+      reader.read_recorded(paths_);
     } else {
-      read_side(paths_, context, events, progress);
+      reader.read_files(paths_);
     }
   } catch (const NoSamples&) {
     if (!recording_) throw;
@@ -118,54 +115,10 @@ void Inputs::read(ReadContext context, std::atomic<uint64_t>* progress,
   live_.reset();
   context.side = Side::kBaseline;
   for (size_t run = 0; run < settings_.bases.size(); ++run) {
-    read_side({settings_.bases[run]}, context, events, progress);
+    reader.read_files({&settings_.bases[run], 1});
     if (settings_.bases.size() > 1) mark_base_run(context.profile, run);
   }
   events.finish(context.diagnostics);
-}
-
-void Inputs::read_side(const std::vector<std::string>& paths, const ReadContext& context,
-                       InputEvents& events, std::atomic<uint64_t>* progress) const {
-  const bool tells_apart = context.side == Side::kCurrent && tells_inputs_apart();
-  // One of many may well be empty: an idle rank's, or the last file of perf's --switch-output.
-  size_t empty_inputs = 0;
-  bool has_costs = false;
-  std::optional<MergedHeader> header;
-  if (paths.size() > 1 && !recording_ && context.side == Side::kCurrent)
-    header.emplace(context.profile.metadata);
-  for (const std::string& path : paths) {
-    try {
-      if (events.read(context.side, [&] { read_one(path, context, progress); })) has_costs = true;
-    } catch (const NoSamples& error) {
-      if (++empty_inputs == paths.size()) throw;
-      if (!recording_) context.diagnostics.warn("{}", error.what());
-    }
-    if (tells_apart) context.profile.end_input(name_of(path));
-    if (header) header->end_input();
-  }
-  if (header) header->finish();
-  if (has_costs) return;
-  throw Error("{}: no samples{}", paths.size() == 1 ? name_of(paths[0]) : "the inputs",
-              settings_.selection.empty() && !settings_.span ? "" : " match the selection");
-}
-
-void Inputs::read_one(const std::string& path, const ReadContext& context,
-                      std::atomic<uint64_t>* progress) const {
-  if (settings_.span) {
-    read_span(*settings_.span, path, name_of(path), context, progress);
-  } else {
-    read_input(path, name_of(path), context, progress);
-  }
-}
-
-bool Inputs::tells_inputs_apart() const {
-  return std::ranges::any_of(
-      settings_.outputs, [](const OutputRequest& output) { return output.writer.needs.inputs; });
-}
-
-std::string Inputs::name_of(const std::string& path) const {
-  if (recording_ && std::ranges::count(paths_, path) != 0) return kRecordingName;
-  return path == "-" ? "standard input" : path;
 }
 
 }  // namespace inlinegrind

@@ -10,7 +10,6 @@
 #include "cli/record/recorded_files.h"
 #include "cli/record/rescuer.h"
 #include "cli/settings.h"
-#include "passes/input_events.h"
 
 namespace inlinegrind {
 
@@ -35,12 +34,6 @@ class Inputs {
   /// Throws what reading the base would throw, while no recording is at stake.
   void try_base(const std::string& path) const;
   void record(const RecordRequest& request, Diagnostics& diagnostics);
-  void read_side(const std::vector<std::string>& paths, const ReadContext& context,
-                 InputEvents& events, std::atomic<uint64_t>* progress) const;
-  void read_one(const std::string& path, const ReadContext& context,
-                std::atomic<uint64_t>* progress) const;
-  bool tells_inputs_apart() const;
-  std::string name_of(const std::string& path) const;
 
   const Settings& settings_;
   std::optional<RecordedFiles> recording_;

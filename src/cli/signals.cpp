@@ -40,11 +40,13 @@ void handle_fatal_signals() {
   struct sigaction action{};
   action.sa_handler = die;
   sigfillset(&action.sa_mask);
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU, SIGBUS, SIGSEGV, SIGABRT}) {
+  const auto handle = [&](int signal) {
     // A signal that the parent ignores, as nohup does, stays ignored.
     ::sigaction(signal, nullptr, &earlier_actions[signal]);
     if (earlier_actions[signal].sa_handler != SIG_IGN) ::sigaction(signal, &action, nullptr);
-  }
+  };
+  for (const int signal : kEndingSignals) handle(signal);
+  for (const int signal : {SIGXCPU, SIGBUS, SIGSEGV, SIGABRT}) handle(signal);
 }
 
 void write_raw(const char* text) {

@@ -2,8 +2,7 @@
 
 #include <fcntl.h>
 
-#include <array>
-
+#include "base/pipe.h"
 #include "base/wording.h"
 #include "cli/record/recorder.h"
 #include "formats/perf_data/perf_data.h"
@@ -32,31 +31,32 @@ LiveRecording::LiveRecording(const RecordRequest& request, const std::filesystem
     : request_(request), backlog_(kMostBacklogInMemory, directory) {
   std::vector<std::string> command = request.command;
   if (!request.pid && !keep_stdout_clean) command = launcher_.emplace(directory).wrap(command);
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw Error("cannot make a pipe: {}", errno_text());
-  FileDescriptor ours(ends[0]);
-  const FileDescriptor theirs(ends[1]);
-  ::fcntl(ours.get(), F_SETPIPE_SZ, kPipeBytes);
-  perf_.emplace(perf_command(request, kPipeOutput, command), ChildStreams{.output = theirs.get()});
+  Pipe pipe;
+  ::fcntl(pipe.reading_end.get(), F_SETPIPE_SZ, kPipeBytes);
+  perf_.emplace(perf_command(request, kPipeOutput, command),
+                ChildStreams{.output = pipe.writing_end.get()});
   if (shows_status)
     status_line_.emplace(StatusLine::Place::kRightMargin, [this] { return status(); });
-  receiver_ = std::thread([this, pipe = std::move(ours)] { receive(pipe); });
+  receiver_ = std::thread([this, ours = std::move(pipe.reading_end)] { receive(ours); });
 }
 
 void LiveRecording::receive(const FileDescriptor& pipe) {
-  SourceOf passing([&](char* buffer, size_t size) -> size_t {
-    const ssize_t count = TEMP_FAILURE_RETRY(::read(pipe.get(), buffer, size));
-    if (count <= 0) return 0;
-    backlog_.append({buffer, static_cast<size_t>(count)});
-    return static_cast<size_t>(count);
+  const std::unique_ptr<ByteSource> from_perf = source_of(pipe.get());
+  SourceOf passing([&](char* buffer, size_t size) {
+    const size_t count = from_perf->read_some(buffer, size);
+    backlog_.append({buffer, count});
+    return count;
   });
-  tally_.count(passing);
-  has_ended_ = true;
+  try {
+    tally_.count(passing);
+  } catch (const Error&) {
+    receiver_failure_ = std::current_exception();
+  }
   backlog_.close();
 }
 
 std::string LiveRecording::status() const {
-  if (has_ended_) return " [converting]";
+  if (backlog_.is_closed()) return " [converting]";
   const auto seconds = (std::chrono::steady_clock::now() - started_) / std::chrono::seconds(1);
   const auto lost = static_cast<Cost>(tally_.lost.load());
   return fmt::format(" [recording {}:{:02}, {}{}]", seconds / 60, seconds % 60,
@@ -83,6 +83,7 @@ void LiveRecording::read(const std::string& name, ReadContext context) {
   }
   context.binaries.end_recording();
   stop();
+  if (receiver_failure_) std::rethrow_exception(receiver_failure_);
   if (failure) std::rethrow_exception(failure);
 }
 

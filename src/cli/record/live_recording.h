@@ -40,8 +40,8 @@ class LiveRecording {
   std::optional<Launcher> launcher_;
   Backlog backlog_;
   SampleTally tally_;
-  std::atomic<bool> has_ended_ = false;
   std::optional<ChildProcess> perf_;
+  std::exception_ptr receiver_failure_;
   std::thread receiver_;
   std::optional<StatusLine> status_line_;
 };

@@ -30,7 +30,7 @@ bool may_profile_kernel() {
 
 }  // namespace
 
-void announce_recording(const RecordRequest& request, Diagnostics& diagnostics) {
+void check_recordable(const RecordRequest& request) {
   if (!can_run("perf")) {
     throw Error(
         "perf is not installed; install linux-perf (Debian), linux-tools-generic (Ubuntu) or perf "
@@ -40,6 +40,9 @@ void announce_recording(const RecordRequest& request, Diagnostics& diagnostics) 
     throw Error("{}: no such program, or it is not executable", request.program());
   if (request.pid && ::kill(*request.pid, 0) != 0 && errno == ESRCH)
     throw Error("there is no process {}", *request.pid);
+}
+
+void announce_recording(const RecordRequest& request, Diagnostics& diagnostics) {
   if (request.passes({"-o", "--output"}))
     diagnostics.caution("perf's own --output has no effect here; --keep FILE keeps the recording");
   if (request.pid && request.seconds.empty() && !request.passes({"--quiet"}))

@@ -9,7 +9,8 @@ namespace inlinegrind {
 
 constexpr std::string_view kPipeOutput = "-";
 
-/// Throws Error if perf or the program is missing, and otherwise says what is about to happen.
+/// Throws Error if perf or the program is missing.
+void check_recordable(const RecordRequest& request);
 void announce_recording(const RecordRequest& request, Diagnostics& diagnostics);
 
 /// Whether perf can write this recording to a pipe, with each file's build id in its mapping.

@@ -4,15 +4,13 @@
 // an error, a signal or a crash, the child writes the profile.
 #include "cli/record/rescuer.h"
 
-#include <fcntl.h>
 #include <sys/wait.h>
 
-#include <array>
 #include <csignal>
 #include <cstdlib>
 
-#include "base/error.h"
 #include "base/escaping.h"
+#include "base/pipe.h"
 #include "cli/messages.h"
 
 namespace inlinegrind {
@@ -43,10 +41,8 @@ std::string outcome_of_saving(const std::function<void()>& prepare,
 Rescuer::Rescuer(WorkerPool& pool, const std::function<void()>& prepare,
                  const std::function<void(const std::string&)>& save,
                  const std::vector<std::string>& paths) {
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return;
-  const FileDescriptor watched(ends[0]);
-  lifeline_ = FileDescriptor(ends[1]);
+  Pipe pipe;
+  lifeline_ = std::move(pipe.writing_end);
   child_ = pool.fork();
   if (child_ != 0) {
     last_act_.emplace([this] { let_go(); });
@@ -56,7 +52,7 @@ Rescuer::Rescuer(WorkerPool& pool, const std::function<void()>& prepare,
   for (const int signal : kEndingSignals) std::signal(signal, SIG_IGN);
   lifeline_ = {};
   char none = 0;
-  TEMP_FAILURE_RETRY(::read(watched.get(), &none, 1));
+  TEMP_FAILURE_RETRY(::read(pipe.reading_end.get(), &none, 1));
   say(printable(outcome_of_saving(prepare, save, paths)));
   std::_Exit(EXIT_SUCCESS);
 }
