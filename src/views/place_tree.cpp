@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/reached_stacks.h"
+
 namespace inlinegrind {
 namespace {
 
@@ -80,15 +82,6 @@ class TreeGrower {
 };
 
 /// Filters leave stacks behind that no sample has.
-IdVector<StackId, uint8_t> sampled_stacks(const Profile& profile) {
-  IdVector<StackId, uint8_t> sampled(profile.stacks.size());
-  for (const Sample& sample : profile.samples()) {
-    for (StackId at = sample.stack; at && sampled[at] == 0; at = profile.stacks[at].caller)
-      sampled[at] = 1;
-  }
-  return sampled;
-}
-
 /// The sum of each sample's shares of all events, so that a rare event keeps its stacks too.
 IdVector<SampleId, double> shares_of_samples(const Profile& profile) {
   IdVector<SampleId, double> shares(profile.samples().size());
@@ -109,12 +102,13 @@ IdVector<SampleId, double> shares_of_samples(const Profile& profile) {
 PlaceTree place_tree(const Profile& profile) {
   PlaceTree tree;
   TreeGrower grower(profile, tree);
-  const IdVector<StackId, uint8_t> sampled = sampled_stacks(profile);
+  ReachedStacks sampled(profile.stacks);
+  for (const Sample& sample : profile.samples()) sampled.add(sample.stack);
   IdVector<StackId, PlaceNodeId> nodes(profile.stacks.size());
   const auto node_of = [&](StackId stack) { return stack ? nodes[stack] : PlaceTree::kRoot; };
   for (const StackId id : profile.stacks.ids()) {
     const StackNode& stack = profile.stacks[id];
-    if (sampled[id] != 0) nodes[id] = grower.descend(node_of(stack.caller), stack.location);
+    if (sampled.contains(id)) nodes[id] = grower.descend(node_of(stack.caller), stack.location);
   }
   for (const Sample& sample : profile.samples()) tree.leaves.push(node_of(sample.stack));
   put_into_preorder(tree, [](PlaceNodeId) { return true; });

@@ -1,5 +1,7 @@
 #include "passes/compare/usage.h"
 
+#include "model/reached_stacks.h"
+
 namespace inlinegrind {
 
 Usage::Usage(const Profile& profile, Side side)
@@ -13,16 +15,16 @@ Usage::Usage(const Profile& profile, Side side)
   };
   IdVector<LocationId, bool> calls(profile.locations.size());
   IdVector<LocationId, bool> is_called(profile.locations.size());
-  IdVector<StackId, bool> seen(profile.stacks.size());
+  ReachedStacks stacks(profile.stacks);
   for (const SampleId id : profile.samples().ids()) {
     if (!has_cost(profile.costs(id))) continue;
     const Sample& sample = profile.samples()[id];
     if (const StringId thread = profile.labels[sample.labels].thread) threads.insert(thread);
-    for (StackId at = sample.stack; at && !seen[at]; at = profile.stacks[at].caller) {
-      const auto [caller, location] = profile.stacks[at];
-      seen[at] = locations[location] = true;
-      if (caller) calls[profile.stacks[caller].location] = is_called[location] = true;
-    }
+    stacks.add(sample.stack, [&](const StackNode& node) {
+      locations[node.location] = true;
+      if (node.caller)
+        calls[profile.stacks[node.caller].location] = is_called[node.location] = true;
+    });
   }
   for (const ArcId id : profile.arcs().ids()) {
     if (!has_cost(profile.inclusive_costs(id))) continue;

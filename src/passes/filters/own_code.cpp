@@ -13,6 +13,7 @@
 
 #include "base/text.h"
 #include "base/wording.h"
+#include "model/reached_stacks.h"
 #include "passes/filters/library_places.h"
 
 namespace inlinegrind {
@@ -146,18 +147,16 @@ class OwnCodeFinder {
 
   IdVector<FunctionId, bool> sampled_functions() const {
     IdVector<FunctionId, bool> sampled(files_.size());
-    IdVector<StackId, bool> visited(profile_.stacks.size());
+    ReachedStacks stacks(profile_.stacks);
     IdVector<FrameId, bool> marked(profile_.frames.size());
     for (const Sample& sample : profile_.samples()) {
-      for (StackId stack = sample.stack; stack && !visited[stack];
-           stack = profile_.stacks[stack].caller) {
-        visited[stack] = true;
-        for (FrameId frame = profile_.locations[profile_.stacks[stack].location].frame;
-             frame && !marked[frame]; frame = profile_.frames[frame].inlined_into) {
+      stacks.add(sample.stack, [&](const StackNode& node) {
+        for (FrameId frame = profile_.locations[node.location].frame; frame && !marked[frame];
+             frame = profile_.frames[frame].inlined_into) {
           marked[frame] = true;
           sampled[profile_.frames[frame].function] = true;
         }
-      }
+      });
     }
     return sampled;
   }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "model/reached_stacks.h"
 #include "passes/counted_calls.h"
 
 namespace inlinegrind {
@@ -37,16 +38,14 @@ void StackMover::move_counted_calls(const IdVector<StackId, StackFate>& fates) {
     const auto [caller, location] = profile_.stacks[id];
     return std::pair(caller, profile_.host_function(location));
   };
-  IdVector<StackId, bool> is_used(calls_.size());
+  ReachedStacks used(profile_.stacks);
   for (const Sample& sample : profile_.samples()) {
-    if (!sample.stack || fates[sample.stack].is_dropped) continue;
-    for (StackId at = sample.stack; at && !is_used[at]; at = profile_.stacks[at].caller)
-      is_used[at] = true;
+    if (sample.stack && !fates[sample.stack].is_dropped) used.add(sample.stack);
   }
   // A function has a stack for each of its lines, and they share the calls that entered it.
   absl::flat_hash_set<std::pair<StackId, FunctionId>> kept;
   for (const StackId id : calls_.ids()) {
-    if (is_used[id]) kept.insert(entry_of(id));
+    if (used.contains(id)) kept.insert(entry_of(id));
   }
 
   absl::flat_hash_map<CountedCall, double> counts;

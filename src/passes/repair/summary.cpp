@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/wording.h"
+#include "model/reached_stacks.h"
 
 namespace inlinegrind {
 namespace {
@@ -24,20 +25,18 @@ std::string describe_restored(const Profile& profile, LocationId first_restored)
     has_restored.push(is_new(node.location) || (node.caller && has_restored[node.caller]));
 
   absl::flat_hash_set<FunctionId> functions;
-  IdVector<StackId, bool> seen(profile.stacks.size());
+  ReachedStacks repaired(profile.stacks);
   Cost part = 0;
   Cost whole = 0;
   for (const SampleId sample : profile.samples().ids()) {
     const Cost cost = std::abs(profile.cost(sample, event));
     whole += cost;
-    StackId stack = profile.samples()[sample].stack;
+    const StackId stack = profile.samples()[sample].stack;
     if (cost == 0 || !stack || !has_restored[stack]) continue;
     part += cost;
-    for (; stack && !seen[stack]; stack = profile.stacks[stack].caller) {
-      seen[stack] = true;
-      if (const LocationId id = profile.stacks[stack].location; is_new(id))
-        functions.insert(profile.host_function(id));
-    }
+    repaired.add(stack, [&](const StackNode& node) {
+      if (is_new(node.location)) functions.insert(profile.host_function(node.location));
+    });
   }
   if (part == 0) return {};
   return fmt::format("restored {} missing from the stacks of {} of the cost",

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/reached_stacks.h"
 #include "passes/tables/module_notes.h"
 
 namespace inlinegrind {
@@ -35,14 +36,9 @@ FlatExport::FlatExport(const Profile& profile)
     if (!event.is_baseline())
       tables_.sample_types.push_back({event.name, event.unit.empty() ? "count" : event.unit});
   }
-  IdVector<StackId, bool> seen(profile.stacks.size());
-  for (const Sample& sample : profile.samples()) {
-    for (StackId stack = sample.stack; stack && !seen[stack];
-         stack = profile.stacks[stack].caller) {
-      seen[stack] = true;
-      add_location(profile.stacks[stack].location);
-    }
-  }
+  ReachedStacks sampled(profile.stacks);
+  for (const Sample& sample : profile.samples())
+    sampled.add(sample.stack, [&](const StackNode& node) { add_location(node.location); });
   order_functions();
   order_mappings();
 }
