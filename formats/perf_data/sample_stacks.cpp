@@ -1,11 +1,10 @@
 #include "formats/perf_data/sample_stacks.h"
 
-#include <array>
-#include <bit>
+#include <utility>
 
-#include "base/wording.h"
 #include "binary/search/live_process.h"
 #include "binary/search/running_kernel.h"
+#include "formats/perf_data/user_registers.h"
 
 namespace inlinegrind {
 namespace {
@@ -25,23 +24,6 @@ constexpr uint64_t kAnyBranch = 1U << 3;
 /// The bits of branch_sample_type that keep only calls, returns, conditional jumps and the like.
 constexpr uint64_t kBranchKindFilters = 0x7ff0;
 constexpr uint64_t kBranchCallStack = 1U << 11;
-
-Registers to_registers(Machine machine, uint64_t mask, ByteCursor values) {
-  // DWARF's numbers for perf's ax, bx, cx, dx, si, di, bp, sp, ip, flags, six segments and r8 to
-  // r15.
-  constexpr uint8_t kNone = 0xff;
-  static constexpr std::array<uint8_t, 24> kX86 = {
-      0,     3,     2,     1,     4, 5, 6,  7,  16, kNone, kNone, kNone,
-      kNone, kNone, kNone, kNone, 8, 9, 10, 11, 12, 13,    14,    15};
-  Registers registers;
-  for (; mask != 0; mask &= mask - 1) {
-    auto number = static_cast<uint8_t>(std::countr_zero(mask));
-    if (machine == Machine::kX86_64) number = number < kX86.size() ? kX86.at(number) : kNone;
-    const uint64_t value = values.u64();
-    if (number < kRegisterCount) registers.set(number, value);
-  }
-  return registers;
-}
 
 }  // namespace
 
@@ -130,7 +112,8 @@ std::optional<uint64_t> SampleStacks::build(const EventAttributes& event,
   } else {
     if (chain.first_user && !sample.registers.empty())
       add_link_register(event, sample, space, *chain.first_user, frames);
-    if (chain_limit_.is_reached(chain.length, event.most_frames)) cut_off(frames, chain_full_);
+    if (chain_limit_.is_reached(chain.length, event.most_frames))
+      cut_off(frames, troubles_.chain_full);
   }
   begin_at_sample(stack);
   return std::nullopt;
@@ -142,12 +125,12 @@ void SampleStacks::load_kallsyms_ahead() {
 
 void SampleStacks::complete(const AddressSpace& space, ByteCursor addresses, Stack& stack) {
   const Chain chain = read_chain(space, addresses, kModeUser, stack.frames);
-  if (ChainLimit::is_reached_by_deferred(chain.length)) cut_off(stack.frames, chain_full_);
+  if (ChainLimit::is_reached_by_deferred(chain.length)) cut_off(stack.frames, troubles_.chain_full);
   begin_at_sample(stack);
 }
 
 void SampleStacks::abandon(Stack& stack) {
-  cut_off(stack.frames, never_completed_);
+  cut_off(stack.frames, troubles_.never_completed);
   begin_at_sample(stack);
 }
 
@@ -159,36 +142,28 @@ void SampleStacks::begin_at_sample(Stack& stack) {
   frames.insert(frames.erase(frames.begin(), frames.begin() + replaced), stack.sampled);
 }
 
-/// A killed perf leaves no name of the machine, but each has its own set of registers.
-Machine SampleStacks::machine_of(const EventAttributes& event) const {
-  if (recording_.machine != Machine::kOther) return recording_.machine;
-  constexpr uint32_t kX86Mask = 0xff0fff;
-  constexpr uint64_t kAarch64Mask = 0x1ffffffff;
-  if (static_cast<uint32_t>(event.user_registers) == kX86Mask) return Machine::kX86_64;
-  return (event.user_registers & (kAarch64Mask << 1 | 1)) == kAarch64Mask ? Machine::kAarch64
-                                                                          : Machine::kOther;
-}
-
 void SampleStacks::unwind(const EventAttributes& event, const SampleFields& sample,
                           const AddressSpace& space, Stack& stack) {
   std::vector<LocationId>& frames = stack.frames;
-  const Machine machine = machine_of(event);
+  const Machine machine = recording_.machine != Machine::kOther
+                              ? recording_.machine
+                              : machine_with_registers(event.user_registers);
   const RegisterNames& names = machine == Machine::kAarch64 ? kAarch64Registers : kX86Registers;
   const Registers registers = to_registers(machine, event.user_registers, sample.registers);
   if (machine == Machine::kOther || !sample.registers_are_64_bit || recording_.swapped ||
       !registers.has(names.program_counter) || !registers.has(names.stack_pointer)) {
     if (frames.empty() && sample.ip) frames.push_back(locate(space, kModeUser, *sample.ip, false));
-    return cut_off(frames, unsupported_);
+    return cut_off(frames, troubles_.unsupported);
   }
   const Unwound result =
       unwinder_.unwind(space, machine, registers, sample.stack, frames, stack.stack_pointers);
-  guessed_ += result.guessed ? 1 : 0;
+  troubles_.guessed += result.guessed ? 1 : 0;
   if (result.end == StackEnd::kComplete) return;
   // A copy shorter than was asked for reaches the end of the stack, so a larger one would not help.
   const bool too_small = result.end == StackEnd::kCopyExhausted &&
                          sample.stack.size() + kPageSize > event.user_stack_size;
-  copy_size_ = event.user_stack_size;
-  cut_off(frames, too_small ? copy_exhausted_ : without_rule_);
+  troubles_.copy_size = event.user_stack_size;
+  cut_off(frames, too_small ? troubles_.copy_exhausted : troubles_.without_rule);
   stack.stack_pointers.push_back(0);
 }
 
@@ -220,7 +195,7 @@ void SampleStacks::taken_branches(const EventAttributes& event, const SampleFiel
   branches.clear();
   if (sample.branches.empty() || (event.branch_filter & kBranchCallStack) != 0) return;
   if ((event.branch_filter & kAnyBranch) == 0 && (event.branch_filter & kBranchKindFilters) != 0) {
-    ++filtered_branches_;
+    ++troubles_.filtered_branches;
     return;
   }
   const AddressSpace& space = tasks_.space_of(sample.pid, sample.time.value_or(0));
@@ -231,38 +206,6 @@ void SampleStacks::taken_branches(const EventAttributes& event, const SampleFiel
     if (!not_taken && (from != 0 || to != 0))
       branches.push_back({locate_anywhere(space, from), locate_anywhere(space, to)});
   }
-}
-
-void SampleStacks::report() const {
-  constexpr uint32_t kLargestCopy = 65528;
-  Diagnostics& diagnostics = context_.diagnostics;
-  const auto about = [&](uint64_t count, std::string_view what) {
-    return fmt::format("{}: {} {}", recording_.name, count_of(count, "stack"), what);
-  };
-  const auto explain = [&](uint64_t count, std::string_view what) {
-    if (count > 0) diagnostics.explain(LossKind::kCutOff, about(count, what));
-  };
-  const auto note = [&](uint64_t count, std::string_view what) {
-    if (count > 0) diagnostics.note("{}", about(count, what));
-  };
-  const std::string use_frame_pointers =
-      "build with frame pointers and record with " + diagnostics.perf_option("--call-graph", "fp");
-  const std::string larger_copy = fmt::format("dwarf,{}", std::min(kLargestCopy, 4 * copy_size_));
-  explain(copy_exhausted_,
-          copy_size_ >= kLargestCopy
-              ? "outgrew the largest copy that perf makes; " + use_frame_pointers
-              : fmt::format("outgrew the {} bytes copied; record with {}", copy_size_,
-                            diagnostics.perf_option("--call-graph", larger_copy)));
-  explain(without_rule_,
-          "could not be unwound further; a binary or its call-frame information is missing");
-  explain(chain_full_, "reached the kernel's limit on frames; raise kernel.perf_event_max_stack");
-  explain(never_completed_, "never got the user frames that the kernel deferred");
-  explain(unsupported_, "cannot be unwound: only 64-bit x86 and Arm can; " + use_frame_pointers);
-  note(guessed_,
-       "followed a frame pointer for want of call-frame information, and may skip a caller");
-  note(filtered_branches_,
-       "came with only some kinds of branch, which give no instruction counts; record with " +
-           diagnostics.perf_option("-b"));
 }
 
 }  // namespace inlinegrind

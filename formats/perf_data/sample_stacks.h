@@ -8,6 +8,7 @@
 #include "formats/perf_data/recording.h"
 #include "formats/perf_data/sample_fields.h"
 #include "formats/perf_data/skid.h"
+#include "formats/perf_data/stack_troubles.h"
 #include "replay/branch_counter.h"
 #include "replay/tasks.h"
 #include "replay/unwinder.h"
@@ -44,7 +45,7 @@ class SampleStacks {
   /// Lets another thread read the kernel's symbols, if any stack needs them.
   void load_kallsyms_ahead();
   /// Says why stacks were cut off or guessed.
-  void report() const;
+  void report() const { troubles_.report(recording_.name, context_.diagnostics); }
 
  private:
   struct Chain {
@@ -58,7 +59,6 @@ class SampleStacks {
                    std::vector<LocationId>& frames);
   LocationId locate(const AddressSpace& user, uint16_t cpu_mode, uint64_t address, bool is_return);
   LocationId locate_anywhere(const AddressSpace& user, uint64_t address);
-  Machine machine_of(const EventAttributes& event) const;
   void unwind(const EventAttributes& event, const SampleFields& sample, const AddressSpace& space,
               Stack& stack);
   void add_link_register(const EventAttributes& event, const SampleFields& sample,
@@ -75,16 +75,8 @@ class SampleStacks {
   ChainLimit chain_limit_;
   AddressSpace nowhere_;
   bool saw_kernel_ = false;
-
   uint64_t stacks_ = 0;
-  uint32_t copy_size_ = 0;
-  uint64_t copy_exhausted_ = 0;
-  uint64_t without_rule_ = 0;
-  uint64_t chain_full_ = 0;
-  uint64_t never_completed_ = 0;
-  uint64_t unsupported_ = 0;
-  uint64_t guessed_ = 0;
-  uint64_t filtered_branches_ = 0;
+  StackTroubles troubles_;
 };
 
 }  // namespace inlinegrind

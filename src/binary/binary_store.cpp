@@ -3,7 +3,6 @@
 #include <filesystem>
 
 #include "base/input.h"
-#include "base/text.h"
 #include "binary/search/file_identity.h"
 #include "binary/search/live_process.h"
 
@@ -96,15 +95,7 @@ std::string BinaryStore::jit_file(const Module& file) const {
         "generated code has no names",
         file.path);
   }
-  const std::string path = jit_path_of(file);
-  const std::string name = fmt::format("/{}", base_name(path));
-  std::vector<std::string> candidates;
-  if (!paths().symfs.empty()) candidates = {paths().symfs + "/" + path, paths().symfs + name};
-  for (const auto* directories : {&paths().debug_directories, &paths().input_directories}) {
-    for (const std::string& directory : *directories) candidates.push_back(directory + name);
-  }
-  candidates.push_back(path);
-  for (const std::string& candidate : candidates) {
+  for (const std::string& candidate : search_.jit_candidates(file)) {
     if (std::string bytes = file_contents(candidate); !bytes.empty()) return bytes;
   }
   return {};

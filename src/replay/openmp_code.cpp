@@ -24,21 +24,29 @@ Owner owner_by_name(std::string_view file, std::string_view symbol) {
 
 /// Distributions strip the runtimes, so a busy wait is known by the hint that its loop gives the
 /// processor: `pause` on x86-64, `yield` on aarch64.
-bool is_in_spin_loop(const ElfFile& file, ElfAddress address) {
+std::vector<ElfRange> spin_loops_in(const ElfFile& file, ElfRange function) {
   constexpr uint64_t kLongestLoop = 1024;
   const std::string_view hint =
       file.machine() == Machine::kAarch64 ? "\x3f\x20\x03\xd5" : "\xf3\x90";
-  const std::optional<ElfRange> function = unwound_range_at(file, address);
-  return function &&
-         std::ranges::any_of(decode_range(file, *function), [&](const Instruction& jump) {
-           const uint64_t length = jump.end() - jump.target;
-           return (jump.flow == Flow::kJump || jump.flow == Flow::kConditionalJump) &&
-                  length <= kLongestLoop && ElfRange{jump.target, jump.end()}.contains(address) &&
-                  contains(file.code_at(jump.target).substr(0, length), hint);
-         });
+  std::vector<ElfRange> loops;
+  for (const Instruction& jump : decode_range(file, function)) {
+    const uint64_t length = jump.end() - jump.target;
+    if ((jump.flow == Flow::kJump || jump.flow == Flow::kConditionalJump) &&
+        length <= kLongestLoop && contains(file.code_at(jump.target).substr(0, length), hint))
+      loops.push_back({jump.target, jump.end()});
+  }
+  return loops;
 }
 
 }  // namespace
+
+bool OpenMpCode::is_in_spin_loop(const ElfFile& file, ElfAddress address) {
+  const std::optional<ElfRange> function = unwound_range_at(file, address);
+  if (!function) return false;
+  const auto [loops, is_new] = spin_loops_.try_emplace({&file, function->begin.value()});
+  if (is_new) loops->second = spin_loops_in(file, *function);
+  return std::ranges::any_of(loops->second, [&](ElfRange loop) { return loop.contains(address); });
+}
 
 const OpenMpCode::Facts& OpenMpCode::facts_of(LocationId location) {
   Facts& facts = facts_.grown_to(location);

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <tuple>
+#include <vector>
 
 #include "binary/binary_store.h"
 
@@ -40,10 +43,13 @@ class OpenMpCode {
 
   const Facts& facts_of(LocationId location);
   Facts find_facts(const Location& location);
+  bool is_in_spin_loop(const ElfFile& file, ElfAddress address);
 
   const Profile& profile_;
   BinaryStore& binaries_;
   IdVector<LocationId, Facts> facts_;
+  /// By the start of their function.
+  absl::flat_hash_map<std::pair<const ElfFile*, uint64_t>, std::vector<ElfRange>> spin_loops_;
 };
 
 }  // namespace inlinegrind

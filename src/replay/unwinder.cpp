@@ -121,12 +121,13 @@ std::optional<StackEnd> Unwinder::walk_plain(const AddressSpace& space, const Re
   using Kind = PlainStep::Kind;
   if (!registers.has(names.stack_pointer) || !registers.has(names.frame_pointer))
     return std::nullopt;
+  PlainSteps& steps = plain_steps_ ? *plain_steps_ : plain_steps_.emplace();
   RuntimeAddress address(registers[names.program_counter]);
   uint64_t stack_pointer = stack.address;
   std::optional<uint64_t> frame_pointer = registers[names.frame_pointer];
   bool is_return = false;
   for (size_t left = most_frames_in(stack); left > 0; --left, is_return = true) {
-    const PlainStep& step = plain_steps_.at(space, address, is_return, [&](PlainStep& fresh) {
+    const PlainStep& step = steps.at(space, address, is_return, [&](PlainStep& fresh) {
       fresh.location = locator_.locate(space, address, is_return);
       if (const UnwindRule* rule = rule_for(fresh.location).rule) fresh.take_rule(*rule, names);
     });
@@ -201,7 +202,7 @@ bool Unwinder::returns_by_register(LocationId leaf) {
 Unwinder::CachedRule Unwinder::look_up(LocationId id) {
   const Location& location = profile_.locations[id];
   CachedRule cached{.looked_up = true, .mapped = location.module != kUnknownModule};
-  std::optional<UnwindRule> rule = locator_.generated_rule(id);
+  std::optional<UnwindRule> rule = locator_.generated().rule_at(id);
   if (Binary* binary = binaries_.get(profile_, location.module)) {
     const ElfAddress address = binary->address_of(location.meant_offset());
     if (address.known()) rule = binary->unwind_table().rule_at(address);

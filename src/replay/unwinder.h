@@ -1,6 +1,7 @@
 #pragma once
 
 #include <forward_list>
+#include <optional>
 #include <vector>
 
 #include "binary/binary_store.h"
@@ -70,7 +71,8 @@ class Unwinder {
   Profile& profile_;
   BinaryStore& binaries_;
   Locator& locator_;
-  PlainSteps plain_steps_;
+  /// Large, so made for the first stack.
+  std::optional<PlainSteps> plain_steps_;
   IdVector<LocationId, CachedRule> by_location_;
   absl::flat_hash_map<std::pair<int64_t, uint8_t>, std::forward_list<UnwindRule>> rules_;
 };

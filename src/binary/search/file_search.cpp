@@ -56,6 +56,18 @@ FileSearch::FileSearch(SearchPaths paths, Diagnostics& diagnostics)
   roots_.insert(roots_.end(), paths_.input_directories.begin(), paths_.input_directories.end());
 }
 
+std::vector<std::string> FileSearch::jit_candidates(const Module& file) const {
+  const std::string path = jit_path_of(file);
+  const std::string name = fmt::format("/{}", base_name(path));
+  std::vector<std::string> candidates;
+  if (!paths_.symfs.empty()) candidates = {paths_.symfs + "/" + path, paths_.symfs + name};
+  for (const auto* directories : {&paths_.debug_directories, &paths_.input_directories}) {
+    for (const std::string& directory : *directories) candidates.push_back(directory + name);
+  }
+  candidates.push_back(path);
+  return candidates;
+}
+
 std::vector<std::string> FileSearch::cache_entries(const std::string& build_id,
                                                    std::string_view name) const {
   std::vector<std::string> entries;

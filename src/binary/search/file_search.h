@@ -40,6 +40,8 @@ class FileSearch {
   std::unique_ptr<ElfFile> find_shared_debug_file(const ElfFile& debug) const;
   /// Where perf's cache or an unpacked archive would hold `name` for a build id.
   std::vector<std::string> cache_entries(const std::string& build_id, std::string_view name) const;
+  /// Where a jitdump or a perf map may be, the likeliest first.
+  std::vector<std::string> jit_candidates(const Module& file) const;
 
   /// From now on, steady() makes copies. Call it before any other thread searches.
   void expect_rewrites() { expects_rewrites_ = true; }
