@@ -69,7 +69,10 @@ if(INLINEGRIND_SANITIZE)
   target_link_options(inlinegrind-options INTERFACE -fsanitize=${INLINEGRIND_SANITIZE})
 endif()
 if(INLINEGRIND_FUZZERS)
-  target_compile_options(inlinegrind-options INTERFACE -fsanitize=fuzzer-no-link)
+  # The sanitizers add a comparison to nearly every step, and tracing them all would take most of a
+  # run. Keywords are still learnt from memcmp.
+  target_compile_options(inlinegrind-options INTERFACE
+    -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp,stack-depth,indirect-calls)
   target_compile_definitions(inlinegrind-options INTERFACE INLINEGRIND_FUZZING)
 endif()
 

@@ -34,7 +34,7 @@ class Harness {
 
   void run(std::string_view bytes) {
     // Passes and writers take far longer than a reader.
-    constexpr size_t kInputsForOneConversion = 16;
+    constexpr size_t kInputsForOneConversion = 32;
     if (!reader_.recognizes(bytes)) return;
     store(bytes);
     const size_t choice =
