@@ -27,7 +27,8 @@ Word take_first(std::string_view& line) {
 Word take_last(std::string_view& line) {
   line = trim_right(line);
   const size_t before = line.size();
-  const std::string_view text = line.substr(line.find_last_of(" \t") + 1);
+  const std::string_view text(std::find_if(line.rbegin(), line.rend(), is_blank).base(),
+                              line.end());
   line = trim_right(line.substr(0, before - text.size()));
   return {text, before - line.size()};
 }

@@ -142,4 +142,21 @@ TEST_CASE("perf script text: a large input gives the same output for any job cou
   }
 }
 
+TEST_CASE("perf script text: an error far into the input names its line for any job count") {
+  Workspace workspace;
+  workspace.write("part.txt", script_text(random_stacks(5, 200, 2000, 30)));
+  const long before = 3 * std::stol(workspace.must("wc -l <part.txt"));
+  const auto check_line = [&](const std::string& print_fault, long line) {
+    workspace.must("(cat part.txt part.txt part.txt; " + print_fault + "; cat part.txt) >in.txt");
+    for (const int jobs : {1, 2, 7}) {
+      const Result result = workspace.inlinegrind(fmt::format("-j {} -o - in.txt", jobs));
+      CHECK(result.status == 1);
+      CHECK_CONTAINS(result.err, fmt::format("in.txt: line {}: ", line));
+    }
+  };
+  check_line("printf '%17000000s\\n' x", before + 1);
+  // This one is found when the sample ends, with its blank line.
+  check_line("head -1 part.txt; printf '\\t10 f%d (inlined)\\n' $(seq 1500); echo", before + 1502);
+}
+
 }  // namespace test::script_printed
