@@ -16,12 +16,12 @@ namespace inlinegrind {
 class WordTree {
  public:
   struct Node {
-    uint32_t parent = 0;
     StringId word;
-    Cost weight = 0;
-    Cost baseline = 0;
     /// Most nodes have no other, and so need no hash table.
     uint32_t first_child = 0;
+    uint32_t next_sibling = 0;
+    Cost weight = 0;
+    Cost baseline = 0;
   };
 
   uint32_t child(uint32_t parent, StringId word);
@@ -30,16 +30,6 @@ class WordTree {
   void print(const StringPool& words, bool two_columns, Output& output) const;
 
  private:
-  /// A node's own line, or all the lines below it. They sort apart: "a" < "a.b" < "a;c".
-  struct Item {
-    uint32_t parent;
-    uint32_t rank;
-    uint32_t node;
-    bool descends;
-  };
-
-  std::vector<Item> sorted_items(const StringPool& words) const;
-
   GrowingArray<Node> nodes_{1, {}};
   absl::flat_hash_map<uint64_t, uint32_t> later_children_;
 };
