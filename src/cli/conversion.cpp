@@ -1,6 +1,8 @@
 // The order of the passes. docs/architecture.md says why each stands where it does.
 #include "cli/conversion.h"
 
+#include <malloc.h>
+
 #include <cstdio>
 
 #include "base/escaping.h"
@@ -81,6 +83,8 @@ void Conversion::read(Inputs& inputs, Progress& progress) {
   inputs.read({profile_, binaries_, pool_, diagnostics_, settings_.selection, Side::kCurrent,
                settings_.repairs, settings_.wall, settings_.joins_workers},
               progress.bytes_read(), name_addresses, save);
+  // Debug sections, which make the peak, cannot use the heap that the readers have freed.
+  ::malloc_trim(0);
 }
 
 void Conversion::symbolize() {
