@@ -41,8 +41,8 @@ bool was_read(const FileKey& file) {
   return read_files.contains(file);
 }
 
-/// A signal handler may take no lock, so entries never leave the list. The newest is used again if
-/// its watch has ended, so that reading many files one by one does not lengthen it.
+/// A signal handler may take no lock, so entries never leave the list. One whose watch has ended is
+/// used again, so that reading many files one by one does not lengthen it.
 struct RewriteWatch::Entry {
   static constexpr int kFree = -1;
   static constexpr int kBeingFilled = -2;
@@ -51,6 +51,11 @@ struct RewriteWatch::Entry {
   std::string complaint;
   struct stat at_first{};
   Entry* older = nullptr;
+
+  bool claim() {
+    int expected = kFree;
+    return descriptor == kFree && descriptor.compare_exchange_strong(expected, kBeingFilled);
+  }
 
   bool has_changed() const {
     struct stat now{};
@@ -63,9 +68,8 @@ struct RewriteWatch::Entry {
 std::atomic<RewriteWatch::Entry*> RewriteWatch::newest = nullptr;
 
 RewriteWatch::RewriteWatch(int descriptor, const std::string& path) : entry_(newest) {
-  int expected = Entry::kFree;
-  if (entry_ == nullptr ||
-      !entry_->descriptor.compare_exchange_strong(expected, Entry::kBeingFilled)) {
+  while (entry_ != nullptr && !entry_->claim()) entry_ = entry_->older;
+  if (entry_ == nullptr) {
     entry_ = new Entry;
     while (!newest.compare_exchange_weak(entry_->older, entry_)) {
     }
