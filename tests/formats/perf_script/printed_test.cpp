@@ -155,8 +155,8 @@ TEST_CASE("perf script text: an error far into the input names its line for any 
     }
   };
   check_line("printf '%17000000s\\n' x", before + 1);
-  // This one is found when the sample ends, with its blank line.
-  check_line("head -1 part.txt; printf '\\t10 f%d (inlined)\\n' $(seq 1500); echo", before + 1502);
+  // A header, the 100,000 frames that are allowed, and one more.
+  check_line("head -1 part.txt; printf '\\t10 f (/app)\\n%.0s' $(seq 100500)", before + 100002);
 }
 
 }  // namespace test::script_printed
