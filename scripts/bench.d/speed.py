@@ -10,6 +10,8 @@ from harness import PROGRAM, WORK, callgrind_total, check_total, folded_total, p
 CEPH_DEBUG = WORK / "ceph/root/usr/lib/debug"
 MOST_MEGABYTES = {"cpython": 87, "gold": 145, "ceph": 371}
 LIBRARIES = "usr/lib/x86_64-linux-gnu"
+# A ratio that lies near its target needs enough rounds to outlast a busy spell of the host.
+CLOSE_ROUNDS = 60
 
 
 def conversion(name: str) -> str:
@@ -22,7 +24,7 @@ def bench_perf() -> None:
         commands = [conversion(name), conversion(name) + " -j1", f"cat {data}"]
         if (WORK / "samply/bin/samply").exists():
             commands.append(f"samply/bin/samply import --save-only -o samply.json {data}")
-        ours, alone, cat, *samply = race(commands, 15)
+        ours, alone, cat, *samply = race(commands, CLOSE_ROUNDS if name == "cpython" else 15)
         check_total(data, callgrind_total("out.callgrind"), perf_total(data))
         report(f"{name} ({(WORK / data).stat().st_size / 1e6:.0f} MB)", f"{ours.seconds:.3f} s")
         report("  memory", f"{ours.megabytes:.0f} MB", ours.megabytes <= most_megabytes)
@@ -80,7 +82,7 @@ def text_conversion() -> str:
 
 def bench_text() -> None:
     text = script_text()
-    ours, md5 = race([text_conversion(), f"md5sum {text}"], 15)
+    ours, md5 = race([text_conversion(), f"md5sum {text}"], CLOSE_ROUNDS)
     periods = re.findall(rb"(?m)^\S.* (\d+) cpu-clock\S*: $", text.read_bytes())
     check_total(text.name, folded_total("out.folded"), sum(map(int, periods)))
     ratio = ours.seconds / md5.seconds
