@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <span>
 
 #include "passes/counted_calls.h"
 #include "passes/graph/digraph.h"
@@ -34,20 +35,31 @@ struct Context {
 
 bool is_heavier(const Context& left, const Context& right) { return left.share > right.share; }
 
+/// A direct caller's share is known, so a light context's goes to the heaviest with the same call,
+/// or else with the same caller. Null if there is none.
+Context* heir_of(const Context& light, std::span<Context> heavy, const Profile& profile) {
+  const auto caller_of = [&](const Context& context) -> std::pair<FunctionId, FrameId> {
+    if (!context.site) return {};
+    const Frame& frame = profile.frames[profile.locations[context.site].frame];
+    return {frame.function, frame.inlined_into};
+  };
+  auto heir = std::ranges::find(heavy, light.site, &Context::site);
+  if (heir == heavy.end()) heir = std::ranges::find(heavy, caller_of(light), caller_of);
+  return heir != heavy.end() ? &*heir : nullptr;
+}
+
 /// The contexts that carry enough of `weight`, which is a share of the total.
-std::vector<Context> significant(std::vector<Context> contexts, double weight) {
+std::vector<Context> significant(std::vector<Context> contexts, double weight,
+                                 const Profile& profile) {
   double sum = 0;
   size_t kept = 0;
   for (; kept < std::min(contexts.size(), kMostContexts); ++kept) {
     if (kept > 0 && contexts[kept].share * weight < kLeastShareOfTotal) break;
     sum += contexts[kept].share;
   }
-  // A direct caller's share is known, so it stays with that caller where it can.
-  const std::span heavy = std::span(contexts).first(kept);
   for (const Context& light : std::span(contexts).subspan(kept)) {
-    const auto heir = std::find_if(heavy.begin(), heavy.end(),
-                                   [&](const Context& one) { return one.site == light.site; });
-    if (heir == heavy.end()) continue;
+    Context* heir = heir_of(light, std::span(contexts).first(kept), profile);
+    if (heir == nullptr) continue;
     heir->share += light.share;
     sum += light.share;
   }
@@ -147,7 +159,7 @@ class StackEstimator {
       }
       for (Context& context : contexts) context.share /= reached;
       std::stable_sort(contexts.begin(), contexts.end(), is_heavier);
-      contexts = significant(std::move(contexts), std::min(1.0, inclusive_[function]));
+      contexts = significant(std::move(contexts), std::min(1.0, inclusive_[function]), profile_);
       contexts.shrink_to_fit();
       for (Context& context : contexts) {
         if (context.depth > kDeepestEstimate) {
@@ -171,8 +183,8 @@ class StackEstimator {
       for (size_t column = 0; column < totals.size(); ++column)
         totals[column] += std::max<Cost>(costs[column], 0);
     }
-    const std::vector<Context> contexts =
-        significant(contexts_[profile_.host_function(samples.front().first)], weight_of(totals));
+    const std::vector<Context> contexts = significant(
+        contexts_[profile_.host_function(samples.front().first)], weight_of(totals), profile_);
     for (const EventId event : profile_.events().ids()) {
       if (profile_.events()[event].side != profile_.events()[weighed_].side) continue;
       const Cost total = totals[event.index()];

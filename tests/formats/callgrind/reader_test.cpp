@@ -192,6 +192,25 @@ TEST_CASE("estimated stacks: shared callees are split by their callers' costs") 
   CHECK_CONTAINS(join(to_xml(workspace, "in.cg").comments, "\n"), "estimate");
 }
 
+TEST_CASE("estimated stacks: a call too light for a path of its own stays with its caller") {
+  // Valgrind may list a function in two blocks, each with a part of the calls from one line.
+  for (const int line_of_light_call : {21, 22}) {
+    CAPTURE(line_of_light_call);
+    Workspace workspace;
+    workspace.write("in.cg", fmt::format("events: Ir\nfl=a.c\n"
+                                         "fn=b\ncfn=shared\ncalls=1 30\n{} 8\n"
+                                         "fn=main\n1 1000000\ncfn=a\ncalls=1 10\n2 4000\n"
+                                         "cfn=b\ncalls=1 20\n3 1000\n"
+                                         "fn=a\ncfn=shared\ncalls=500 30\n11 4000\n"
+                                         "fn=b\ncfn=shared\ncalls=124 30\n21 992\n"
+                                         "fn=shared\n30 5000\n",
+                                         line_of_light_call));
+    const Folded folded = to_folded(workspace, "in.cg");
+    CHECK(folded.self("main;a;shared") == 4000);
+    CHECK(folded.self("main;b;shared") == 1000);
+  }
+}
+
 TEST_CASE("estimated stacks: 2^60 paths and a cycle give bounded output and exact self costs") {
   constexpr unsigned kLevels = 60;
   constexpr std::uint64_t kSelf = 1'000'003;
