@@ -3,7 +3,7 @@
 import bisect
 import os
 import re
-import statistics
+import resource
 import subprocess
 import sys
 import tempfile
@@ -109,20 +109,22 @@ def joining() -> None:
 
 def usage(*options: object) -> tuple[float, float]:
     """Seconds of processor time, and megabytes at the peak."""
-    command = [PROGRAM, "-q", "-f", "callgrind", "-o", "-", *map(str, options)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, used = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit(f"{command} failed")
-    return used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    # A child of this process would report at least this process's own peak.
+    with tempfile.NamedTemporaryFile("r") as peak:
+        run("/usr/bin/time", "-f", "%M", "-o", peak.name, PROGRAM, "-q", "-f", "callgrind", "-o", "-", *options)
+        megabytes = int(peak.read()) * 1024 / 1e6
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, megabytes
 
 
 def cost() -> None:
+    """As in scripts/bench, the least of runs made by turns is the least disturbed."""
     for name in ("cpython", "gold", "ceph"):
         options = ["--debug-dir", BENCH / "ceph/root/usr/lib/debug", BENCH / f"{name}.data"]
-        pairs = [(usage("--no-repair", *options), usage(*options)) for _ in range(7)]
+        pairs = [(usage("--no-repair", *options), usage(*options)) for _ in range(21)]
         for index, unit in enumerate(("s", "MB")):
-            before, after = (statistics.median(pair[side][index] for pair in pairs) for side in (0, 1))
+            before, after = (min(pair[side][index] for pair in pairs) for side in (0, 1))
             print(f"{name}: {before:.3g} {unit} as recorded, {after:.3g} {unit} repaired "
                   f"({after / before - 1:+.1%})")
 
