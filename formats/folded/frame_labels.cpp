@@ -39,7 +39,7 @@ StringId FrameLabels::of_thread(const Labels& labels) {
 }
 
 std::span<const StringId> FrameLabels::of_location(LocationId id, bool in_java) {
-  std::vector<StringId>& labels = by_location_.at(in_java ? 1 : 0).grown_to(id);
+  Words& labels = by_location_.at(in_java ? 1 : 0).grown_to(id);
   if (!labels.empty()) return labels;
   const Location& location = profile_.locations[id];
   for (FrameId at = location.frame; at; at = profile_.frames[at].inlined_into) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include <span>
 #include <string>
 #include <vector>
@@ -36,12 +38,14 @@ class FrameLabels {
   const StringPool& words() const { return words_; }
 
  private:
+  using Words = absl::InlinedVector<StringId, 4>;
+
   std::string label_of(const Location& location, FrameId id, bool in_java) const;
 
   const Profile& profile_;
   const FoldedOptions& options_;
   StringPool words_;
-  std::array<IdVector<LocationId, std::vector<StringId>>, 2> by_location_;
+  std::array<IdVector<LocationId, Words>, 2> by_location_;
   absl::flat_hash_map<std::tuple<FunctionId, ModuleId, bool, bool>, StringId> by_function_;
 };
 

@@ -22,8 +22,8 @@ LineId PrintedStacks::intern_frame(std::string_view text) { return intern(text, 
 LineId PrintedStacks::intern_source(std::string_view text) { return intern(text, true); }
 
 LineId PrintedStacks::intern(std::string_view text, bool is_source) {
-  const LineId id = texts_.intern({text, is_source},
-                                  [&] { return Text{storage_.emplace_back(text), is_source}; });
+  const LineId id =
+      texts_.intern({text, is_source}, [&] { return Text{storage_.keep(text), is_source}; });
   if (id.index() < lines_.size()) return id;
   Line line{.inlined = is_source && source(id).inlined};
   if (!is_source) {

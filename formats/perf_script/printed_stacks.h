@@ -1,11 +1,11 @@
 #pragma once
 
 #include <bit>
-#include <deque>
 #include <span>
-#include <string>
+#include <string_view>
 #include <vector>
 
+#include "base/text_arena.h"
 #include "formats/format.h"
 #include "formats/perf_script/frame_line.h"
 #include "replay/locator.h"
@@ -108,7 +108,7 @@ class PrintedStacks {
   Profile& profile_;
   Tasks& tasks_;
   Locator& locator_;
-  std::deque<std::string> storage_;
+  TextArena storage_;
   Interner<LineId, Text> texts_;
   IdVector<LineId, Line> lines_;
   IdVector<GroupId, Group> groups_;

@@ -63,7 +63,7 @@ Token Tokenizer::token_of(std::string_view line) {
 TextId Tokenizer::remember(std::string_view text) {
   return texts_.intern(text, [&] {
     known_.push({});
-    return std::string_view(storage_.emplace_back(text));
+    return storage_.keep(text);
   });
 }
 

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <deque>
-#include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/interner.h"
+#include "base/text_arena.h"
 #include "formats/perf_script/line_kind.h"
 
 namespace inlinegrind {
@@ -50,7 +49,7 @@ class Tokenizer {
   Token token_of(std::string_view line);
   TextId remember(std::string_view text);
 
-  std::deque<std::string> storage_;
+  TextArena storage_;
   Interner<TextId, std::string_view> texts_;
   IdVector<TextId, Known> known_;
 };
