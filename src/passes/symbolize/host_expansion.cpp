@@ -51,7 +51,8 @@ SourceFrames common_frames(std::span<const Resolution* const> candidates, bool& 
 HostExpansion::HostExpansion(const Profile& profile, Binary& binary,
                              std::span<const LocationId> locations)
     : profile_(profile) {
-  SymbolMatcher matcher(binary.symbols());
+  const SymbolTable& symbols = binary.symbols();
+  SymbolMatcher matcher(symbols);
   absl::flat_hash_map<FunctionId, std::string> names;
   // What holds for one location mostly holds for the next.
   std::span<const Symbol> aliases;
@@ -74,8 +75,7 @@ HostExpansion::HostExpansion(const Profile& profile, Binary& binary,
     };
 
     if (location.address.known()) {
-      const Symbol* previous =
-          std::exchange(aliases, binary.symbols().at(location.address, aliases)).data();
+      const Symbol* previous = std::exchange(aliases, symbols.at(location.address, aliases)).data();
       if (is_next_function || aliases.empty() || aliases.data() != previous) {
         misnamed = checkable && (aliases.empty() ? !binary.file().is_code(location.address)
                                                  : !matcher.matches(aliases, name()));
