@@ -119,12 +119,12 @@ def usage(*options: object) -> tuple[float, float]:
 
 
 def cost() -> None:
-    """As in scripts/bench, the least of runs made by turns is the least disturbed."""
+    """As in scripts/bench, runs go by turns, and each side gets its shortest time and greatest memory."""
     for name in ("cpython", "gold", "ceph"):
         options = ["--debug-dir", BENCH / "ceph/root/usr/lib/debug", BENCH / f"{name}.data"]
         pairs = [(usage("--no-repair", *options), usage(*options)) for _ in range(21)]
-        for index, unit in enumerate(("s", "MB")):
-            before, after = (min(pair[side][index] for pair in pairs) for side in (0, 1))
+        for index, (unit, pick) in enumerate((("s", min), ("MB", max))):
+            before, after = (pick(pair[side][index] for pair in pairs) for side in (0, 1))
             print(f"{name}: {before:.3g} {unit} as recorded, {after:.3g} {unit} repaired "
                   f"({after / before - 1:+.1%})")
 
