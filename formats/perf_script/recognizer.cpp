@@ -13,9 +13,17 @@ namespace {
 
 enum class Evidence : uint8_t { kNone, kAgainst, kFits, kProof };
 
-/// Folded stacks end each line with a count, and their names may look like anything.
+/// perf sets an address two blanks off the field before it, and pads it.
+bool ends_in_address_column(std::string_view line) {
+  const std::string_view before = trim_right(line.substr(0, line.rfind(' ')));
+  return line.size() - before.size() == kAddressColumns + 2;
+}
+
+/// Folded stacks end each line with a count, and their names may look like anything. An address
+/// such as 401136 looks like a count too, and only its column tells.
 bool may_be_folded(std::string_view line) {
-  return !is_blank(line.front()) && parse_seconds(line.substr(line.rfind(' ') + 1));
+  return !is_blank(line.front()) && parse_seconds(line.substr(line.rfind(' ') + 1)) &&
+         (contains(line, ";") || !ends_in_address_column(line));
 }
 
 Evidence of_header(std::string_view line, const HeaderLine& header) {

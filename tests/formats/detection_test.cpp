@@ -70,6 +70,8 @@ TEST_CASE("detection: folded stacks may look like the start of another format") 
   CHECK(parse_folded(fold(input("empty-stack.folded")).out).total() == 118);
   CHECK(fold(input("events-namespace.folded")).out == "events::run;work 3\nmain;f 2\n");
   CHECK(fold(" 5\nmain 2\n").out == "[unknown] 5\nmain 2\n");
+  CHECK(fold("main             401136\nwork                 12\n").out == "main 401136\nwork 12\n");
+  CHECK(fold("main;f            401136\n").out == "main;f 401136\n");
   for (const std::string text : {"events: poll;wait 4\n", "events: 4\n", "add (a.py:1);face 4\n",
                                  "@[main;f 4\n", "unix`start;unix`idle 4\n", "12.5% done;f 4\n"}) {
     CHECK(fold(text).out == text);
@@ -86,15 +88,32 @@ TEST_CASE("detection: perf's samples count after whatever the program printed") 
 }
 
 TEST_CASE("detection: perf's text is known under the sparsest choices of fields") {
-  Workspace workspace;
-  compile(workspace, "g++ -O2 -g -fno-omit-frame-pointer", "chain.cpp", "chain");
-  record(workspace, "-g ./chain");
-  const std::uint64_t samples = perf_totals(workspace, "perf.data").at("cpu-clock:u").samples;
-  for (const std::string fields : {"ip", "ip -G", "ip,sym", "ip,sym -G", "comm,ip", "tid,ip -G",
-                                   "comm,event", "time,ip", "period,ip,sym", "comm,tid,time"}) {
-    INFO(fields);
-    workspace.must("perf script --no-inline -F " + fields + " >perf.txt");
-    CHECK(to_folded(workspace, "--no-binaries --weight samples perf.txt").total() == samples);
+  need_tools({"perf"});
+  // A short id is indented and a long one is not. An address without letters looks like a count.
+  const std::vector<std::pair<std::uint32_t, std::uint64_t>> threads_and_addresses = {
+      {412, 0x7f144e04d326}, {31286, 0x561234567136}, {4000100, 0x401136}};
+  for (const auto& [thread, address] : threads_and_addresses) {
+    Workspace workspace;
+    PerfDataBuilder builder;
+    builder.comm("demo", thread);
+    constexpr std::uint64_t kSamples = 3;
+    for (std::uint64_t made = 0; made < kSamples; ++made) {
+      builder.sample({.ip = address,
+                      .chain = {PERF_CONTEXT_USER, address, address + 0x10},
+                      .period = 250000,
+                      .pid = thread});
+    }
+    workspace.write("perf.data", builder.file());
+    for (const std::string fields :
+         {"ip", "ip -G", "ip,sym", "ip,sym -G", "comm,ip", "comm,ip -G", "tid,ip -G", "event,ip -G",
+          "pid,tid,period,ip -G", "comm,event", "time,ip", "time,ip -G", "period,ip,sym",
+          "comm,tid,time"}) {
+      workspace.must("perf script -F " + fields + " >perf.txt");
+      INFO(workspace.read("perf.txt"));
+      const Folded folded = to_folded(workspace, "--no-binaries --weight samples --addrs perf.txt");
+      CHECK(folded.total() == kSamples);
+      if (contains(fields, "ip")) CHECK_CONTAINS(folded.text(), fmt::format("<{:x}>", address));
+    }
   }
 }
 
