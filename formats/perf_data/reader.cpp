@@ -77,9 +77,15 @@ class PerfDataReader {
     return behind;
   }
 
+  /// The files of a directory are written side by side, so one's rounds say nothing of another.
+  bool ends_round(const Record& record) const {
+    return record.type == kRecordFinishedRound && parts_.size() == 1;
+  }
+
   void take_perf_record(const Record& record) {
-    // The files of a directory are written side by side, so one's rounds say nothing of another.
-    if (record.type == kRecordFinishedRound && parts_.size() == 1) order_.end_round();
+    if (ends_round(record)) order_.end_round();
+    // A pipe cannot be searched for a marker, but a perf that sends features in it sends those too.
+    if (record.type == kRecordFeature) order_.expect_rounds();
     if (record.type == kRecordAuxTrace) has_aux_data_ = true;
     try {
       recording_.absorb(record);
@@ -119,18 +125,19 @@ class PerfDataReader {
     session_.foresee(record);
     if (record.time == 0) return session_.apply(record);
     order_.push(std::move(record));
-    if (!order_.is_full()) return;
-    if (!read_ahead_) read_changes_ahead();
-    order_.release_older_half();
+    if (order_.is_full() && !read_ahead_) read_changes_ahead();
+    if (order_.is_full()) order_.release_older_half();
   }
 
   /// Without round markers, a mapping may be stored any distance after the samples that need it.
+  /// This also finds the markers of a file whose first round is long.
   void read_changes_ahead() {
     read_ahead_ = true;
     for (const Part& part : parts_) {
       if (part.end == 0) continue;
       Part again(part.input, part.begin, part.end, recording_.swapped);
       for (Record record; again.stream.next(record);) {
+        if (ends_round(record)) order_.expect_rounds();
         if (++again.records_read <= part.records_read || !record.changes_tasks()) continue;
         stamp(record);
         if (!can_be_read_ahead(part, record)) continue;

@@ -42,7 +42,7 @@ void TimeOrder::push(Record record) {
 
 void TimeOrder::end_round() {
   if (holds_everything_) return;
-  has_rounds_ = true;
+  expect_rounds();
   release_until(std::exchange(previous_round_, newest_));
 }
 

@@ -17,6 +17,8 @@ class TimeOrder {
   void push(Record record);
   /// A change that was read ahead. It is applied at its time, and keeps no block of records alive.
   void push_early(Record record) { early_.push_back(std::move(record)); }
+  /// Round markers will come. A round holds all of perf's buffers, so it is given more room.
+  void expect_rounds() { has_rounds_ = true; }
   void end_round();
 
   /// For records in no order at all, which are no more than perf's buffers held.

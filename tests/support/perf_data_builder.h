@@ -121,6 +121,7 @@ class PerfDataBuilder {
   std::string take_records();
 
   void set_feature(unsigned bit, const std::string& content) { features_[bit] = content; }
+  void drop_features() { features_.clear(); }
 
   // Adds to the build-id table, which only file() writes.
   void list_build_id(const std::string& path, const std::string& build_id, bool kernel = false);

@@ -44,6 +44,21 @@ TEST_CASE("perf.data: a mapping that is stored a round after its samples still a
   }
 }
 
+TEST_CASE("perf.data: a first round of large buffers is sorted whole") {
+  PerfDataBuilder builder = with_mapping_far_behind();
+  // The second CPU's buffer goes on with a sample and a new name, older than all of the first's.
+  builder.sample(kInDemo);
+  builder.comm("next");
+  builder.finish_round();
+  for (const auto& [bytes, command] : {std::pair{builder.file(), "inlinegrind -f folded in"},
+                                       {builder.pipe(), "cat in | inlinegrind -f folded -"}}) {
+    CAPTURE(std::string(command));
+    const Result result = collapse(bytes, command);
+    CHECK(result.out == "demo;[absent] 1\nnext;[absent] 200\n");
+    CHECK_LACKS(result.err, "time order");
+  }
+}
+
 TEST_CASE("perf.data: a file without rounds is read ahead for mappings, however late") {
   const Result result = collapse(with_mapping_far_behind().file());
   CHECK(result.out == "demo;[absent] 200\n");
@@ -51,8 +66,9 @@ TEST_CASE("perf.data: a file without rounds is read ahead for mappings, however 
 }
 
 TEST_CASE("perf.data: records too late for a pipe are counted, and no sample is lost") {
-  const Result result =
-      collapse(with_mapping_far_behind().pipe(), "cat in | inlinegrind -f folded -");
+  PerfDataBuilder builder = with_mapping_far_behind();
+  builder.drop_features();  // A perf too old to write round markers sends none.
+  const Result result = collapse(builder.pipe(), "cat in | inlinegrind -f folded -");
   CHECK(result.status == 0);
   const Folded folded = parse_folded(result.out);
   CHECK(folded.total() == 200);
