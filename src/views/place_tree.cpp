@@ -81,7 +81,6 @@ class TreeGrower {
   std::vector<FrameId> chain_;
 };
 
-/// Filters leave stacks behind that no sample has.
 /// The sum of each sample's shares of all events, so that a rare event keeps its stacks too.
 IdVector<SampleId, double> shares_of_samples(const Profile& profile) {
   IdVector<SampleId, double> shares(profile.samples().size());
@@ -102,6 +101,7 @@ IdVector<SampleId, double> shares_of_samples(const Profile& profile) {
 PlaceTree place_tree(const Profile& profile) {
   PlaceTree tree;
   TreeGrower grower(profile, tree);
+  // Filters leave stacks behind that no sample has.
   ReachedStacks sampled(profile.stacks);
   for (const Sample& sample : profile.samples()) sampled.add(sample.stack);
   IdVector<StackId, PlaceNodeId> nodes(profile.stacks.size());
