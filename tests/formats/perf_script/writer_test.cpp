@@ -81,22 +81,29 @@ TEST_CASE("perf-script writer: cost without times is refused, or said to be left
   CHECK_CONTAINS(workspace.inlinegrind("-f perf-script in.txt").err, "50.0% of the cost");
 }
 
-// Runs tests/viewers/NAME.mjs, which prints the stack of each sample that the viewer imported.
+// Runs tests/viewers/NAME.mjs, which prints the stacks that the viewer imported.
 std::string imported_by(const std::string& viewer) {
   need_tools({"node"});
-  need_file(source_dir() / "tests/node_modules/speedscope");
+  need_file(source_dir() / "tests/node_modules");
   Workspace workspace;
   workspace.write("in.txt", kAwkward);
   workspace.convert("in.txt -o out.perf-script");
-  return workspace.must(fmt::format("node {} out.perf-script | LC_ALL=C sort",
+  return workspace.must(fmt::format("node {} out.perf-script",
                                     quote(source_dir() / "tests/viewers" / (viewer + ".mjs"))));
 }
 
-const std::string kImported =
-    "Disk IO;start;[unknown]\nq;main\nq;main\nq;main;::(anonymous namespace)::step(int)\n";
+const std::string kInStep = "q;main;::(anonymous namespace)::step(int)";
 
 TEST_CASE("perf-script writer: the Firefox Profiler imports every sample and frame") {
-  CHECK(imported_by("firefox_profiler") == kImported);
+  Strings samples = lines(imported_by("firefox_profiler"));
+  std::ranges::sort(samples);
+  CHECK(samples == Strings{"Disk IO;start;[unknown]", "q;main", "q;main", kInStep});
+}
+
+TEST_CASE("perf-script writer: speedscope imports every frame, in the order of time") {
+  need_tools({"chromium"});
+  CHECK(lines(imported_by("speedscope")) ==
+        Strings{"Disk IO;start;??? (/opt/lib.so)", "q;main", kInStep, "q;main"});
 }
 
 }  // namespace test::script_writer

@@ -1,0 +1,30 @@
+// Loads a profile into speedscope's page, and prints each thread's stacks from its export, in the
+// order of their times. It keeps no samples: equal stacks that follow each other are one.
+import { readFileSync } from 'node:fs';
+import { startChromium } from '../browser/support/chromium.mjs';
+
+const PAGE = new URL('../node_modules/speedscope/dist/release/index.html', import.meta.url);
+
+async function exportOf(path) {
+  const browser = await startChromium();
+  try {
+    const tab = await browser.newPage();
+    await tab.goto(PAGE.href);
+    await tab.setInputFiles('input[type=file]', path);
+    await tab.waitForFunction((name) => document.title.includes(name), path);
+    const [download] = await Promise.all([tab.waitForEvent('download'), tab.click('text=Export')]);
+    return JSON.parse(readFileSync(await download.path(), 'utf8'));
+  } finally {
+    await browser.close();
+  }
+}
+
+const { shared, profiles } = await exportOf(process.argv[2]);
+for (const { name, events } of profiles) {
+  const stack = [name.replace(/ +pid: .*/, '')];
+  events.forEach(({ type, frame, at }, index) => {
+    if (type === 'O') stack.push(shared.frames[frame].name);
+    else stack.pop();
+    if (events[index + 1]?.at > at) console.log(stack.join(';'));
+  });
+}
