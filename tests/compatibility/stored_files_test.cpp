@@ -18,7 +18,7 @@ const std::string kStacks =
 const Strings kCallgrindFiles = {"stored.callgrind", "threads.callgrind", "cycles.callgrind"};
 
 std::string stored(const std::string& name) {
-  return " --no-binaries " + quote(source_dir() / "tests/inputs/release-1.0.0" / name);
+  return " --no-binaries " + quoted_input("release-1.0.0/" + name);
 }
 
 TEST_CASE("release 1.0.0: its XML, pprof and folded files give the same stacks") {

@@ -3,9 +3,7 @@
 
 namespace test::detection {
 
-std::string input(const std::string& name) {
-  return read_file(source_dir() / "tests/inputs" / name);
-}
+std::string input(const std::string& name) { return read_file(test_input(name)); }
 
 Result fold(const std::string& text) {
   Workspace workspace;

@@ -2,8 +2,6 @@
 
 namespace test::passes_call_counts {
 
-std::string input(const std::string& name) { return quote(source_dir() / "tests/inputs" / name); }
-
 // main calls a 3 times and b 5 times. Those call f 30 and 10 times, and f calls g 800 times.
 const std::string kGraph =
     "events: Ir\nfl=a.c\n"
@@ -22,8 +20,9 @@ std::uint64_t count_of(const Callgrind& graph, const std::string& caller,
 
 TEST_CASE("call counts: a call graph keeps them through filters") {
   Workspace workspace;
-  CHECK(count_of(to_callgrind(workspace, input("call-counts.callgrind") + " --ignore nothing"),
-                 "main", "f") == 300);
+  CHECK(
+      count_of(to_callgrind(workspace, quoted_input("call-counts.callgrind") + " --ignore nothing"),
+               "main", "f") == 300);
 
   workspace.write("in.cg", kGraph);
   const Callgrind without_b = to_callgrind(workspace, "in.cg --ignore ^b$");
@@ -51,7 +50,7 @@ TEST_CASE("call counts: those of a comparison are the current profile's") {
 
 TEST_CASE("call counts: entries into a hidden function go on both sides, and no other cost does") {
   Workspace workspace;
-  CHECK(to_folded(workspace, input("entries-event.callgrind") + " --hide ^f$").text() ==
+  CHECK(to_folded(workspace, quoted_input("entries-event.callgrind") + " --hide ^f$").text() ==
         "main 10\n");
 
   workspace.write("counted.cg",

@@ -5,15 +5,13 @@
 
 namespace test::passes_events {
 
-std::string input(const std::string& name) { return quote(source_dir() / "tests/inputs" / name); }
-
 std::string sample(int period, const std::string& event, const std::string& function = "work") {
   return fmt::format("demo 1 1.0: {} {}:\n\t10 {} (/opt/demo)\n\n", period, event, function);
 }
 
 TEST_CASE("hybrid CPUs: in text the sum comes first, and each kind of core can be chosen") {
   Workspace workspace;
-  const std::string file = input("hybrid-cpu.txt");
+  const std::string file = quoted_input("hybrid-cpu.txt");
   CHECK(to_folded(workspace, file).text() == "mill;main;grind 99000\nmill;main;load_config 1000\n");
   CHECK(to_folded(workspace, file + " --weight samples").total() == 4);
   CHECK(to_folded(workspace, file + " --event-filter cycles").total() == 100000);
@@ -63,8 +61,10 @@ TEST_CASE("hybrid CPUs: a sum counts once in merges and comparisons, and one kin
 
 TEST_CASE("merge: the order of the inputs does not choose the event") {
   Workspace workspace;
-  CHECK(to_folded(workspace, input("merge-x.txt") + " " + input("merge-y.txt")).total() == 107);
-  CHECK(to_folded(workspace, input("merge-y.txt") + " " + input("merge-x.txt")).total() == 107);
+  CHECK(to_folded(workspace, quoted_input("merge-x.txt") + " " + quoted_input("merge-y.txt"))
+            .total() == 107);
+  CHECK(to_folded(workspace, quoted_input("merge-y.txt") + " " + quoted_input("merge-x.txt"))
+            .total() == 107);
 
   workspace.write("a", sample(1, "misses") + sample(10, "cycles"));
   workspace.write("b", sample(2, "misses") + sample(20, "cycles"));
@@ -79,8 +79,9 @@ TEST_CASE("merge: the order of the inputs does not choose the event") {
 
 TEST_CASE("merge: units of one kind are converted, and others refused") {
   Workspace workspace;
-  for (const std::string& order : {input("unit-ms.pb.gz") + " " + input("unit-ns.pb.gz"),
-                                   input("unit-ns.pb.gz") + " " + input("unit-ms.pb.gz")}) {
+  for (const std::string& order :
+       {quoted_input("unit-ms.pb.gz") + " " + quoted_input("unit-ns.pb.gz"),
+        quoted_input("unit-ns.pb.gz") + " " + quoted_input("unit-ms.pb.gz")}) {
     CHECK(to_folded(workspace, order).text() == "main;quick 100000000\nmain;slow 900000000\n");
   }
   workspace.write("kb", placed_stacks({{"f", 3}}, {.event = "space", .unit = "kilobytes"}));

@@ -1,5 +1,5 @@
 #include "support/prelude.h"
-#include "support/report_rows.h"
+#include "support/terminal.h"
 
 namespace test::name_styles {
 

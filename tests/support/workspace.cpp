@@ -52,6 +52,8 @@ fs::path program_under_test() {
 
 fs::path test_program(std::string_view name) { return source_dir() / "tests/programs" / name; }
 
+fs::path test_input(std::string_view name) { return source_dir() / "tests/inputs" / name; }
+
 std::string quote(const std::string& word) { return "'" + replace_all(word, "'", "'\\''") + "'"; }
 
 Workspace::Workspace() {

@@ -18,9 +18,11 @@ std::filesystem::path source_dir();      // the repository's root
 std::filesystem::path test_build_dir();  // holds what tests/tools builds
 std::filesystem::path program_under_test();
 std::filesystem::path test_program(std::string_view name);  // a file in tests/programs
+std::filesystem::path test_input(std::string_view name);    // a file in tests/inputs
 
 // One shell word.
 std::string quote(const std::string& word);
+inline std::string quoted_input(std::string_view name) { return quote(test_input(name)); }
 
 // A scratch directory in which commands run. They see it as HOME, find the program under test
 // as `inlinegrind`, read an empty standard input, and have no DEBUGINFOD_URLS.

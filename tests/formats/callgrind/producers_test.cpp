@@ -8,16 +8,14 @@
 // Callgrind files of other producers than Valgrind, ourselves included.
 namespace test::callgrind_producers {
 
-std::string input(const std::string& name) { return quote(source_dir() / "tests/inputs" / name); }
-
 TEST_CASE("callgrind reader: a name that is never defined costs a warning and no self cost") {
   Workspace workspace;
   for (const std::string name : {"name-used-before-defined", "undefined-callee"}) {
-    const Result result = workspace.inlinegrind("-o - " + input(name + ".callgrind"));
+    const Result result = workspace.inlinegrind("-o - " + quoted_input(name + ".callgrind"));
     CHECK_CONTAINS(result.err, "never defines");
     CHECK(parse_callgrind(result.out).total() == 100);
   }
-  CHECK(to_callgrind(workspace, input("name-used-before-defined.callgrind"))
+  CHECK(to_callgrind(workspace, quoted_input("name-used-before-defined.callgrind"))
             .calls("main", "helper")
             .at(0)
             .costs[0] == 90);
@@ -44,9 +42,10 @@ TEST_CASE("callgrind reader: a name may be defined after its first use") {
 
 TEST_CASE("callgrind reader: the runs that Xdebug appends add up without a warning") {
   Workspace workspace;
-  workspace.must(
-      fmt::format("cat {0} {0} | sed 's/$/\\r/' >twice", input("xdebug-appended.callgrind")));
-  const Callgrind once = to_callgrind(workspace, "--strict " + input("xdebug-appended.callgrind"));
+  workspace.must(fmt::format("cat {0} {0} | sed 's/$/\\r/' >twice",
+                             quoted_input("xdebug-appended.callgrind")));
+  const Callgrind once =
+      to_callgrind(workspace, "--strict " + quoted_input("xdebug-appended.callgrind"));
   CHECK(once.function("first").self[0] == 50);
   CHECK(once.function("second").self[0] == 50);
   CHECK(to_callgrind(workspace, "--strict twice").total() == 240);
@@ -75,7 +74,7 @@ TEST_CASE("callgrind reader: a call of pprof's finds its callee in another objec
 
 TEST_CASE("callgrind reader: our own stand-ins and root are on no estimated stack") {
   Workspace workspace;
-  workspace.convert("-o given.cg " + input("recursion.folded"));
+  workspace.convert("-o given.cg " + quoted_input("recursion.folded"));
   const Folded given = to_folded(workspace, "given.cg");
   CHECK(given.inclusive("demo") == 105);
   CHECK(given.self("g") == 90);

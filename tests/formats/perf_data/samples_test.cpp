@@ -4,8 +4,6 @@
 // Kinds of samples that need hardware, privileges or a kernel that a test cannot count on.
 namespace test::perf_data_samples {
 
-constexpr std::uint64_t kDeferredMarker = -std::uint64_t{640};
-constexpr std::uint32_t kDeferredChainRecord = 22;
 constexpr std::uint64_t kInKernel = 0xffffffff81000010;
 
 // A recording of ./chain under a kernel with the one function `schedule`.

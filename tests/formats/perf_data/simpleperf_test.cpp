@@ -1,23 +1,20 @@
+#include "support/pprof.h"
 #include "support/prelude.h"
 
 namespace test::perf_data_simpleperf {
 
 TEST_CASE("simpleperf: its own sections name the functions and the event") {
   Workspace workspace;
-  const Result result =
-      workspace.inlinegrind("-f folded " + quote(source_dir() / "tests/inputs/simpleperf.data"));
+  const Result result = workspace.inlinegrind("-f folded " + quoted_input("simpleperf.data"));
   CHECK(result.out == "mill;main 1000\nmill;main;grind 9000\n");
   CHECK_LACKS(result.err, "warning");
 }
 
-std::string varint(std::uint64_t value) {
-  std::string bytes;
-  for (; value >= 0x80; value >>= 7U) bytes += static_cast<char>(value | 0x80U);
-  return bytes + static_cast<char>(value);
+std::string field(unsigned tag, std::uint64_t number) {
+  return Message().number(tag, number).str();
 }
-std::string field(unsigned tag, std::uint64_t number) { return varint(8 * tag) + varint(number); }
 std::string field(unsigned tag, const std::string& bytes) {
-  return varint(8 * tag + 2) + varint(bytes.size()) + bytes;
+  return Message().bytes(tag, bytes).str();
 }
 
 enum : std::uint64_t { kKernel, kKernelModule, kElf, kDex };

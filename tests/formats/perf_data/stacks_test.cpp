@@ -3,8 +3,6 @@
 // Where a recorded stack begins and ends.
 namespace test::perf_data_stacks {
 
-constexpr std::uint64_t kDeferredMarker = -std::uint64_t{640};
-constexpr std::uint32_t kDeferredChainRecord = 22;
 constexpr std::uint64_t kKernel = 0xffffffff81000000;
 constexpr std::uint64_t kInFault = kKernel + 0x18;
 constexpr std::uint64_t kInCopy = kKernel + 0x28;

@@ -3,18 +3,17 @@
 // What text leaves out, defers, or says that it lost.
 namespace test::script_losses {
 
-std::string input(const std::string& name) { return quote(source_dir() / "tests/inputs" / name); }
-
 const std::string kSample = "demo 412 10.500000: 7 cycles:\n\t4005d0 work (/opt/demo)\n\n";
 
 TEST_CASE("perf script text: without periods a clock's samples are no nanoseconds") {
   Workspace workspace;
   workspace.write("task.txt", "demo 412 task-clock:u:  4005d0 work (/opt/demo)\n");
-  for (const std::string& file : {input("no-periods.txt"), std::string("task.txt")}) {
+  for (const std::string& file : {quoted_input("no-periods.txt"), std::string("task.txt")}) {
     CHECK(to_xml(workspace, file).sample_types.at(0).unit == "count");
     CHECK_LACKS(workspace.inlinegrind("-f folded " + file).err, "nanosecond");
   }
-  CHECK_CONTAINS(workspace.inlinegrind("-f folded " + input("no-periods.txt")).err, "4 samples");
+  CHECK_CONTAINS(workspace.inlinegrind("-f folded " + quoted_input("no-periods.txt")).err,
+                 "4 samples");
   workspace.write("timed.txt", replace_all(kSample, "cycles", "cpu-clock"));
   CHECK(to_xml(workspace, "timed.txt").sample_types.at(0).unit == "nanoseconds");
 }
@@ -26,7 +25,7 @@ TEST_CASE("perf script text: errors of the trace decoder are a loss") {
                                 "code 5: Failed to get instruction\n" +
                                 kSample);
   for (const auto& text : {std::pair<std::string, std::string>{"in.txt", "Failed to get"},
-                           {input("lost-trace.txt"), "in 2 places"}}) {
+                           {quoted_input("lost-trace.txt"), "in 2 places"}}) {
     const Result result = workspace.inlinegrind("-f folded " + text.first);
     CHECK(result.status == 0);
     CHECK_CONTAINS(result.err, "warning");
@@ -49,9 +48,9 @@ TEST_CASE("perf script text: lost records are said in proportion") {
 
 TEST_CASE("perf script text: a deferred stack completes the samples of its thread and cookie") {
   Workspace workspace;
-  CHECK(workspace.convert("--strict -f folded " + input("deferred-chain.txt")) ==
+  CHECK(workspace.convert("--strict -f folded " + quoted_input("deferred-chain.txt")) ==
         "mill;main;grind;do_thing 1000\n");
-  CHECK(to_xml(workspace, input("deferred-chain.txt")).types() ==
+  CHECK(to_xml(workspace, quoted_input("deferred-chain.txt")).types() ==
         Strings{"cycles:P", "cycles:P_samples"});
 
   const auto in_kernel = [](const std::string& header, const std::string& symbol, int cookie) {
@@ -77,10 +76,10 @@ TEST_CASE("perf script text: a deferred stack completes the samples of its threa
 
 TEST_CASE("perf script text: a cut-off stack has one name in XML, and advice only if it matters") {
   Workspace workspace;
-  const std::string cut = read_file(source_dir() / "tests/inputs/cut-off.txt");
+  const std::string cut = read_file(test_input("cut-off.txt"));
   workspace.write("half.txt", cut + kSample);
   workspace.write("little.txt", cut + replace_all(kSample, " 7 ", " 7000 "));
-  for (const std::string& file : {input("cut-off.txt"), std::string("little.txt")}) {
+  for (const std::string& file : {quoted_input("cut-off.txt"), std::string("little.txt")}) {
     const XmlProfile profile = to_xml(workspace, file);
     const auto& root = profile.locations.at(profile.samples.at(0).location_ids.back());
     CHECK(profile.functions.at(root.lines.at(0).function_id).name == "[truncated]");

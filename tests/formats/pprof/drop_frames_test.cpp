@@ -7,7 +7,7 @@ namespace test::pprof_drop_frames {
 
 TEST_CASE("pprof reader: drop_frames charges an allocator to its callers") {
   Workspace workspace;
-  const std::string file = quote(source_dir() / "tests/inputs/drop-frames.pb.gz");
+  const std::string file = quoted_input("drop-frames.pb.gz");
   const Result result = workspace.inlinegrind("--strict -f folded " + file);
   CHECK(result.out == "main;index 300\nmain;load 700\n");
   CHECK_CONTAINS(result.err, "drop_frames");

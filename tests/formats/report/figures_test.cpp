@@ -2,10 +2,9 @@
 #include "support/pprof.h"
 #include "support/prelude.h"
 #include "support/report_rows.h"
+#include "support/terminal.h"
 
 namespace test::report_figures {
-
-std::string input(const std::string& name) { return quote(source_dir() / "tests/inputs" / name); }
 
 // The first `count` words of each row.
 Strings starts(const Strings& rows, std::size_t count) {
@@ -24,7 +23,7 @@ Strings callers(Workspace& workspace, const std::string& arguments) {
 
 TEST_CASE("report: a pprof file that holds its base has shares of that") {
   Workspace workspace;
-  CHECK(starts(callers(workspace, input("diff-base.pb.gz")), 2) ==
+  CHECK(starts(callers(workspace, quoted_input("diff-base.pb.gz")), 2) ==
         Strings{"+11.00% emit", "+11.00% <-", "-10.00% parse", "-10.00% <-"});
 
   workspace.write("old.pb", pprof_of(parse_folded("f 150\ng 50\n")));
@@ -35,7 +34,7 @@ TEST_CASE("report: a pprof file that holds its base has shares of that") {
 
 TEST_CASE("report: costs of both signs have shares of their sum without signs") {
   Workspace workspace;
-  CHECK(starts(callers(workspace, input("delta-heap.pb.gz")), 2) ==
+  CHECK(starts(callers(workspace, quoted_input("delta-heap.pb.gz")), 2) ==
         Strings{"55.56% grow", "55.56% <-", "-44.44% shrink", "-44.44% <-"});
   workspace.write("zero.xml", placed_stacks({{"a", 2}, {"b", -1}, {"c", -1}}));
   CHECK(starts(callers(workspace, "zero.xml"), 2) == Strings{"50.00% a", "-25.00% b", "-25.00% c"});
@@ -43,11 +42,11 @@ TEST_CASE("report: costs of both signs have shares of their sum without signs") 
 
 TEST_CASE("report: functions that would look the same are told apart") {
   Workspace workspace;
-  const Strings java = callers(workspace, input("java-overloads.txt"));
+  const Strings java = callers(workspace, quoted_input("java-overloads.txt"));
   CHECK_CONTAINS(java.at(0), "Mill.grind(long)");
   CHECK_CONTAINS(java.at(2), "Mill.grind(long, int)");
   CHECK_LACKS(java.at(1), "String");
-  const Strings julia = callers(workspace, input("julia-methods.pb.gz"));
+  const Strings julia = callers(workspace, quoted_input("julia-methods.pb.gz"));
   CHECK_CONTAINS(julia.at(0), "scale(::Float64)");
   CHECK_CONTAINS(julia.at(2), "scale(::Int64)");
 

@@ -1,7 +1,7 @@
 #include <regex>
 
 #include "support/prelude.h"
-#include "support/report_rows.h"
+#include "support/terminal.h"
 
 namespace test::report_groups {
 

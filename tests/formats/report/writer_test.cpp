@@ -2,8 +2,8 @@
 
 #include "support/chain_program.h"
 #include "support/prelude.h"
-#include "support/report_rows.h"
 #include "support/script_text.h"
+#include "support/terminal.h"
 
 namespace test::report_writer {
 
