@@ -47,7 +47,10 @@ class StackJoiner final : public SampleSink {
       if (outermost.location && threads_.size() < kMostThreads) threads_.insert(sample.labels);
       TimedSample kept = sample;
       kept.stack_pointers = {};
-      queued_bytes_ += queue_.emplace_back(Waiting{HeldSample(kept), outermost}).bytes();
+      Waiting& waiting = queue_.emplace_back();
+      waiting.sample.assign(kept);
+      waiting.outermost = outermost;
+      queued_bytes_ += waiting.bytes();
       while (queued_bytes_ > threads_.size() * kQueueBytesPerThread) release_oldest();
       while (moment_ % kSparseStride == 0 && !queue_.empty() && is_oldest_settled())
         release_oldest();

@@ -39,7 +39,7 @@ class AttPrinter {
       if (is_shown(operand)) operands_.push_back(operand);
     }
     // A multi-byte nop has a register in its encoding, which means nothing.
-    if (is(ZYDIS_MNEMONIC_NOP) && !operands_.empty()) operands_.resize(1);
+    if (is(ZYDIS_MNEMONIC_NOP) && operands_.size() > 1) operands_.resize(1);
     if (is_string() && operands_.size() > 2) operands_.resize(2);
   }
 

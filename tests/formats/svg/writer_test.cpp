@@ -39,7 +39,7 @@ std::multimap<std::string, Box> boxes_of(Workspace& workspace, const std::string
   return boxes;
 }
 
-const Box& only(const std::multimap<std::string, Box>& boxes, const std::string& name) {
+Box only(const std::multimap<std::string, Box>& boxes, const std::string& name) {
   REQUIRE_MESSAGE(boxes.count(name) == 1, name);
   return boxes.find(name)->second;
 }
@@ -48,10 +48,10 @@ TEST_CASE("svg: boxes are as wide as their costs and lie under their callers") {
   Workspace workspace;
   workspace.write("in", "main;a 1000\nmain;b;c 5000\nmain;b 1000\nmain 2999\nmain;speck 1\n");
   const auto boxes = boxes_of(workspace, "in");
-  const Box& all = only(boxes, "all");
+  const Box all = only(boxes, "all");
   const auto check = [&](const std::string& name, int row, double start, double share) {
     INFO(name);
-    const Box& box = only(boxes, name);
+    const Box box = only(boxes, name);
     CHECK(std::abs(box.x - all.x - start * all.width) < 1.5);
     CHECK(std::abs(box.width - share * all.width) < 1.5);
     CHECK(box.y - all.y == row * (only(boxes, "main").y - all.y));
@@ -83,7 +83,7 @@ TEST_CASE("svg: marks show in a box's shape and in its tooltip") {
                                                     {"[blocked]", "waiting"}};
   for (const auto& [name, mark] : marks) {
     INFO(name);
-    const Box& box = only(boxes, name);
+    const Box box = only(boxes, name);
     CHECK(box.tooltip.back() == mark);
     CHECK(box.is_rounded == (mark == "inlined"));
     CHECK(box.is_dashed == (mark == "restored"));
