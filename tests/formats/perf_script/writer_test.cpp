@@ -81,10 +81,10 @@ TEST_CASE("perf-script writer: cost without times is refused, or said to be left
   CHECK_CONTAINS(workspace.inlinegrind("-f perf-script in.txt").err, "50.0% of the cost");
 }
 
-// Runs tests/viewers/NAME.mjs, which prints the stacks that the viewer imported.
-std::string imported_by(const std::string& viewer) {
+// Runs tests/viewers/VIEWER.mjs, which prints the stacks that the npm `package` imported.
+std::string imported_by(const std::string& viewer, const std::string& package) {
   need_tools({"node"});
-  need_file(source_dir() / "tests/node_modules");
+  need_file(source_dir() / "tests/node_modules" / package);
   Workspace workspace;
   workspace.write("in.txt", kAwkward);
   workspace.convert("in.txt -o out.perf-script");
@@ -95,14 +95,14 @@ std::string imported_by(const std::string& viewer) {
 const std::string kInStep = "q;main;::(anonymous namespace)::step(int)";
 
 TEST_CASE("perf-script writer: the Firefox Profiler imports every sample and frame") {
-  Strings samples = lines(imported_by("firefox_profiler"));
+  Strings samples = lines(imported_by("firefox_profiler", "@firefox-devtools/profiler-cli"));
   std::ranges::sort(samples);
   CHECK(samples == Strings{"Disk IO;start;[unknown]", "q;main", "q;main", kInStep});
 }
 
 TEST_CASE("perf-script writer: speedscope imports every frame, in the order of time") {
   need_tools({"chromium"});
-  CHECK(lines(imported_by("speedscope")) ==
+  CHECK(lines(imported_by("speedscope", "speedscope")) ==
         Strings{"Disk IO;start;??? (/opt/lib.so)", "q;main", kInStep, "q;main"});
 }
 
