@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "support/perf_data_builder.h"
+#include "support/bytes.h"
 #include "unit/random.h"
 
 namespace inlinegrind {
