@@ -14,17 +14,12 @@ struct Recorder : Workspace {
   Folded stacks_of(const std::string& script) {
     return to_folded(*this, "--record -- sh -c " + quote(script));
   }
-  // Puts a script in front of perf, which finds the real one in $real.
-  std::string with_perf(const std::string& body) {
-    write("tools/perf", "#!/bin/bash\nreal=" + must("command -v perf") + body + "\n");
-    return "chmod +x tools/perf; PATH=$PWD/tools:$PATH ";
-  }
 };
 
 TEST_CASE(
     "streaming: files may be far smaller than the recording, and the stacks are the stream's") {
   Recorder workspace;
-  const std::string perf = workspace.with_perf(R"(
+  const std::string perf = with_perf(workspace, R"(
     set -o pipefail; ulimit -S -f unlimited
     if [[ $* == *--dry-run ]]; then exec $real "$@"; fi
     $real "$@" | tee copy.data)");
@@ -56,10 +51,11 @@ TEST_CASE("streaming: a program that is removed or overwritten afterwards keeps 
   Recorder workspace;
   workspace.write("other.c", "int main(void) { for (volatile int n = 0; n < 30000000; ++n); }");
   workspace.must("gcc -O2 -g other.c -o other");
-  // The loop waits until the reader has come to the program.
+  // The loop waits until the reader has its own copy of the program.
   const std::string runs =
       "cp chain app; reader=$(cut -d' ' -f4 /proc/$PPID/stat); ./app; "
-      "until ls -l /proc/$reader/fd | grep -q memfd; do ./app; done; ";
+      "until find /proc/$reader/fd -lname '/memfd:*' -exec cmp -s app {} ';' -print | grep -q .; "
+      "do ./app; done; ";
   CHECK(workspace.stacks_of(runs + "rm app").with("app").share(kChain) > 0.5);
   const Folded both = workspace.stacks_of(runs + "cp other app; ./app").with("app");
   CHECK(both.inclusive(kChain) > 0);
@@ -94,7 +90,7 @@ TEST_CASE("streaming: generated code is named from all that its compiler wrote i
 
 TEST_CASE("streaming: a perf that cannot put build ids into mappings writes a file") {
   Recorder workspace;
-  const std::string perf = workspace.with_perf(R"(
+  const std::string perf = with_perf(workspace, R"(
     if [[ $* == *--buildid-mmap* ]]; then echo unknown option >&2; exit 129; fi
     exec $real "$@")");
   const Result result = workspace.run(perf + "inlinegrind --record -f folded -- ./chain");
@@ -110,7 +106,7 @@ TEST_CASE("streaming: a terminal shows the time, the samples and the lost ones, 
   for (int count = 0; count < 1200; ++count) builder.sample({.ip = 0x1100});
   builder.kernel_record(PERF_RECORD_LOST, 0, builder.bytes().u64(1).u64(34));
   workspace.write("made.data", builder.pipe());
-  const std::string perf = workspace.with_perf(R"(
+  const std::string perf = with_perf(workspace, R"(
     [[ $* == *--dry-run ]] || { cat made.data; sleep 1.5; })");
   const auto shown = [&](const std::string& options) {
     return workspace.must(perf + "script -qec 'inlinegrind --record -o out.folded " + options +

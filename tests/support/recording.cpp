@@ -19,6 +19,13 @@ void record(Workspace& workspace, const std::string& arguments) {
   workspace.must(kPerfRecord + " " + arguments);
 }
 
+std::string with_perf(Workspace& workspace, const std::string& script) {
+  workspace.write("tools/perf",
+                  "#!/bin/bash\nreal=" + workspace.must("command -v perf") + script + "\n");
+  workspace.must("chmod +x tools/perf");
+  return "PATH=$PWD/tools:$PATH ";
+}
+
 std::map<std::string, Totals> perf_totals(Workspace& workspace, const std::string& recording) {
   std::map<std::string, Totals> totals;
   for (const std::string& line :

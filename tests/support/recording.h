@@ -21,6 +21,10 @@ inline const std::string kPerfRecord = "perf record -q -N --no-bpf-event -e cpu-
 // "--call-graph dwarf ./demo".
 void record(Workspace& workspace, const std::string& arguments);
 
+// Puts a script in front of perf, which finds the real one in $real. The result goes before a
+// command.
+std::string with_perf(Workspace& workspace, const std::string& script);
+
 struct Totals {
   std::uint64_t samples = 0;
   std::uint64_t period = 0;
