@@ -6,8 +6,8 @@ namespace test::cli_record {
 // Puts a script called `name` in ./tools, and gives the prefix of a command that finds only those
 // scripts and the program under test.
 std::string with_only_tool(Workspace& workspace, const std::string& name, const std::string& body) {
-  workspace.write("tools/" + name, "#!/bin/sh\n" + body + "\n");
-  workspace.must("chmod +x tools/* && ln -sf $(command -v inlinegrind) tools/");
+  workspace.with_tool(name, body);
+  workspace.must("ln -sf $(command -v inlinegrind) tools/");
   return "DISPLAY=:none PATH=$PWD/tools ";
 }
 

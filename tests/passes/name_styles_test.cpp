@@ -34,12 +34,9 @@ TEST_CASE("names: each style spells a function its own way, and files have the f
 TEST_CASE("names: only the outputs that a person looks at are readable unasked") {
   Workspace workspace;
   write_input(workspace);
-  workspace.write("tools/kcachegrind", "#!/bin/sh\n");
-  workspace.must("chmod +x tools/*");
   const std::string alone = workspace.convert("in -f xml");
-  workspace.must(
-      "DISPLAY=:none PATH=$PWD/tools:$PATH inlinegrind in --open -o opened -o a.svg -o a.xml -o "
-      "other");
+  workspace.must(workspace.with_tool("kcachegrind", "") +
+                 "DISPLAY=:none inlinegrind in --open -o opened -o a.svg -o a.xml -o other");
   CHECK_CONTAINS(workspace.read("opened"), "std::vector<std::string>::clear");
   CHECK_CONTAINS(workspace.read("a.svg"), "std::vector&lt;std::string&gt;::clear");
   CHECK_CONTAINS(workspace.read("other"), kPush);

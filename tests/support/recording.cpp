@@ -20,10 +20,7 @@ void record(Workspace& workspace, const std::string& arguments) {
 }
 
 std::string with_perf(Workspace& workspace, const std::string& script) {
-  workspace.write("tools/perf",
-                  "#!/bin/bash\nreal=" + workspace.must("command -v perf") + script + "\n");
-  workspace.must("chmod +x tools/perf");
-  return "PATH=$PWD/tools:$PATH ";
+  return workspace.with_tool("perf", "real=" + workspace.must("command -v perf") + script);
 }
 
 std::map<std::string, Totals> perf_totals(Workspace& workspace, const std::string& recording) {

@@ -103,4 +103,10 @@ std::string Workspace::must(const std::string& command) {
   return std::move(result.out);
 }
 
+std::string Workspace::with_tool(const std::string& name, const std::string& script) {
+  write("tools/" + name, "#!/bin/bash\n" + script + "\n");
+  fs::permissions(dir_ / "tools" / name, fs::perms::owner_all);
+  return "PATH=$PWD/tools:$PATH ";
+}
+
 }  // namespace test

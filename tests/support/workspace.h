@@ -50,6 +50,10 @@ class Workspace {
   // Returns standard output. Throws, which fails the test, unless the status is 0.
   std::string must(const std::string& command);
 
+  // Makes a bash script the program ./tools/NAME. A command that starts with the result finds it
+  // before any other of that name.
+  std::string with_tool(const std::string& name, const std::string& script);
+
   // run() and must() for the program under test.
   Result inlinegrind(const std::string& arguments) { return run("inlinegrind " + arguments); }
   std::string convert(const std::string& arguments) { return must("inlinegrind " + arguments); }

@@ -11,9 +11,8 @@ std::string data_of(Workspace& workspace, const std::string& arguments) {
 TEST_CASE("html: the ending chooses a page, and --open gives it to the browser") {
   Workspace workspace;
   workspace.write("in", "main;work 7\n");
-  workspace.write("tools/xdg-open", "#!/bin/sh\ncp \"$1\" opened\n");
-  workspace.must(
-      "chmod +x tools/*; DISPLAY=:none PATH=$PWD/tools:$PATH inlinegrind --open -o a.html in");
+  workspace.must(workspace.with_tool("xdg-open", "cp \"$1\" opened") +
+                 "DISPLAY=:none inlinegrind --open -o a.html in");
   CHECK(workspace.read("opened").starts_with("<!doctype html>"));
   CHECK(workspace.read(trim(workspace.convert("-f html in"))) == workspace.read("a.html"));
   CHECK(workspace.convert("-f callgrind -o b.html in && cat b.html").starts_with("# callgrind"));
