@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(inlinegrind VERSION 1.0.0 LANGUAGES CXX
+project(inlinegrind VERSION 2.0.0 LANGUAGES CXX
         DESCRIPTION "Converts profiles, with every inlined function a real call")
 
 option(INLINEGRIND_TESTS "Build the tests" OFF)

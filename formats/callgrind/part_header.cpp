@@ -4,8 +4,27 @@
 
 #include "base/input_limits.h"
 #include "base/text.h"
+#include "passes/event_names.h"
 
 namespace inlinegrind {
+namespace {
+
+/// The format allows only letters, digits and underscores in an event's name, and has no units. So
+/// our writer puts both into the description, as in "cpu_clock_u : cpu-clock:u (nanoseconds)".
+void restore_spelling(Event& event) {
+  std::string_view description = event.description;
+  const size_t open = description.rfind(" (");
+  if (open == std::string_view::npos || !consume_suffix(description, ")")) return;
+  std::string name(description.substr(0, open));
+  std::string unit(description.substr(open + 2));
+  if (unit == "samples" && as_identifier(name) != event.name) {
+    name = EventList::count_name_for(name);
+    unit = "count";
+  }
+  if (as_identifier(name) == event.name) event = {.name = name, .unit = unit, .side = event.side};
+}
+
+}  // namespace
 
 void PartHeader::read(std::string_view key, std::string_view value) {
   Metadata& metadata = profile_.metadata;
@@ -27,7 +46,8 @@ void PartHeader::read(std::string_view key, std::string_view value) {
   } else if (key == "cmd" && metadata.command.empty()) {
     metadata.command = value;
   } else if (key == "creator") {
-    promises_totals_ = value.starts_with("callgrind-") || value.starts_with("inlinegrind");
+    is_ours_ = value.starts_with("inlinegrind");
+    promises_totals_ = is_ours_ || value.starts_with("callgrind-");
   } else if (key == "totals") {
     has_totals_ = true;
     stated_totals_ = value;
@@ -49,8 +69,9 @@ void PartHeader::read_events(std::string_view names) {
   check_totals();
   events_.clear();
   for (std::string_view name; !(name = take_word(names)).empty();) {
-    events_.push_back(
-        profile_.add_event({std::string(name), "", descriptions_[std::string(name)], true, side_}));
+    Event event{std::string(name), "", descriptions_[std::string(name)], true, side_};
+    if (is_ours_) restore_spelling(event);
+    events_.push_back(profile_.add_event(event));
     if (events_.size() > kMaxEvents) throw Error("more than {} events", kMaxEvents);
   }
   totals_.assign(events_.size(), 0);

@@ -63,6 +63,7 @@ class PartHeader {
   bool has_other_keys_ = false;
   std::vector<Cost> totals_;
   std::string stated_totals_;
+  bool is_ours_ = false;
   bool promises_totals_ = false;
   bool has_totals_ = false;
 };

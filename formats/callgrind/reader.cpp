@@ -199,6 +199,8 @@ class CallgrindReader {
     if (selected_) {
       profile_.add_costs(profile_.add_sample({profile_.stacks.intern({{}, location}), labels_id_}),
                          row_);
+    } else {
+      for (const EventId event : events) profile_.filter_out(event, row_[event.index()]);
     }
   }
 

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "formats/callgrind/callgrind.h"
 #include "formats/callgrind/graph_printer.h"
+#include "passes/event_names.h"
 #include "passes/graph/arc_graph.h"
 #include "passes/graph/stack_graph.h"
 #include "passes/tables/module_notes.h"
@@ -33,9 +34,7 @@ std::vector<Column> columns_of(const Profile& profile) {
     const Event& event = profile.events()[id];
     Column column{event.name, event.description};
     if (!event.exact) {
-      std::replace_if(
-          column.name.begin(), column.name.end(), [](char c) { return !is_word_char(c); }, '_');
-      if (column.name.empty() || is_digit(column.name[0])) column.name.insert(0, "_");
+      column.name = as_identifier(event.name);
       const EventId counted = profile.events().counted_by(id);
       if (column.description.empty()) {
         column.description = counted ? fmt::format("{} (samples)", profile.events()[counted].name)

@@ -59,6 +59,8 @@ std::string_view name_of(LossKind kind) {
   return "uncounted";
 }
 
+std::string percent_of(double share) { return fmt::format("{:.4g}", 100 * share); }
+
 class JsonWriter {
  public:
   explicit JsonWriter(const WriteContext& context)
@@ -69,10 +71,14 @@ class JsonWriter {
     root.add("version", kVersion).known_text("command", profile_.metadata.command);
     describe_event(root, "event", measure_.after);
     if (const Noise* noise = context_.noise) {
-      const Cost before = profile_.total(measure_.before);
-      root.add("within_noise",
-               noise->explains_total(before, profile_.total(measure_.after) - before))
-          .add("base_runs", noise->base_runs())
+      const TotalChange& total = noise->total();
+      root.text("summary", noise->summary())
+          .add("change_percent", percent_of(total.change))
+          .add("uncertainty_percent", percent_of(total.uncertainty))
+          .add("within_noise", total.is_within_noise())
+          .add("runs", noise->runs().current.size())
+          .add("base_runs", noise->runs().baseline.size())
+          .add("merged_inputs", noise->runs().merged_inputs)
           .add("normalized", noise->is_normalized());
     }
     std::vector<std::string> warnings = context_.diagnostics.warnings();
@@ -119,7 +125,7 @@ class JsonWriter {
                          .text("kind", name_of(loss.kind))
                          .add("part", loss.part)
                          .add("whole", loss.whole)
-                         .add("percent", fmt::format("{:.4g}", 100 * share))
+                         .add("percent", percent_of(share))
                          .line());
     }
     std::ranges::sort(rows);

@@ -134,7 +134,7 @@ void Session::apply_sample(size_t event, const SampleFields& sample, uint16_t cp
     SampleOrigin origin{.cpu = sample.cpu, .time = sample.time};
     if (attributes.has(kFieldTid))
       origin = {profile_.strings[thread.name], sample.pid, sample.tid, sample.cpu, sample.time};
-    if (!context_.selection.accepts(origin)) return;
+    if (!context_.selection.accepts(origin)) return filter_out(taken_.charges, profile_);
   }
   if (taken_.charges.empty()) return;
   taken_.event = event;
@@ -212,7 +212,8 @@ void Session::report_unrecorded() const {
   constexpr uint64_t kMostLost = uint64_t{1} << 60;
   // Newer perf reports the same loss in both kinds of record.
   const uint64_t count = std::min(std::max(lost_records_, lost_samples_), kMostLost);
-  report_lost_samples(recording_.name, to_cost(count), to_cost(samples_), diagnostics);
+  report_lost_samples(recording_.name, to_cost(count), to_cost(samples_), profile_.metadata,
+                      diagnostics);
   if (throttles_ > 0) {
     diagnostics.note("{}: the kernel throttled sampling {}", recording_.name,
                      count_of(throttles_, "time"));

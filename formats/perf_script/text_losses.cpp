@@ -21,7 +21,8 @@ void TextLosses::add_side_band(std::string_view record) {
     add_checked(lost_samples_, parse_number<uint32_t>(record).value_or(0));
 }
 
-void TextLosses::report(const std::string& input, Cost samples, Diagnostics& diagnostics) const {
+void TextLosses::report(const std::string& input, Cost samples, Metadata& metadata,
+                        Diagnostics& diagnostics) const {
   // Nothing tells how long a gap in a trace is, so it has no share and cannot count as small.
   if (trace_errors_ > 0) {
     diagnostics.warn(
@@ -30,7 +31,7 @@ void TextLosses::report(const std::string& input, Cost samples, Diagnostics& dia
         input, count_of(trace_errors_, "place"), fmt::join(causes_, ", "),
         diagnostics.perf_option("-m", ",64M"));
   }
-  report_lost_samples(input, lost_samples_, samples, diagnostics);
+  report_lost_samples(input, lost_samples_, samples, metadata, diagnostics);
 }
 
 }  // namespace inlinegrind

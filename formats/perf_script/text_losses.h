@@ -7,6 +7,7 @@
 
 #include "base/diagnostics.h"
 #include "model/cost_table.h"
+#include "model/metadata.h"
 
 namespace inlinegrind {
 
@@ -19,7 +20,8 @@ class TextLosses {
   void add_side_band(std::string_view record);
 
   /// `samples` is how many the text holds.
-  void report(const std::string& input, Cost samples, Diagnostics& diagnostics) const;
+  void report(const std::string& input, Cost samples, Metadata& metadata,
+              Diagnostics& diagnostics) const;
 
  private:
   uint64_t trace_errors_ = 0;

@@ -51,8 +51,13 @@ bool TextSession::begin(const HeaderLine& header) {
     heading_.event_name = event;
     heading_.event.reset();
   }
-  return context_.selection.empty() || context_.wall ||
-         context_.selection.accepts({header.comm, header.pid, header.tid, header.cpu, header.time});
+  if (context_.selection.empty() || context_.wall ||
+      context_.selection.accepts({header.comm, header.pid, header.tid, header.cpu, header.time})) {
+    return true;
+  }
+  const Charge charge{event_of(heading_), heading_.period.value_or(1)};
+  filter_out({&charge, 1}, profile_);
+  return false;
 }
 
 /// Without periods each sample weighs 1, whatever the event's own unit is.
@@ -136,7 +141,7 @@ void TextSession::finish(const std::string& input) {
   }
   stream_->finish();
   Diagnostics& diagnostics = context_.diagnostics;
-  losses_.report(input, samples_, diagnostics);
+  losses_.report(input, samples_, profile_.metadata, diagnostics);
   if (guessed_process_ > 0) {
     diagnostics.note(
         "{}: {} had no process id, and went to the process that had last mapped code at their "

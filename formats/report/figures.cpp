@@ -14,14 +14,12 @@ Figures::Figures(const Profile& profile, const Measure& measure, const Screen& s
 bool Figures::shows_amount(Column column) const {
   constexpr size_t kLeastWidthForOne = 60;
   constexpr size_t kLeastWidthForAll = 110;
-  return width_ >= (column == Column::kMain ? kLeastWidthForOne : kLeastWidthForAll);
+  return width_ == 0 || width_ >= (column == Column::kMain ? kLeastWidthForOne : kLeastWidthForAll);
 }
 
 std::string Figures::cell(Cost cost, Column column, bool is_noise) const {
   const double share =
       whole_ == 0 ? 0 : 100 * static_cast<double>(cost) / static_cast<double>(whole_);
-  if (width_ == 0)
-    return are_changes_ ? fmt::format("{:+7.2f}% ", share) : fmt::format("{:7.2f}% ", share);
   std::string text =
       are_changes_ ? fmt::format("{:+6.1f}%{}", share, is_noise && cost != 0 ? kNoiseMark : ' ')
                    : fmt::format("{:5.1f}% ", share);
@@ -39,7 +37,7 @@ std::string Figures::title(std::string_view text, Column column) const {
 }
 
 std::string Figures::amount(Cost cost) const {
-  if (width_ != 0 && is_measured(unit_)) return brief_quantity(cost, unit_);
+  if (is_measured(unit_)) return brief_quantity(cost, unit_);
   return with_commas(cost) + (unit_.empty() || unit_ == "count" ? "" : " " + unit_);
 }
 

@@ -8,19 +8,18 @@
 
 namespace inlinegrind {
 
-/// Spells the costs at the start of a report's rows. Scripts read a report that goes to a file or a
-/// pipe, so there a cost is a bare percentage. On a terminal it also has its amount and unit.
+/// Spells the costs at the start of a report's rows: a percentage, and the amount with its unit.
 class Figures {
  public:
   Figures(const Profile& profile, const Measure& measure, const Screen& screen);
 
-  /// A column of costs. A terminal shows the amounts of a minor one only if it is wide.
+  /// A column of costs. A narrow terminal leaves out the amounts of a minor one.
   enum class Column : uint8_t { kMain, kMinor };
 
-  /// Each ends in a blank. On a terminal, noise is marked with kNoiseMark.
+  /// Each ends in a blank. Noise is marked with kNoiseMark.
   std::string cell(Cost cost, Column column = Column::kMain, bool is_noise = false) const;
   std::string title(std::string_view text, Column column = Column::kMain) const;
-  /// For running text: "1,250,000 nanoseconds", or on a terminal "1.25 ms".
+  /// For running text: "1.25 ms", or for a count "1,250,000".
   std::string amount(Cost cost) const;
   Screen::Tone tone(Cost cost, bool is_noise = false) const;
 

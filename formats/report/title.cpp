@@ -9,23 +9,26 @@ namespace {
 void write_change(const WriteContext& context, const Figures& figures, Screen& screen) {
   const Profile& profile = context.profile;
   const Measure measure = context.measure();
-  const Cost before = profile.total(measure.before);
-  const Cost after = profile.total(measure.after);
-  const std::string start =
-      fmt::format("{}: {} before", profile.events()[measure.after].name, figures.amount(before));
-  if (screen.width() == 0)
-    return screen.heading(fmt::format("{}, {} after", start, with_commas(after)));
+  screen.heading(context.noise->summary());
+  screen.heading(fmt::format("{} before, {} after; shares are of the first; {} is within noise",
+                             figures.amount(profile.total(measure.before)),
+                             figures.amount(profile.total(measure.after)), Figures::kNoiseMark));
+}
 
-  const Noise& noise = *context.noise;
-  screen.heading(fmt::format(
-      "{}, {} after: {}{}{}", start, figures.amount(after), after >= before ? "+" : "-",
-      percent(std::abs(after - before), figures.whole()),
-      after != before && noise.explains_total(before, after - before) ? ", within noise" : ""));
-  std::string base =
-      noise.base_runs() > 1 ? fmt::format("mean of {} runs", noise.base_runs()) : "base's total";
-  if (noise.is_normalized()) base += ", normalized";
-  screen.heading(
-      fmt::format("Changes are shares of the {}; {} is within noise", base, Figures::kNoiseMark));
+/// Such as "12.5% of the recording". Empty if the filters took nothing from this event.
+std::string share_left(const Profile& profile, EventId event, std::string_view whole) {
+  if (!event || profile.filtered_out(event) == 0) return {};
+  Cost all = profile.total(event);
+  add_checked(all, profile.filtered_out(event));
+  return fmt::format("{} of the {}", percent(profile.total(event), all), whole);
+}
+
+void write_share_left(const Profile& profile, const Measure& measure, Screen& screen) {
+  const std::string after = share_left(profile, measure.after, "recording");
+  const std::string before = share_left(profile, measure.before, "base");
+  if (after.empty() && before.empty()) return;
+  screen.heading(fmt::format("The filters leave {}{}{}; shares are of what is left", after,
+                             after.empty() || before.empty() ? "" : " and ", before));
 }
 
 }  // namespace
@@ -50,6 +53,7 @@ void write_title(const WriteContext& context, const Figures& figures, Screen& sc
                                      : "the sum of the costs without their signs"));
     }
   }
+  write_share_left(profile, measure, screen);
   if (profile.metadata.has(Remark::kStacksEstimated))
     screen.heading(text_of(Remark::kStacksEstimated));
 }

@@ -14,6 +14,7 @@ namespace inlinegrind {
 namespace {
 
 constexpr size_t kMostFunctions = 25;
+constexpr size_t kMostCallerRows = 80;
 
 using Column = Figures::Column;
 
@@ -40,18 +41,25 @@ class Report {
     const auto least =
         static_cast<Cost>(options_.limit_percent * static_cast<double>(figures_.whole()) / 100);
     GroupTables groups(context_, figures_, labels_, least, screen_);
-    // Scripts expect the tables first, so off a terminal the summary comes last.
-    const bool leads_with_summary = screen_.width() != 0;
     write_title(context_, figures_, screen_);
-    if (leads_with_summary && options_.groupings.empty()) groups.write_summary();
+    if (options_.groupings.empty()) groups.write_summary();
     for (const Grouping grouping : options_.groupings) groups.write(grouping);
     write_wait_table(context_, figures_, labels_, least, screen_);
     write_functions();
-    if (!leads_with_summary && options_.groupings.empty()) groups.write_summary();
   }
 
  private:
   void write_functions() {
+    const auto has_row = [&](const FunctionCosts& costs) {
+      return is_shown(costs.self) || is_shown(costs.inclusive);
+    };
+    if (measure_.before && !options_.top_down && std::ranges::none_of(totals_, has_row)) {
+      screen_.blank_line();
+      return screen_.heading(
+          options_.limit_percent > 0
+              ? fmt::format("No function changed by {}% or more", options_.limit_percent)
+              : "No function changed");
+    }
     const std::vector<FunctionId> by_self = write_table(&FunctionCosts::self, "self");
     write_table(&FunctionCosts::inclusive, "inclusive");
     if (options_.top_down) return write_top_down();
@@ -59,7 +67,12 @@ class Report {
     const auto ending_in = samples_by_leaf(profile_, samples_);
     screen_.blank_line();
     screen_.heading("Callers of the top functions, by self cost");
-    for (const FunctionId function : by_self) write_callers(function, ending_in[function]);
+    std::vector<FrameTree> trees;
+    trees.reserve(by_self.size());
+    for (const FunctionId function : by_self)
+      trees.push_back(pruned(caller_tree(profile_, measure_, ending_in[function])));
+    if (is_brief()) shorten_caller_trees(trees, kMostCallerRows);
+    for (FrameTree& tree : trees) write_callers(tree, ending_in[tree[1].function]);
   }
 
   /// The cost that a row is there for.
@@ -67,6 +80,9 @@ class Report {
     Cost cost;
     bool is_noise = false;
   };
+
+  /// A user who lowers --limit asks for every row above it.
+  bool is_brief() const { return options_.limit_percent >= 1; }
 
   bool is_shown(Cost cost) const {
     return cost != 0 && 100 * std::abs(static_cast<double>(cost)) >=
@@ -94,13 +110,14 @@ class Report {
            const FrameNode& node, std::string_view relation = "") {
     std::string remark = node.inlined ? " (inlined)" : "";
     if (node.restored) remark += " (restored)";
-    if (subject.is_noise && screen_.width() == 0) remark += " (within noise)";
+    if (node.skips_recursion) remark += " (recursive)";
     if (node.file != kEmptyString) {
       remark += fmt::format("  {}{}", relation, place_of(node.file, node.line));
     } else if (const Function& function = profile_.functions[node.function];
                function.module != kUnknownModule && !function.is_unresolved()) {
       remark += fmt::format("  {}", base_name(profile_.modules()[function.module].path));
     }
+    if (node.has_hidden_children) remark += " <- ...";
     screen_.row(cells + ' ', figures_.tone(subject.cost, subject.is_noise), indent,
                 labels_[node.function], remark);
   }
@@ -113,7 +130,7 @@ class Report {
     std::ranges::sort(top, {}, [&](FunctionId id) {
       return std::tuple(-std::abs(totals_[id].*order), profile_.name_of(id), id);
     });
-    if (options_.limit_percent >= 1) top.resize(std::min(top.size(), kMostFunctions));
+    if (is_brief()) top.resize(std::min(top.size(), kMostFunctions));
 
     const bool by_self = order == &FunctionCosts::self;
     screen_.blank_line();
@@ -145,11 +162,11 @@ class Report {
     });
   }
 
-  void write_callers(FunctionId function, std::span<const SampleId> samples) {
+  void write_callers(FrameTree& tree, std::span<const SampleId> samples) {
     /// A line stands beside its function's cost only if it has nearly all of it.
     constexpr double kNearlyAll = 0.95;
-    FrameTree tree = pruned(caller_tree(profile_, measure_, samples));
     FrameNode& leaf = tree[1];
+    const FunctionId function = leaf.function;
     const std::vector<LeafLine> lines = leaf_lines(profile_, measure_.after, samples);
     const bool has_one_line =
         !lines.empty() &&
@@ -165,7 +182,7 @@ class Report {
     };
     screen_.blank_line();
     write_node(leaf, "");
-    if (!has_one_line && screen_.width() != 0 && !measure_.before) write_lines(lines);
+    if (!has_one_line && !measure_.before) write_lines(lines);
     visit_below(tree, 1, [&](const FrameNode& node, const std::string& indent) {
       write_node(node, indent + " <- ");
     });

@@ -41,33 +41,57 @@ std::vector<MergedNodes> callees_of(const MergedNodes& caller, const PlaceTree& 
   return callees;
 }
 
-}  // namespace
+/// A box of this share is about half a pixel wide.
+constexpr double kLeastShare = 0.0005;
+/// These keep the file under a megabyte, and the picture within a few screens.
+constexpr size_t kMostBoxes = 3000;
+constexpr uint32_t kMostRows = 150;
 
-std::vector<FlameBox> lay_out_flames(const Profile& profile, const Measure& measure,
-                                     double least_share) {
-  const PlaceTree tree = place_tree(profile);
+FlameLayout lay_out(const Profile& profile, const Measure& measure, const PlaceTree& tree) {
   const auto sums = subtree_sums(tree, [&](SampleId sample) {
     const Cost after = profile.cost(sample, measure.after);
     const Cost before = measure.before ? profile.cost(sample, measure.before) : 0;
     return BoxCosts{after, before,
                     std::abs(static_cast<double>(after)) + std::abs(static_cast<double>(before))};
   });
-  const double least_weight = least_share * sums[PlaceTree::kRoot].weight;
+  const double least_weight = kLeastShare * sums[PlaceTree::kRoot].weight;
 
-  std::vector<FlameBox> boxes;
-  std::vector<MergedNodes> pending = {{{.costs = sums[PlaceTree::kRoot]}, {PlaceTree::kRoot}}};
-  while (!pending.empty()) {
-    const MergedNodes caller = std::move(pending.back());
-    pending.pop_back();
-    boxes.push_back(caller.box);
+  // The widest box that is not yet drawn comes next, and of equal ones the nearest to the root.
+  const auto rank = [](const MergedNodes& group) {
+    return std::tuple(group.box.costs.weight, ~group.box.depth, -group.box.start);
+  };
+  FlameLayout layout;
+  std::vector<MergedNodes> heap = {{{.costs = sums[PlaceTree::kRoot]}, {PlaceTree::kRoot}}};
+  while (!heap.empty() && layout.boxes.size() < kMostBoxes) {
+    std::ranges::pop_heap(heap, {}, rank);
+    const MergedNodes caller = std::move(heap.back());
+    heap.pop_back();
+    if (caller.box.depth == kMostRows) {
+      layout.is_cut = true;
+      continue;
+    }
+    layout.boxes.push_back(caller.box);
     double start = caller.box.start;
     for (MergedNodes& callee : callees_of(caller, tree, sums)) {
       if (callee.box.costs.weight <= least_weight) break;
       callee.box.start = std::exchange(start, start + callee.box.costs.weight);
-      pending.push_back(std::move(callee));
+      heap.push_back(std::move(callee));
+      std::ranges::push_heap(heap, {}, rank);
     }
   }
-  return boxes;
+  return layout;
+}
+
+}  // namespace
+
+FlameLayout lay_out_flames(const Profile& profile, const Measure& measure) {
+  PlaceTree tree = place_tree(profile);
+  FlameLayout layout = lay_out(profile, measure, tree);
+  if (layout.is_cut && fold_recursion(tree)) {
+    layout = lay_out(profile, measure, tree);
+    layout.folds_recursion = true;
+  }
+  return layout;
 }
 
 }  // namespace inlinegrind

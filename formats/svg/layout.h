@@ -36,9 +36,16 @@ struct FlameBox {
   bool is_mostly(double part) const { return 2 * part > costs.weight; }
 };
 
-/// The root, and the boxes that have at least `least_share` of its weight. The widest of a box's
-/// callees is leftmost.
-std::vector<FlameBox> lay_out_flames(const Profile& profile, const Measure& measure,
-                                     double least_share);
+struct FlameLayout {
+  /// The root first. The widest of a box's callees is leftmost.
+  std::vector<FlameBox> boxes;
+  /// The stacks were too deep to draw, so each function is drawn once on each.
+  bool folds_recursion = false;
+  /// They were still too deep, and the rows below some depth are left out.
+  bool is_cut = false;
+};
+
+/// The widest boxes that a picture has room for.
+FlameLayout lay_out_flames(const Profile& profile, const Measure& measure);
 
 }  // namespace inlinegrind

@@ -6,6 +6,7 @@
 #include "formats/svg/layout.h"
 #include "formats/svg/svg.h"
 #include "model/units.h"
+#include "views/noise.h"
 #include "views/profiled_command.h"
 
 namespace inlinegrind {
@@ -16,29 +17,29 @@ constexpr double kGraphWidth = kPictureWidth - 2 * kMargin;
 /// The heading, the totals and the legend stand above the graph.
 constexpr double kHeadRow = 22;
 constexpr double kGraphTop = kMargin + 3 * kHeadRow + 4;
-/// A box of this share is about half a pixel wide.
-constexpr double kLeastShare = 0.0005;
 
 class Picture {
  public:
   Picture(const WriteContext& context, Output& output)
       : profile_(context.profile),
         measure_(context.measure()),
+        noise_(context.noise),
         whole_(static_cast<double>(measure_.whole(profile_))),
         families_(function_families(profile_, find_own_code(profile_, context.own_directories))),
-        boxes_(lay_out_flames(profile_, measure_, kLeastShare)),
-        drawing_(output,
-                 kGraphTop +
-                     (std::ranges::max(boxes_, {}, &FlameBox::depth).depth + 1) * kRowHeight +
-                     kMargin,
-                 title()) {}
+        layout_(lay_out_flames(profile_, measure_)),
+        drawing_(
+            output,
+            kGraphTop +
+                (std::ranges::max(layout_.boxes, {}, &FlameBox::depth).depth + 1) * kRowHeight +
+                kMargin,
+            title()) {}
 
   void draw() {
     drawing_.heading(kMargin, kMargin, title());
     drawing_.remark(kMargin, kMargin + kHeadRow, explanation());
     draw_legend();
-    const double whole = boxes_.front().costs.weight;
-    for (const FlameBox& box : boxes_) {
+    const double whole = layout_.boxes.front().costs.weight;
+    for (const FlameBox& box : layout_.boxes) {
       const double width = box.function ? kGraphWidth * box.costs.weight / whole : kGraphWidth;
       drawing_.box(kMargin + (box.function ? kGraphWidth * box.start / whole : 0),
                    kGraphTop + box.depth * kRowHeight, width, look_of(box), label_of(box, width),
@@ -56,12 +57,15 @@ class Picture {
   }
 
   std::string explanation() const {
-    return fmt::format("{}: {}. Callers are above what they call, and width is {}.{}", event().name,
-                       amounts_of(boxes_.front().costs),
-                       measure_.before ? "the cost of both runs" : "cost",
-                       profile_.metadata.has(Remark::kStacksEstimated)
-                           ? " The stacks are estimated from a call graph."
-                           : "");
+    std::string text = fmt::format("{}: {}. Callers are above what they call, and width is {}.",
+                                   noise_ != nullptr ? noise_->summary() : event().name,
+                                   amounts_of(layout_.boxes.front().costs),
+                                   measure_.before ? "the cost of both runs" : "cost");
+    if (profile_.metadata.has(Remark::kStacksEstimated))
+      text += " The stacks are estimated from a call graph.";
+    if (layout_.folds_recursion) text += " Recursive calls are drawn as the first.";
+    if (layout_.is_cut) text += " The deepest calls are left out.";
+    return text;
   }
 
   std::string amounts_of(const BoxCosts& costs) const {
@@ -126,7 +130,7 @@ class Picture {
     std::set<Family> families;
     bool inlined = false;
     bool restored = false;
-    for (const FlameBox& box : std::span(boxes_).subspan(1)) {
+    for (const FlameBox& box : std::span(layout_.boxes).subspan(1)) {
       const Look look = look_of(box);
       families.insert(look.family);
       inlined = inlined || look.inlined;
@@ -163,9 +167,10 @@ class Picture {
 
   const Profile& profile_;
   Measure measure_;
+  const Noise* noise_;
   double whole_;
   IdVector<FunctionId, Family> families_;
-  std::vector<FlameBox> boxes_;
+  FlameLayout layout_;
   Drawing drawing_;
 };
 

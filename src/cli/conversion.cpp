@@ -7,7 +7,6 @@
 
 #include "base/escaping.h"
 #include "base/read_files.h"
-#include "cli/gate.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
 #include "cli/named_files.h"
@@ -16,6 +15,7 @@
 #include "cli/totals.h"
 #include "formats/pprof/pprof.h"
 #include "passes/compare/align.h"
+#include "passes/compare/paired_events.h"
 #include "passes/estimate_stacks.h"
 #include "passes/events.h"
 #include "passes/findings.h"
@@ -28,7 +28,7 @@
 
 namespace inlinegrind {
 
-bool Conversion::run() {
+Verdict::Kind Conversion::run() {
   // What can fail at once does so before a long recording or read.
   check_for_overwriting(settings_);
   check_named_files(settings_);
@@ -39,7 +39,7 @@ bool Conversion::run() {
   read(inputs, progress);
   recount(drop_unsampled_events);
   if (!settings_.event.empty()) recount(keep_only_event, settings_.event);
-  const std::vector<std::string> totals = describe_totals(profile_, settings_.bases.size());
+  const std::vector<std::string> totals = describe_totals(profile_, runs_);
 
   progress.begin("resolve");
   symbolize();
@@ -55,17 +55,18 @@ bool Conversion::run() {
     apply(estimate_stacks, diagnostics_);
     write(outputs, progress);
   }
-  const std::vector<std::string> failures = judge_growth();
+  const Verdict verdict = judge();
   RewriteWatch::check();
   outputs.commit();
   if (settings_.opened) opened_path_ = outputs.path_of(*settings_.opened);
   inputs.release();
   progress.hide();
   outputs.show_held();
+  if (noise_ && (!settings_.quiet || !verdict.lines.empty())) say(printable(noise_->summary()));
   print_summary(totals, progress);
   outputs.print_default_names();
-  for (const std::string& line : failures) say(line);
-  return failures.empty();
+  for (const std::string& line : verdict.lines) say(line);
+  return verdict.kind;
 }
 
 void Conversion::read(Inputs& inputs, Progress& progress) {
@@ -80,9 +81,9 @@ void Conversion::read(Inputs& inputs, Progress& progress) {
     output.close();
     output.commit();
   };
-  inputs.read({profile_, binaries_, pool_, diagnostics_, settings_.selection, Side::kCurrent,
-               settings_.repairs, settings_.wall, settings_.joins_workers},
-              progress.bytes_read(), name_addresses, save);
+  runs_ = inputs.read({profile_, binaries_, pool_, diagnostics_, settings_.selection,
+                       Side::kCurrent, settings_.repairs, settings_.wall, settings_.joins_workers},
+                      progress.bytes_read(), name_addresses, save);
   // Debug sections, which make the peak, cannot use the heap that the readers have freed.
   ::malloc_trim(0);
 }
@@ -116,10 +117,15 @@ void Conversion::transform() {
 }
 
 void Conversion::compare() {
-  recount(align_baseline, diagnostics_);
-  const BaseScale scale(profile_, settings_.bases.size(), settings_.normalize);
+  recount(pair_events, settings_.fail_above.has_value(), diagnostics_);
+  // A call graph's roots and recursive calls can be matched with stacks only once it has them too.
+  if (profile_.shape() == Shape::kMixed || !runs_.partly_user_only.empty())
+    apply(estimate_stacks, diagnostics_);
+  if (!runs_.partly_user_only.empty()) recount(drop_kernel_cost, runs_.partly_user_only);
+  apply(align_baseline, diagnostics_);
+  const RunScale scale(profile_, runs_, settings_.normalize);
   filter();
-  if (scale.runs() > 1) apply(estimate_stacks, diagnostics_);
+  if (scale.has_several_runs()) apply(estimate_stacks, diagnostics_);
   // A weight that cannot be answered is an error only for what shows it.
   const bool has_counts =
       static_cast<bool>(profile_.events().sample_count_of(profile_.default_event()));
@@ -157,12 +163,12 @@ WriteContext Conversion::context_in(NameStyle style, Spellings& spellings) {
           .own_directories = settings_.filter.own_directories};
 }
 
-std::vector<std::string> Conversion::judge_growth() {
+Verdict Conversion::judge() {
   if (!settings_.fail_above || !noise_) return {};
   apply(estimate_stacks, diagnostics_);
   Spellings(profile_).apply(profile_, settings_.style_in_messages);
-  return gate_failures(profile_, {profile_, settings_.weight}, *noise_, *settings_.fail_above,
-                       settings_.style_in_messages);
+  return judge_growth(profile_, {profile_, settings_.weight}, *noise_, *settings_.fail_above,
+                      settings_.style_in_messages);
 }
 
 Conversion::Conversion(const Settings& settings, Diagnostics& diagnostics)

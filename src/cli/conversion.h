@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/gate.h"
 #include "cli/inputs.h"
 #include "cli/outputs.h"
 #include "cli/progress.h"
@@ -18,9 +19,8 @@ class Conversion {
  public:
   Conversion(const Settings& settings, Diagnostics& diagnostics);
 
-  /// Returns false if --fail-above found growth. An Error before the commit leaves every output as
-  /// it was.
-  bool run();
+  /// Returns the verdict of --fail-above. An Error before the commit leaves every output as it was.
+  Verdict::Kind run();
   /// The file that --open is to show.
   const std::string& opened_path() const { return opened_path_; }
 
@@ -47,7 +47,7 @@ class Conversion {
   void filter();
   void write(Outputs& outputs, Progress& progress);
   WriteContext context_in(NameStyle style, Spellings& spellings);
-  std::vector<std::string> judge_growth();
+  Verdict judge();
   void print_summary(const std::vector<std::string>& totals, const Progress& progress) const;
 
   const Settings& settings_;
@@ -56,6 +56,7 @@ class Conversion {
   BinaryStore binaries_;
   Profile profile_;
   InvariantCheck invariants_;
+  Runs runs_;
   std::optional<Noise> noise_;
   std::string opened_path_;
 };

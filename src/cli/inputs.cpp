@@ -6,9 +6,10 @@
 #include <filesystem>
 
 #include "base/read_files.h"
+#include "cli/gate.h"
 #include "cli/record/recorder.h"
 #include "cli/side_reader.h"
-#include "passes/compare/base_runs.h"
+#include "passes/compare/runs.h"
 
 namespace inlinegrind {
 namespace {
@@ -43,6 +44,7 @@ void Inputs::record(const RecordRequest& request, Diagnostics& diagnostics) {
   files.collect();
   if (files.files().empty()) explain_empty_recording(request, ending);
   note_ending(request, ending, diagnostics);
+  failure_ = failure_in(request, ending);
   paths_ = files.files();
 }
 
@@ -74,7 +76,7 @@ uint64_t Inputs::size() const {
   return total;
 }
 
-void Inputs::read(ReadContext context, std::atomic<uint64_t>* progress,
+Runs Inputs::read(ReadContext context, std::atomic<uint64_t>* progress,
                   const std::function<void()>& name_addresses,
                   const std::function<void(const std::string&)>& save) {
   if (recording_) context.profile.metadata.command = settings_.recording->command_line();
@@ -93,17 +95,40 @@ void Inputs::read(ReadContext context, std::atomic<uint64_t>* progress,
                                               directory.filename().string() + ".pb.gz"});
   };
   SideReader reader(settings_, context, events, progress);
+  Runs runs;
+  // An input leaves its outcome in the comments, from where it is taken before the next is read.
+  const auto end_run = [&](std::string name, bool is_one_of_several) {
+    std::vector<Run>& side = context.side == Side::kCurrent ? runs.current : runs.baseline;
+    if (is_one_of_several) mark_run(context.profile, context.side, side.size());
+    side.push_back({std::move(name), RunOutcome::take_from(context.profile.metadata)});
+  };
+  const auto read_runs = [&](std::span<const std::string> paths) {
+    for (const std::string& path : paths) {
+      reader.read_files({&path, 1});
+      end_run(path, paths.size() > 1);
+    }
+  };
   try {
-    if (live_) {
-      reader.read_live([&] { live_->read(kRecordingName, context); });
-    } else if (recording_) {
-      reader.read_recorded(paths_);
+    if (recording_) {
+      if (live_) {
+        reader.read_live([&] { live_->read(kRecordingName, context); });
+      } else {
+        reader.read_recorded(paths_);
+      }
+      end_run(kRecordingName, false);
+      runs.current[0].outcome.failure = failure();
+    } else if (settings_.bases.size() > 1) {
+      read_runs(paths_);
     } else {
       reader.read_files(paths_);
+      end_run(paths_.size() > 1 ? "one of the inputs" : paths_[0], false);
+      runs.merged_inputs = paths_.size();
     }
   } catch (const NoSamples&) {
     if (!recording_) throw;
     release();
+    if (settings_.fail_above && !failure().empty())
+      throw EarlyVerdict(verdict_on_failure({kRecordingName, {.failure = failure()}}));
     throw Error(
         "no samples: {} {} before perf took one; let it run longer, or try --perf-arg=-F10000",
         settings_.recording->program(), settings_.recording->pid ? "hardly ran" : "ended");
@@ -114,11 +139,16 @@ void Inputs::read(ReadContext context, std::atomic<uint64_t>* progress,
   insure();
   live_.reset();
   context.side = Side::kBaseline;
-  for (size_t run = 0; run < settings_.bases.size(); ++run) {
-    reader.read_files({&settings_.bases[run], 1});
-    if (settings_.bases.size() > 1) mark_base_run(context.profile, run);
-  }
+  read_runs(settings_.bases);
   events.finish(context.diagnostics);
+  runs.partly_user_only = events.partly_user_only();
+
+  // The outputs keep the outcome, so that they can serve as the base of a later comparison.
+  RunOutcome outcome;
+  for (const Run& run : runs.current) outcome.include(run.outcome);
+  if (outcome.lost_samples == 0) outcome.all_samples = 0;
+  outcome.add_to(context.profile.metadata);
+  return runs;
 }
 
 }  // namespace inlinegrind

@@ -10,6 +10,7 @@
 #include "cli/record/recorded_files.h"
 #include "cli/record/rescuer.h"
 #include "cli/settings.h"
+#include "passes/compare/runs.h"
 
 namespace inlinegrind {
 
@@ -24,7 +25,7 @@ class Inputs {
   uint64_t size() const;
   /// Throws Error if either side ends up with no samples. If the run fails before release(), a live
   /// recording is saved, as `name_addresses` and then `save(path)` leave it.
-  void read(ReadContext context, std::atomic<uint64_t>* progress,
+  Runs read(ReadContext context, std::atomic<uint64_t>* progress,
             const std::function<void()>& name_addresses,
             const std::function<void(const std::string&)>& save);
   /// The outputs are safe, so a recording is no longer needed.
@@ -33,6 +34,7 @@ class Inputs {
  private:
   /// Throws what reading the base would throw, while no recording is at stake.
   void try_base(const std::string& path) const;
+  std::string failure() const { return live_ ? live_->failure() : failure_; }
   void record(const RecordRequest& request, Diagnostics& diagnostics);
 
   const Settings& settings_;
@@ -40,6 +42,8 @@ class Inputs {
   std::optional<LiveRecording> live_;
   std::optional<Rescuer> rescuer_;
   std::vector<std::string> paths_;
+  /// How the program of a recording that is not live failed, if it did.
+  std::string failure_;
 };
 
 }  // namespace inlinegrind

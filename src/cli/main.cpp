@@ -18,7 +18,6 @@ namespace {
 
 constexpr int kBadInput = 1;
 constexpr int kBadUsage = 2;
-constexpr int kCostGrew = 3;
 
 void prepare_process() {
   // A closed pipe and a full quota are then write errors like any other.
@@ -40,12 +39,15 @@ int convert(const Settings& settings) {
   int status = EXIT_SUCCESS;
   try {
     Conversion conversion(settings, diagnostics);
-    if (!conversion.run()) status = kCostGrew;
+    status = static_cast<int>(conversion.run());
     opened_path = conversion.opened_path();
 #ifndef INLINEGRIND_SANITIZED
     // Everything is written. Freeing a large profile piece by piece would take a tenth of the run.
     if (!settings.opened) std::_Exit(status);
 #endif
+  } catch (const EarlyVerdict& early) {
+    for (const std::string& line : early.verdict.lines) say(line);
+    return static_cast<int>(early.verdict.kind);
   } catch (const Error&) {
     if (!settings.quiet || settings.strict) print_diagnostics(diagnostics);
     throw;

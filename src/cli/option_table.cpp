@@ -91,7 +91,7 @@ constexpr std::array kNames = {
 };
 
 constexpr std::array kChoosing = {
-    Option{"event-filter", "NAME", "Keep only this event."},
+    Option{"event-filter", "NAME", "Keep only this event, which --fail-above then judges."},
     Option{"only-pid", "PID", "Keep these processes; a comma-separated list.", '\0', true},
     Option{"only-tid", "TID", "Keep these threads; a comma-separated list.", '\0', true},
     Option{"only-comm", "NAME", "Keep the threads of this name.", '\0', true},
@@ -122,12 +122,13 @@ constexpr std::array kSimplifying = {
 constexpr std::array kComparing = {
     Option{"base", "FILE",
            "Compare with this earlier profile, which may be of another build. Repeat it for "
-           "several runs, whose mean and spread are then used.",
+           "several runs; several inputs are then runs too, and are not added up.",
            '\0', true},
     Option{"normalize", "", "Scale the base to the same total."},
     Option{"fail-above", "PERCENT",
-           "Exit with 3 if the total or a function's cost grew by more than this share of the "
-           "base's total, and by more than noise."},
+           "Exit with 3 if time or instructions grew by more than this share of the base's total, "
+           "and by more than noise. Exit with 4 if a failed program, noise or lost samples leave "
+           "that open."},
 };
 
 constexpr std::array kRunning = {

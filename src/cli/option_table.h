@@ -38,8 +38,8 @@ constexpr std::string_view kAbout =
     "perf.data, perf script text, callgrind.out, pprof, inlinegrind's XML or folded stacks, "
     "perhaps compressed. It defaults to perf.data, - is standard input, and several are merged.";
 constexpr std::string_view kExitStatus =
-    "The exit status is 0 on success, 1 for bad input or a failed write, 2 for bad usage, and 3 if "
-    "--fail-above finds growth.";
+    "The exit status is 0 on success, 1 for bad input or a failed write, 2 for bad usage, 3 if "
+    "--fail-above finds growth, and 4 if it cannot tell.";
 
 /// A value that is declared as "[=NAME]" may be left out, and has to follow an equals sign.
 inline bool has_optional_value(const Option& option) { return option.value.starts_with("[="); }

@@ -5,6 +5,7 @@
 
 #include "cli/span_reading.h"
 #include "formats/read_input.h"
+#include "model/run_outcome.h"
 #include "passes/merged_header.h"
 
 namespace inlinegrind {
@@ -22,6 +23,7 @@ void SideReader::read_each(std::span<const std::string> paths, bool recorded) {
   // One of many may well be empty: an idle rank's, or the last file of perf's --switch-output.
   size_t empty_inputs = 0;
   bool has_costs = false;
+  RunOutcome outcome;
   std::optional<MergedHeader> header;
   if (paths.size() > 1 && !recorded && context_.side == Side::kCurrent)
     header.emplace(context_.profile.metadata);
@@ -33,9 +35,12 @@ void SideReader::read_each(std::span<const std::string> paths, bool recorded) {
       if (!recorded) context_.diagnostics.warn("{}", error.what());
     }
     end_input(name_of(path));
+    // Equal comments are kept once, and two inputs may have lost equally many samples.
+    outcome.include(RunOutcome::take_from(context_.profile.metadata));
     if (header) header->end_input();
   }
   if (header) header->finish();
+  outcome.add_to(context_.profile.metadata);
   if (has_costs) return;
   throw Error("{}: no samples{}", paths.size() == 1 ? name_of(paths[0]) : "the inputs",
               settings_.selection.empty() && !settings_.span ? "" : " match the selection");

@@ -7,7 +7,9 @@
 
 namespace inlinegrind {
 
-std::vector<std::string> describe_totals(const Profile& profile, size_t base_runs) {
+std::vector<std::string> describe_totals(const Profile& profile, const Runs& runs) {
+  const size_t base_runs = runs.baseline.size();
+  const auto current_runs = static_cast<Cost>(runs.current.size());
   std::vector<std::string> lines;
   for (const EventId id : profile.events().ids()) {
     const Event& event = profile.events()[id];
@@ -21,6 +23,10 @@ std::vector<std::string> describe_totals(const Profile& profile, size_t base_run
                                     is_count ? "" : " " + event.unit));
     }
     std::string line = fmt::format("{}: {}", event.name, fmt::join(figures, ", "));
+    if (current_runs > 1) {
+      line += fmt::format(", or {} in the mean of {} runs",
+                          with_commas(profile.total(id) / current_runs), current_runs);
+    }
     if (const EventId baseline = profile.events().baseline_of(id)) {
       const std::string& unit = profile.events()[baseline].unit;
       line +=

@@ -14,7 +14,8 @@ EventId Profile::add_event(const Event& event) {
   const EventId known = events_.find(event.name, event.side);
   if (const Cost factor = known ? units_per(events_[known].unit, event.unit) : 1; factor > 1) {
     totals_[known] = {multiply_checked(total(known), factor),
-                      multiply_checked(magnitude(known), factor)};
+                      multiply_checked(magnitude(known), factor),
+                      multiply_checked(filtered_out(known), factor)};
     sample_costs_.multiply_column(known.index(), factor);
     arc_costs_.multiply_column(known.index(), factor);
   }
@@ -57,6 +58,29 @@ void Profile::select_events(const std::vector<EventId>& kept) {
   arc_costs_.select_columns(columns);
 }
 
+void Profile::merge_events(const IdVector<EventId, EventId>& into) {
+  std::vector<EventId> kept;
+  IdVector<EventId, EventId> moved;
+  for (const EventId event : events_.ids()) {
+    const EventId target = into[event];
+    moved.push(target ? target : event);
+    if (!target) {
+      kept.push_back(event);
+      continue;
+    }
+    const Cost factor = std::max<Cost>(1, units_per(events_[event].unit, events_[target].unit));
+    const auto converted = [&](Cost cost) { return multiply_checked(cost, factor); };
+    for (const SampleId sample : samples_.ids()) {
+      if (const Cost own = cost(sample, event)) add_cost(sample, target, converted(own));
+    }
+    for (const ArcId arc : arcs_.ids())
+      arc_costs_.add(arc.index(), target.index(), converted(inclusive_costs(arc)[event.index()]));
+    filter_out(target, converted(filtered_out(event)));
+  }
+  for (Timeline& times : timelines_) times.renumber(moved);
+  select_events(kept);
+}
+
 void Profile::scale_event(EventId event, Cost new_total) {
   const long double factor =
       static_cast<long double>(new_total) / static_cast<long double>(total(event));
@@ -73,6 +97,7 @@ void Profile::scale_event(EventId event, Cost new_total) {
     after = target;
   }
   totals_[event].sum = new_total;
+  totals_[event].filtered_out = scaled(filtered_out(event));
   IdVector<EventId, EventId> others;
   for (const EventId id : events_.ids()) others.push(id == event ? EventId() : id);
   for (Timeline& times : timelines_) times.renumber(others);

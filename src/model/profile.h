@@ -65,12 +65,17 @@ class Profile {
   EventId default_event() const;
   /// Keeps only these events, in this order.
   void select_events(const std::vector<EventId>& kept);
+  /// Adds the costs of each event to those of `into[event]`, unless that is null, and removes it.
+  void merge_events(const IdVector<EventId, EventId>& into);
   /// Scales an event's costs so that they add up to exactly `new_total`. It leaves the timelines.
   void scale_event(EventId event, Cost new_total);
   bool has_costs(EventId event) const { return totals_[event].magnitude != 0; }
   Cost total(EventId event) const { return totals_[event].sum; }
   /// Grows with every cost that is added, whatever its sign.
   Cost magnitude(EventId event) const { return totals_[event].magnitude; }
+  /// The cost that the inputs have and the profile does not, because a filter took it out.
+  Cost filtered_out(EventId event) const { return totals_[event].filtered_out; }
+  void filter_out(EventId event, Cost cost) { add_checked(totals_[event].filtered_out, cost); }
 
   const IdVector<ModuleId, Module>& modules() const { return modules_; }
   /// Modules match by build id or, without one, by path and identity. A kind that the reader does
@@ -121,7 +126,7 @@ class Profile {
   void rewrite_samples(Change change) {
     const SampleTable samples = std::exchange(samples_, {});
     const CostTable costs = std::exchange(sample_costs_, CostTable(events_.size()));
-    totals_ = IdVector<EventId, Total>(events_.size());
+    for (Total& total : totals_) total = {.filtered_out = total.filtered_out};
     IdVector<SampleId, SampleId> moved(samples.size());
     for (const SampleId id : samples.ids()) {
       const std::optional<Sample> changed = change(samples[id], costs[id.index()]);
@@ -163,6 +168,7 @@ class Profile {
   struct Total {
     Cost sum = 0;
     Cost magnitude = 0;
+    Cost filtered_out = 0;
   };
   using ModuleKey = std::tuple<std::string, FileIdentity, KernelImage, RuntimeAddress>;
 

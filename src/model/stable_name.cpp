@@ -13,13 +13,22 @@ namespace {
 
 /// Whether a number after `before` was made up by a tool.
 bool ends_in_numbering_mark(std::string_view before) {
-  static constexpr std::array<std::string_view, 12> kMarks = {
+  static constexpr std::array<std::string_view, 15> kMarks = {
       "#",  // "{lambda()#1}", "{closure#0}", Julia
-      "$_",      "'lambda",    "'unnamed",
-      "._anon_",                                     // clang and GCC
-      "$",                                           // Java's "lambda$run$0" and "Outer$1"
-      ">b__",    ">d__",       "<>c__DisplayClass",  // .NET
-      ".gowrap", ".deferwrap", "-range"};            // Go
+      "$_",
+      "'lambda",
+      "'unnamed",
+      "._anon_",  // clang and GCC
+      "$",        // Java's "lambda$run$0" and "Outer$1"
+      "GeneratedMethodAccessor",
+      "GeneratedConstructorAccessor",
+      "$Proxy",  // Java's reflection
+      ">b__",
+      ">d__",
+      "<>c__DisplayClass",  // .NET
+      ".gowrap",
+      ".deferwrap",
+      "-range"};  // Go
   const auto ends_in = [&](std::string_view mark) { return before.ends_with(mark); };
   if (std::any_of(kMarks.begin(), kMarks.end(), ends_in)) return true;
   // Go's closure "main.run.func1", but not a function "main.func1".
@@ -33,7 +42,7 @@ size_t numbering_length(std::string_view text) {
   size_t length = is_hex ? 2 : 0;
   for (; length < text.size(); ++length) {
     const bool joins = contains("._", text.substr(length, 1)) && length + 1 < text.size() &&
-                       is_digit(text[length + 1]);
+                       is_digit(text[length + 1]) && !text.substr(length + 1).starts_with("0x");
     if (!joins && !(is_hex ? is_hex_digit(text[length]) : is_digit(text[length]))) break;
   }
   return length;
@@ -62,6 +71,8 @@ std::string_view without_ocaml_stamp(std::string_view name) {
 }  // namespace
 
 std::string stable_name(std::string_view name) {
+  // In folded stacks, these say whether a frame was inlined, or compiled by a JIT and at what tier.
+  for (const std::string_view mark : {"_[i]", "_[j]", "_[0]", "_[1]"}) consume_suffix(name, mark);
   const std::string_view own = without_context(name);
   const std::string readable = readable_name(own);
   std::string_view plain = without_remarks(readable);
@@ -72,11 +83,12 @@ std::string stable_name(std::string_view name) {
 
   std::string stable;
   for (std::string_view rest = whole; !rest.empty();) {
-    // The JVM appends an address to the name of a lambda's class.
-    const bool is_address = rest.starts_with("0x") && contains(stable, "$$Lambda");
+    // The JVM appends an address or a hash to the name of a lambda's or another hidden class.
+    const bool is_address = (stable.ends_with('/') || stable.ends_with('.')) &&
+                            (contains(stable, "$$Lambda") || rest.starts_with("0x"));
     if (is_digit(rest[0]) && (is_address || ends_in_numbering_mark(stable))) {
       rest.remove_prefix(numbering_length(rest));
-      if (stable.ends_with(':') || stable.ends_with('#')) stable.pop_back();
+      if (is_address || stable.ends_with(':') || stable.ends_with('#')) stable.pop_back();
     } else {
       stable += rest[0];
       rest.remove_prefix(1);

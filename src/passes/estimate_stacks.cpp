@@ -94,6 +94,7 @@ class StackEstimator {
     });
     for (const auto& side : sides) {
       std::tie(weighed_, total_) = side;
+      other_side_ = weighed_ == event ? profile_.events().baseline_of(event) : event;
       inclusive_ = IdVector<FunctionId, double>(profile_.functions.size());
       contexts_ = IdVector<FunctionId, std::vector<Context>>(profile_.functions.size());
       for (const auto& [key, samples] : groups) {
@@ -124,7 +125,13 @@ class StackEstimator {
       return std::max(kLeastWeight, weight_of(profile_.inclusive_costs(arc)));
     };
     std::vector<ArcId> arcs;
-    for (const ArcId arc : profile_.arcs().ids()) arcs.push_back(arc);
+    for (const ArcId arc : profile_.arcs().ids()) {
+      // A call that only the other side of a comparison made could close a cycle that is on
+      // neither.
+      const CostRow costs = profile_.inclusive_costs(arc);
+      if (!other_side_ || costs[weighed_.index()] != 0 || costs[other_side_.index()] == 0)
+        arcs.push_back(arc);
+    }
     std::stable_sort(arcs.begin(), arcs.end(),
                      [&](ArcId left, ArcId right) { return weight(left) > weight(right); });
     std::vector<Edge> edges;
@@ -220,6 +227,8 @@ class StackEstimator {
   /// The default event of the side that is being estimated, and its total.
   EventId weighed_;
   Cost total_ = 0;
+  /// The same event's column on the other side of a comparison, or null.
+  EventId other_side_;
   IdVector<FunctionId, double> inclusive_;
   IdVector<FunctionId, std::vector<Context>> contexts_;
 };

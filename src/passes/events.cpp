@@ -1,5 +1,8 @@
 #include "passes/events.h"
 
+#include "passes/event_names.h"
+#include "passes/hybrid_events.h"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -17,14 +20,20 @@ void drop_unsampled_events(Profile& profile) {
 }
 
 void keep_only_event(Profile& profile, std::string_view name) {
+  const std::string sum = hybrid_sum_name(name);
+  const std::string meaning = meaning_of(sum.empty() ? name : sum).name;
   std::vector<std::string> all;
   std::vector<std::string> fitting;
+  std::vector<std::string> respelled;
   for (const EventId id : profile.events().ids()) {
     const Event& event = profile.events()[id];
     if (event.is_baseline() || profile.events().counted_by(id)) continue;
     all.push_back(event.name);
     if (event.name.starts_with(std::string(name) + ":")) fitting.push_back(event.name);
+    if (meaning_of(event.name).name == meaning || as_identifier(event.name) == name)
+      respelled.push_back(event.name);
   }
+  if (fitting.empty()) fitting = respelled;
   if (profile.events().find(name)) fitting = {std::string(name)};
   if (fitting.size() != 1) {
     throw Error("--event-filter: there is no event {}; the input has {}", name,

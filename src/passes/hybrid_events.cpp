@@ -108,6 +108,10 @@ void HybridSums::finish() {
       if (!needed && shown == name && profile_.has_costs(part)) shown = part_name;
     }
   }
+  for (const EventId part : sum_of.ids()) {
+    if (sum_of[part] && !sums_[sum_of[part]].was_read)
+      profile_.filter_out(sum_of[part], profile_.filtered_out(part));
+  }
   profile_.sum_in_time(sum_of);
 
   std::vector<EventId> order;

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 
 #include "base/diagnostics.h"
@@ -11,7 +12,8 @@
 namespace inlinegrind {
 
 /// Settles the events of inputs that are read one after another into a profile: it adds the sums
-/// for hybrid CPUs, and chooses the default event in a way that the inputs' order cannot change.
+/// for hybrid CPUs, joins the spellings of one event, and chooses the default event in a way that
+/// the inputs' order cannot change.
 class InputEvents {
  public:
   explicit InputEvents(Profile& profile) : profile_(profile), sums_(profile) {}
@@ -21,25 +23,29 @@ class InputEvents {
   /// The default event is the one that the most inputs have, then the one that the most would show
   /// by themselves, then the first by name.
   void finish(Diagnostics& diagnostics);
+  /// After finish(), the events that some inputs recorded with the kernel's share and some without.
+  const std::set<std::string>& partly_user_only() const { return partly_user_only_; }
 
  private:
-  struct Votes {
-    size_t have_it = 0;
-    size_t would_show_it = 0;
-
-    auto operator<=>(const Votes&) const = default;
+  /// The events that have cost in one input.
+  struct InputNames {
+    Side side;
+    std::vector<std::string> events;
+    /// What the input names as its default, if it does.
+    std::string named;
+    /// What it would show by itself.
+    std::string shown;
   };
 
-  /// `named` is the input's own default, if it has one.
-  void vote(std::span<const EventId> events, const std::string& named);
+  /// Gives one name to the events that different inputs spell differently.
+  void join_spellings(Diagnostics& diagnostics);
+  /// The default event, and how many inputs have it in some spelling.
+  std::pair<std::string, size_t> vote() const;
 
   Profile& profile_;
   HybridSums sums_;
-  size_t inputs_ = 0;
-  std::map<std::string, Votes> votes_;
-  /// What the first input names as its default, and what it would show.
-  std::string first_default_;
-  std::string first_choice_;
+  std::vector<InputNames> inputs_;
+  std::set<std::string> partly_user_only_;
 };
 
 }  // namespace inlinegrind

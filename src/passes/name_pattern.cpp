@@ -21,6 +21,10 @@ bool NamePattern::is_found_in(std::string_view text) const {
 }
 
 bool NamePattern::matches(const Spellings& spellings, FunctionId function) const {
+  // Any other pattern would be found in mangled names by accident.
+  const std::string& pattern = expression_->pattern();
+  const bool is_of_symbols = contains(pattern, "_Z") || starts_with_any(pattern, "_R ^_R");
+  if (is_of_symbols && is_found_in(spellings.linkage_name_of(function))) return true;
   return std::ranges::any_of(std::array{NameStyle::kFull, NameStyle::kShort, NameStyle::kReadable},
                              [&](NameStyle style) {
                                const std::string name = spellings.of(function, style);

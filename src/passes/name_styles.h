@@ -17,6 +17,9 @@ class Spellings {
   /// apart. All readable names are worked out when the first is asked for.
   std::string of(FunctionId function, NameStyle style) const;
 
+  std::string_view linkage_name_of(FunctionId function) const {
+    return profile_.linkage_name_of(function);
+  }
   /// Renames the functions. Those that end up with one name stay different functions.
   void apply(Profile& profile, NameStyle style);
 

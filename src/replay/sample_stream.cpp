@@ -7,6 +7,13 @@
 
 namespace inlinegrind {
 
+void filter_out(std::span<const Charge> charges, Profile& profile) {
+  for (const Charge& charge : charges) {
+    profile.filter_out(charge.event.period, charge.period);
+    if (charge.event.count) profile.filter_out(charge.event.count, charge.count);
+  }
+}
+
 // The chain is built from its end. Waits are samples like any other once the clock has made them,
 // and only a stack that has its root shows whether it is a worker's.
 std::unique_ptr<SampleSink> open_sample_stream(const StreamSetup& setup) {

@@ -24,6 +24,9 @@ struct Charge {
   Cost count = 1;
 };
 
+/// Counts a sample that the selection rejects, so that outputs can say what share is left.
+void filter_out(std::span<const Charge> charges, Profile& profile);
+
 /// The spans live only during the call that it is passed to.
 struct TimedSample {
   LabelsId labels;

@@ -173,7 +173,9 @@ class WallClock final : public SampleSink {
     if (is_real_time(start)) {
       const uint64_t stop = std::min(start + duration, setup_.selection.to.value_or(~uint64_t{0}));
       start = std::max(start, setup_.selection.from.value_or(0));
-      duration = stop - std::min(start, stop);
+      const uint64_t whole = std::exchange(duration, stop - std::min(start, stop));
+      for (const SampledEvent& event : {wall_, off_cpu_})
+        profile_.filter_out(event.period, to_cost(whole - duration));
     }
     if (duration == 0) return;
     LocationId& leaf = could_run ? preempted_ : blocked_;
@@ -221,7 +223,7 @@ class WallClock final : public SampleSink {
       const Labels& labels = profile_.labels[sample.labels];
       SampleOrigin origin{.pid = labels.pid, .tid = labels.tid, .time = sample.time};
       if (labels.thread) origin.thread = profile_.strings[labels.thread];
-      if (!setup_.selection.accepts(origin)) return;
+      if (!setup_.selection.accepts(origin)) return filter_out(sample.charges, profile_);
     }
     next_->add(sample.view());
   }

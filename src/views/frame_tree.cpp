@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <tuple>
 
 #include "passes/stack_walk.h"
@@ -109,6 +110,56 @@ struct TopDownCollector {
   std::vector<FrameId> chain;
 };
 
+/// A chain is a node and its callers, none of which has a sibling. Most stacks end in the same one,
+/// from main up, and it is worth reading once.
+void cut_repeated_chains(std::span<FrameTree> trees) {
+  constexpr uint32_t kBranches = 0;
+  constexpr uint32_t kEnds = 1;
+  absl::flat_hash_map<std::tuple<FunctionId, uint32_t, uint32_t>, uint32_t> chain_ids;
+  absl::flat_hash_set<uint32_t> shown;
+  for (FrameTree& tree : trees) {
+    std::vector<uint32_t> chains(tree.size(), kBranches);
+    for (size_t index = tree.size(); index-- > 2;) {
+      const FrameNode& node = tree[index];
+      const uint32_t rest = node.children.empty() ? kEnds : chains[node.children[0]];
+      if (node.children.size() > 1 || rest == kBranches) continue;
+      chains[index] =
+          chain_ids.try_emplace({node.function, node.line, rest}, kEnds + 1 + chain_ids.size())
+              .first->second;
+    }
+    // The last child is the first to be shown.
+    for (std::vector<uint32_t> pending = tree[1].children; !pending.empty();) {
+      FrameNode& node = tree[pending.back()];
+      pending.pop_back();
+      const uint32_t above = node.children.size() == 1 ? chains[node.children[0]] : kBranches;
+      if (above != kBranches && !shown.insert(above).second &&
+          !tree[node.children[0]].children.empty()) {
+        node.children.clear();
+        node.has_hidden_children = true;
+      }
+      pending.insert(pending.end(), node.children.begin(), node.children.end());
+    }
+  }
+}
+
+/// A caller ranks by its cost over its distance from the function, and no lower than its own
+/// callers. The function itself, and nodes that were cut off, have 0.
+std::vector<double> ranks_of_callers(const FrameTree& tree) {
+  std::vector<uint32_t> distances(tree.size());
+  for (size_t index = 1; index < tree.size(); ++index) {
+    if (index > 1 && distances[index] == 0) continue;
+    for (const uint32_t child : tree[index].children) distances[child] = distances[index] + 1;
+  }
+  std::vector<double> ranks(tree.size());
+  for (size_t index = tree.size(); index-- > 2;) {
+    if (distances[index] == 0) continue;
+    ranks[index] = std::abs(static_cast<double>(tree[index].inclusive)) / distances[index];
+    for (const uint32_t child : tree[index].children)
+      ranks[index] = std::max(ranks[index], ranks[child]);
+  }
+  return ranks;
+}
+
 }  // namespace
 
 FrameTree top_down_tree(const Profile& profile, const Measure& measure,
@@ -122,23 +173,64 @@ FrameTree caller_tree(const Profile& profile, const Measure& measure,
                       std::span<const SampleId> samples) {
   TreeBuilder tree(profile, measure);
   bool is_inlined = false;
+  // The frames of one stack, innermost first, and whether each was restored.
+  std::vector<std::pair<FrameId, bool>> frames;
+  struct Occurrence {
+    size_t outermost = 0;
+    SampleId seen_in;
+  };
+  IdVector<FunctionId, Occurrence> occurrences(profile.functions.size());
+  std::vector<uint32_t> skipping;
   for (const SampleId sample : samples) {
-    uint32_t node = 0;
+    frames.clear();
     for (StackId stack = profile.samples()[sample].stack; stack;
          stack = profile.stacks[stack].caller) {
       const Location& location = profile.locations[profile.stacks[stack].location];
       for (FrameId at = location.frame; at; at = profile.frames[at].inlined_into) {
-        const Frame& frame = profile.frames[at];
-        if (node == 0 && frame.inlined_into) is_inlined = true;
-        node = tree.child(node, frame.function, node == 0 ? FrameId() : at,
-                          node != 0 && frame.inlined_into, location.is_restored);
+        occurrences[profile.frames[at].function].outermost = frames.size();
+        frames.emplace_back(at, location.is_restored);
       }
+    }
+    uint32_t node = 0;
+    for (size_t index = 0; index < frames.size(); ++index) {
+      const auto [at, is_restored] = frames[index];
+      const Frame& frame = profile.frames[at];
+      if (node == 0 && frame.inlined_into) is_inlined = true;
+      node = tree.child(node, frame.function, node == 0 ? FrameId() : at,
+                        node != 0 && frame.inlined_into, is_restored);
+      Occurrence& occurrence = occurrences[frame.function];
+      if (std::exchange(occurrence.seen_in, sample) != sample || occurrence.outermost == index)
+        continue;
+      skipping.push_back(node);
+      index = occurrence.outermost;
     }
     tree.add(node, sample);
   }
   FrameTree nodes = tree.finish();
   nodes[1].inlined = is_inlined;
+  for (const uint32_t node : skipping) nodes[node].skips_recursion = true;
   return nodes;
+}
+
+void shorten_caller_trees(std::span<FrameTree> trees, size_t most_callers) {
+  cut_repeated_chains(trees);
+  std::vector<std::vector<double>> ranks;
+  std::vector<double> all;
+  for (const FrameTree& tree : trees) {
+    ranks.push_back(ranks_of_callers(tree));
+    std::ranges::copy_if(ranks.back(), std::back_inserter(all),
+                         [](double rank) { return rank > 0; });
+  }
+  if (all.size() <= most_callers) return;
+  const auto first_out = all.begin() + static_cast<ptrdiff_t>(most_callers);
+  std::ranges::nth_element(all, first_out, std::greater());
+  for (size_t index = 0; index < trees.size(); ++index) {
+    for (FrameNode& node : trees[index] | std::views::drop(1)) {
+      const size_t cut = std::erase_if(
+          node.children, [&](uint32_t child) { return ranks[index][child] <= *first_out; });
+      if (cut > 0 && node.children.empty()) node.has_hidden_children = true;
+    }
+  }
 }
 
 std::vector<LeafLine> leaf_lines(const Profile& profile, EventId event,

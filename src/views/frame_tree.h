@@ -22,6 +22,10 @@ struct FrameNode {
   Cost self_before = 0;
   Cost inclusive_before = 0;
   std::vector<uint32_t> children;
+  /// In a tree of callers: the function recurs here, and its callers are those of its first call.
+  bool skips_recursion = false;
+  /// shorten_caller_trees() took away all of its children.
+  bool has_hidden_children = false;
 };
 
 /// Frames merged by function and calling line. Node 0 is the root and has no function. Children
@@ -34,9 +38,14 @@ FrameTree top_down_tree(const Profile& profile, const Measure& measure,
                         std::span<const SampleId> samples);
 
 /// From one function up. All `samples` end in it, and there is at least one. It is node 1, with no
-/// line.
+/// line. One round of a recursion is shown, and the earlier rounds are skipped.
 FrameTree caller_tree(const Profile& profile, const Measure& measure,
                       std::span<const SampleId> samples);
+
+/// Cuts caller trees that are shown in this order, so that they have at most `most_callers` nodes
+/// above their functions. A chain of callers that an earlier tree has is cut after its first node.
+/// Of the rest, the dear and the near stay.
+void shorten_caller_trees(std::span<FrameTree> trees, size_t most_callers);
 
 struct LeafLine {
   StringId file;

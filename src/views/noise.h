@@ -1,43 +1,77 @@
 #pragma once
 
-#include "passes/compare/base_runs.h"
-#include "views/function_totals.h"
+#include <array>
+#include <cmath>
+#include <string>
+
+#include "passes/compare/runs.h"
+#include "views/measure.h"
 
 namespace inlinegrind {
+
+/// How the total changed, as shares of the baseline's total.
+struct TotalChange {
+  /// Lost samples are counted in, at the mean cost of those that were kept.
+  double change = 0;
+  /// A change of up to this size may be chance: the sum of the three causes below.
+  double uncertainty = 0;
+  double from_sampling = 0;
+  /// What the differences between runs of one side add to that.
+  double from_spread = 0;
+  /// The share of its samples that the worse side lost.
+  double from_losses = 0;
+
+  bool is_within_noise() const { return std::abs(change) <= uncertainty; }
+};
 
 /// Tells the changes of a comparison from what chance would give.
 class Noise {
  public:
   /// `profile` is filtered, but not yet scaled. With several runs it has to have stacks.
-  Noise(const Profile& profile, const Measure& measure, const BaseScale& scale);
+  Noise(const Profile& profile, const Measure& measure, const RunScale& scale);
 
   /// `before` is the scaled baseline's cost. It and the change may be any part of the function's.
   bool explains_self(FunctionId function, Cost before, Cost change) const;
   bool explains_inclusive(FunctionId function, Cost before, Cost change) const;
-  bool explains_total(Cost before, Cost change) const;
 
-  size_t base_runs() const { return runs_; }
+  /// Normalizing fixes the total, so there the uncertainty is that of the least certain function.
+  const TotalChange& total() const { return total_; }
+  /// The line that opens a comparison: "cpu-clock -47% +- 12%, 5 runs against 5".
+  const std::string& summary() const { return summary_; }
+
+  const Runs& runs() const { return runs_; }
   bool is_normalized() const { return normalized_whole_ != 0; }
 
  private:
-  /// The variance of one more run's difference from the mean of the baseline's runs.
+  /// The variance of the difference between both sides' means, as their runs show it.
   struct Spread {
     double self = 0;
     double inclusive = 0;
   };
 
-  void measure_spread(const Profile& profile, EventId baseline, const BaseScale& scale);
+  /// Returns each side's total, with the lost samples counted in.
+  std::array<double, 2> measure_runs(const Profile& profile, const Measure& measure,
+                                     const RunScale& scale);
+  void measure_total(double before, double after);
+  double sampling_variance(double cost) const;
+  double variance(double cost, double spread) const;
   bool explains(Cost before, Cost change, double spread) const;
 
-  size_t runs_;
+  Runs runs_;
   /// The mean of both sides' totals.
   double whole_ = 0;
   /// The total that both sides were given, or 0.
   double normalized_whole_ = 0;
   /// The variance of a change, for each unit of cost.
   double variance_rate_ = 0;
+  /// The same for the rounding of scaled costs, from which the total is free.
+  double rounding_rate_ = 0;
   IdVector<FunctionId, Spread> spreads_;
   double total_spread_ = 0;
+  /// What a spread is multiplied by, because it is itself estimated from few runs.
+  double spread_penalty_ = 1;
+  TotalChange total_;
+  std::string summary_;
 };
 
 }  // namespace inlinegrind

@@ -115,6 +115,33 @@ PlaceTree place_tree(const Profile& profile) {
   return tree;
 }
 
+bool fold_recursion(PlaceTree& tree) {
+  // A longer search would take quadratic time on deep stacks that do not recur.
+  constexpr size_t kLongestRound = 256;
+  IdVector<PlaceNodeId, PlaceTree::Node> folded(1);
+  IdVector<PlaceNodeId, PlaceNodeId> moved_to(tree.nodes.size(), PlaceTree::kRoot);
+  bool has_folded = false;
+  for (size_t index = 1; index < tree.nodes.size(); ++index) {
+    const PlaceTree::Node& node = tree.nodes[PlaceNodeId(index)];
+    const FunctionId function = tree.places[node.place].function;
+    PlaceNodeId& target = moved_to[PlaceNodeId(index)];
+    PlaceNodeId earlier = moved_to[node.parent];
+    for (size_t step = 0; earlier != PlaceTree::kRoot && step < kLongestRound; ++step) {
+      if (tree.places[folded[earlier].place].function == function) {
+        target = earlier;
+        has_folded = true;
+        break;
+      }
+      earlier = folded[earlier].parent;
+    }
+    if (target == PlaceTree::kRoot) target = folded.push({node.place, moved_to[node.parent]});
+  }
+  tree.nodes = std::move(folded);
+  for (PlaceNodeId& leaf : tree.leaves) leaf = moved_to[leaf];
+  put_into_preorder(tree, [](PlaceNodeId) { return true; });
+  return has_folded;
+}
+
 std::vector<SampleId> prune(PlaceTree& tree, const Profile& profile, size_t most_nodes) {
   if (tree.nodes.size() <= most_nodes) return {};
   const IdVector<SampleId, double> of_samples = shares_of_samples(profile);

@@ -51,6 +51,11 @@ auto subtree_sums(const PlaceTree& tree, Value value) {
   return sums;
 }
 
+/// Draws each later call of a function that is already on the stack as its first one, so that a
+/// function is on a path once. Self costs, and who calls whom, stay as they are. Returns whether
+/// there was any such call.
+bool fold_recursion(PlaceTree& tree);
+
 /// Keeps at most `most_nodes`, those with the largest shares of the profile's events. The samples
 /// of the others move to their nearest caller that stays. Returns the samples that moved.
 std::vector<SampleId> prune(PlaceTree& tree, const Profile& profile, size_t most_nodes);

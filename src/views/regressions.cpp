@@ -1,9 +1,15 @@
 // Blame goes from the leaves to the roots. A function whose self cost grew claims the samples that
 // end in it. Then the functions whose inclusive cost grew have their turn, callees first. Each is
 // judged by the samples under it that nothing has claimed, and claims them if it is blamed.
+//
+// Two rules keep cost that only moved from looking like growth. A function that only one side has
+// may have been renamed, inlined or split off, so its samples belong to its nearest caller that
+// both sides have. And work may reach a function by another way, such as from a new thread, so a
+// caller answers for a function's growth under it only as far as that function grew in all.
 #include "views/regressions.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "passes/graph/digraph.h"
@@ -49,12 +55,13 @@ struct SuspectCollector {
   std::vector<FrameId> chain;
 };
 
+bool has_most(Cost part, Cost whole) {
+  constexpr double kMost = 0.75;
+  return static_cast<double>(part) >= kMost * static_cast<double>(whole);
+}
+
 /// The nearest caller that has most of a leaf's growth without having had most of its cost.
 FunctionId telling_caller(const FrameTree& callers) {
-  constexpr double kMost = 0.75;
-  const auto has_most = [](Cost part, Cost whole) {
-    return static_cast<double>(part) >= kMost * static_cast<double>(whole);
-  };
   const FrameNode& leaf = callers[1];
   FunctionId fallback;
   for (const FrameNode* node = &leaf; !node->children.empty();) {
@@ -80,32 +87,74 @@ class Blame {
         claimed_(profile.samples().size()) {}
 
   std::vector<Regression> run() {
-    blame_self_costs();
+    find_owners();
+    for (const FunctionId id : owned_.ids()) judge_self_cost(id);
     blame_inclusive_costs();
     std::ranges::stable_sort(found_, std::greater(), &Regression::growth);
-    const Cost before = profile_.total(measure_.before);
-    const Cost growth = profile_.total(measure_.after) - before;
-    if (exceeds(growth) && !noise_.explains_total(before, growth))
-      found_.insert(found_.begin(), {.before = before, .growth = growth});
     return std::move(found_);
   }
 
  private:
-  bool exceeds(Cost growth) const { return static_cast<double>(growth) > limit_; }
+  struct Sums {
+    Cost before = 0;
+    Cost growth = 0;
+  };
 
+  bool exceeds(Cost growth) const { return static_cast<double>(growth) > limit_; }
   bool grew_with_callees(FunctionId id, Cost before, Cost growth) const {
     return exceeds(growth) && !noise_.explains_inclusive(id, before, growth);
   }
+  bool is_on_both_sides(FunctionId id) const {
+    return totals_[id].inclusive_before != 0 &&
+           totals_[id].inclusive_before + totals_[id].inclusive != 0;
+  }
+  void add(Sums& sums, SampleId sample) const {
+    sums.before += profile_.cost(sample, measure_.before);
+    sums.growth += measure_.of(profile_.costs(sample));
+  }
 
-  void blame_self_costs() {
-    const auto ending_in = samples_by_leaf(profile_, samples_);
-    for (const FunctionId id : totals_.ids()) {
-      const FunctionCosts& costs = totals_[id];
-      if (!exceeds(costs.self) || noise_.explains_self(id, costs.self_before, costs.self)) continue;
-      found_.push_back({id, false, costs.self_before, costs.self,
-                        telling_caller(caller_tree(profile_, measure_, ending_in[id]))});
-      for (const SampleId sample : ending_in[id]) claimed_[sample] = true;
+  /// A stack's owner is its innermost function that both sides have.
+  void find_owners() {
+    for (const StackId id : profile_.stacks.ids()) {
+      const auto [caller, location] = profile_.stacks[id];
+      FrameId frame = profile_.locations[location].frame;
+      while (frame && !is_on_both_sides(profile_.frames[frame].function))
+        frame = profile_.frames[frame].inlined_into;
+      owners_.push(frame ? profile_.frames[frame].function
+                         : (caller ? owners_[caller] : FunctionId()));
     }
+    for (const SampleId sample : samples_) {
+      const FunctionId owner = owner_of(sample);
+      if (!owner) continue;
+      owned_[owner].push_back(sample);
+      add(owned_sums_[owner], sample);
+    }
+  }
+
+  FunctionId owner_of(SampleId sample) const {
+    const StackId stack = profile_.samples()[sample].stack;
+    return stack ? owners_[stack] : FunctionId();
+  }
+
+  void judge_self_cost(FunctionId id) {
+    const auto [before, growth] = owned_sums_[id];
+    if (!exceeds(growth) || noise_.explains_self(id, before, growth)) return;
+    for (const SampleId sample : owned_[id]) claimed_[sample] = true;
+
+    // The growth may be the owner's own, or that of one new function, and is then named so.
+    std::map<FunctionId, std::vector<SampleId>> by_leaf;
+    for (const SampleId sample : owned_[id]) {
+      const LocationId leaf = profile_.stacks[profile_.samples()[sample].stack].location;
+      by_leaf[profile_.innermost_function(leaf)].push_back(sample);
+    }
+    for (const auto& [leaf, samples] : by_leaf) {
+      Sums sums;
+      for (const SampleId sample : samples) add(sums, sample);
+      if (!has_most(sums.growth, growth) || !has_most(growth, sums.growth)) continue;
+      return found_.push_back({leaf, false, sums.before, sums.growth,
+                               telling_caller(caller_tree(profile_, measure_, samples))});
+    }
+    found_.push_back({id, true, totals_[id].inclusive_before, totals_[id].inclusive});
   }
 
   void blame_inclusive_costs() {
@@ -113,7 +162,7 @@ class Blame {
     for (const FunctionId id : totals_.ids()) {
       // More stacks may be cut off in one run without anything having grown.
       suspects.is_suspect[id] =
-          profile_.functions[id].kind != FunctionKind::kTruncation &&
+          profile_.functions[id].kind != FunctionKind::kTruncation && is_on_both_sides(id) &&
           grew_with_callees(id, totals_[id].inclusive_before, totals_[id].inclusive);
     }
     walk_stacks(profile_, samples_, suspects);
@@ -136,11 +185,14 @@ class Blame {
   }
 
   void judge(FunctionId id, std::span<const SampleId> open) {
+    absl::flat_hash_map<FunctionId, Sums> by_owner;
+    for (const SampleId sample : open) add(by_owner[owner_of(sample)], sample);
     Cost before = 0;
     Cost growth = 0;
-    for (const SampleId sample : open) {
-      before += profile_.cost(sample, measure_.before);
-      growth += measure_.of(profile_.costs(sample));
+    for (const auto& [owner, sums] : by_owner) {
+      const Cost in_all = owner ? owned_sums_[owner].growth : 0;
+      before += sums.before;
+      growth += std::clamp(sums.growth, std::min<Cost>(in_all, 0), std::max<Cost>(in_all, 0));
     }
     if (!grew_with_callees(id, before, growth)) return;
     std::erase_if(found_, [&](const Regression& known) { return known.function == id; });
@@ -155,6 +207,9 @@ class Blame {
   std::vector<SampleId> samples_;
   FunctionTotals totals_;
   IdVector<SampleId, bool> claimed_;
+  IdVector<StackId, FunctionId> owners_;
+  IdVector<FunctionId, std::vector<SampleId>> owned_{profile_.functions.size()};
+  IdVector<FunctionId, Sums> owned_sums_{profile_.functions.size()};
   std::vector<Regression> found_;
 };
 

@@ -8,7 +8,6 @@ namespace inlinegrind {
 
 /// A cost that grew by more than a limit, and by more than noise.
 struct Regression {
-  /// Null for the total.
   FunctionId function;
   /// Whether it is the cost with that of the callees, none of which accounts for it.
   bool is_inclusive = false;
@@ -19,8 +18,9 @@ struct Regression {
   FunctionId under;
 };
 
-/// The total if it grew by more than `limit`, then the functions to blame, the worst first. A
-/// caller is blamed only for growth that is left when its blamed callees are taken out.
+/// The functions to blame for growth of more than `limit`, the worst first. Cost that only moved
+/// blames nobody, and a caller is blamed only for what is left when its blamed callees are taken
+/// out.
 std::vector<Regression> find_regressions(const Profile& profile, const Measure& measure,
                                          const Noise& noise, double limit);
 

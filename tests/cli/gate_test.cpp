@@ -30,14 +30,14 @@ TEST_CASE("gate: stacks that are cut off in only one run are no growth") {
 
 TEST_CASE("gate: growth has to pass both the limit and sampling error") {
   Workspace workspace;
-  CHECK(gate(workspace, "f 30\ng 70\n", "f 40\ng 70\n").status == 0);
+  CHECK(gate(workspace, "f 900\ng 2100\n", "f 1060\ng 2100\n", "--fail-above 4").status == 3);
+  CHECK(gate(workspace, "f 3000\n", "f 3160\n", "--fail-above 4").status == 0);
   CHECK(gate(workspace, "f 30000\ng 70001\n", "f 34000\ng 70001\n").status == 0);
   CHECK(gate(workspace, "f 30000\ng 70001\n", "f 34000\ng 70001\n", "--fail-above 3").status == 3);
   CHECK(gate(workspace, "f 3000\ng 7000\n", "f 1000\ng 7000\n").status == 0);
-  // The total is the same, but a function grew.
-  CHECK(gate(workspace, "f 3000\ng 7000\n", "f 4000\ng 6000\n").status == 3);
-  // 31 and 41 samples of 1,001,001 ns.
-  CHECK(gate(workspace, "f 31031031\ng 70070070\n", "f 41041041\ng 70070070\n").status == 0);
+  // 3,001 and 3,161 samples of 1,001,001 ns.
+  CHECK(gate(workspace, "f 3003003000\ng 1001001\n", "f 3163163160\ng 1001001\n", "--fail-above 4")
+            .status == 0);
 }
 
 TEST_CASE("gate: periods have the error of their samples, and exact counts have none") {
@@ -48,7 +48,7 @@ TEST_CASE("gate: periods have the error of their samples, and exact counts have 
       text += fmt::format("demo 1 1.0: {} cycles:\n\t10 f (/opt/demo)\n\n", 900000 + index);
     return text;
   };
-  CHECK(gate(workspace, samples(50), samples(60)).status == 0);
+  CHECK(gate(workspace, samples(50), samples(60)).status == 4);
   CHECK(gate(workspace, samples(1000), samples(1200)).status == 3);
   const std::string graph = "events: Ir\nfn=main\n1 1\ncfn=f\ncalls=1 1\n1 {0}\nfn=f\n1 {0}\n";
   const Result exact = gate(workspace, replace_all(graph, "{0}", "50"),
@@ -66,7 +66,7 @@ TEST_CASE("gate: growth that is spread out is blamed on the deepest caller that 
     return text;
   };
   const Result result = gate(workspace, stacks(10000, 50000), stacks(12000, 70000));
-  CHECK(lines(result.err).size() == 4);
+  CHECK(lines(result.err).size() == 6);
   CHECK_CONTAINS(result.err, "+20.0%  hot:");
   CHECK_CONTAINS(result.err, "+10.0%  draw with its callees");
 }
@@ -100,16 +100,155 @@ TEST_CASE("gate: several bases are averaged, and their spread counts as noise") 
   workspace.write("new", "main;f 12500\nmain;g 500\n");
   const std::string wide = "new --base 7000 --base 10000 --base 13000 ";
   const std::string narrow = "new --base 9900 --base 10000 --base 10100 ";
-  CHECK(workspace.convert(wide + "-f folded --fail-above 5") ==
-        "main;f 10000 12500\nmain;g 500 500\n");
+  const Result unsure = workspace.inlinegrind(wide + "-f folded --fail-above 5");
+  CHECK(unsure.out == "main;f 10000 12500\nmain;g 500 500\n");
+  CHECK(unsure.status == 4);
+  CHECK_CONTAINS(unsure.err, "the runs differ too much");
   CHECK(workspace.inlinegrind(narrow + "-f folded --fail-above 5 --hide g").status == 3);
   CHECK(report_rows(workspace.convert(wide + "-f report"), "Largest changes by self") ==
-        Strings{"+23.81% +23.81% f (within noise)"});
+        Strings{"+23.8%~ +23.8%~ f"});
   CHECK(report_rows(workspace.convert(narrow + "-f report"), "Largest changes by self") ==
-        Strings{"+23.81% +23.81% f"});
+        Strings{"+23.8% +23.8% f"});
   const XmlProfile diff = to_xml(workspace, wide);
   REQUIRE(diff.samples.size() == 1);
   CHECK(diff.samples[0].labels.empty());
+}
+
+TEST_CASE("gate: with several bases, several inputs are runs too") {
+  Workspace workspace;
+  for (const int cost : {503, 506, 509, 1007, 1014, 1021})
+    workspace.write(std::to_string(cost), fmt::format("main;work {}\n", cost));
+  const std::string options = " -f folded --fail-above 5";
+  const Result faster = workspace.inlinegrind("503 506 509 --base={1007,1014,1021}" + options);
+  CHECK(faster.status == 0);
+  CHECK(faster.out == "main;work 1014 506\n");
+  // 2.326 standard errors of two means of three, from 1,520 samples a pair, are 5% of 1,014.
+  CHECK(lines(faster.err).at(0) == "inlinegrind: samples \u221250% \u00b1 5%, 3 runs against 3");
+  CHECK(workspace.inlinegrind("1007 1021 --base={503,506,509}" + options).status == 3);
+
+  const Result merged = workspace.inlinegrind("503 506 509 --base 1007" + options);
+  CHECK(merged.out == "main;work 1007 1518\n");
+  CHECK_CONTAINS(lines(merged.err).at(0), "3 inputs merged into 1 run against 1");
+}
+
+TEST_CASE("gate: with too few samples it cannot tell, unless the change is clear anyway") {
+  Workspace workspace;
+  const Result few = gate(workspace, "f 10\n", "f 18\n");
+  CHECK(few.status == 4);
+  CHECK_CONTAINS(few.err, "samples +80% \u00b1 123%, 1 run against 1");
+  CHECK_CONTAINS(few.err, "too few samples");
+  CHECK_CONTAINS(few.err, "run longer");
+  CHECK(workspace.read("out.folded") == "f 10 18\n");
+  CHECK(gate(workspace, "f 100\n", "f 100\n").status == 4);
+  CHECK(gate(workspace, "f 100\n", "f 100\n", "--fail-above 12").status == 0);
+  CHECK(gate(workspace, "f 100\n", "f 300\n").status == 3);
+  const Result faster = gate(workspace, "f 100\n", "f 30\n");
+  CHECK(faster.status == 0);
+  CHECK(faster.err.empty());
+}
+
+// Text with so many samples of one function, and so many more that perf lost.
+std::string lossy_run(int kept, int lost) {
+  std::string text = fmt::format("demo 1 1.0: PERF_RECORD_LOST lost {}\n", lost);
+  for (int index = 0; index < kept; ++index)
+    text += "demo 1 1.0: 1000000 cpu-clock:\n\t10 f (/opt/demo)\n\n";
+  return text;
+}
+
+TEST_CASE("gate: lost samples are no speed-up, and a base's are no growth") {
+  Workspace workspace;
+  const std::string whole = lossy_run(2000, 0);
+  // 30% more work, of which 40% is lost.
+  const Result hidden = gate(workspace, whole, lossy_run(1560, 1040));
+  CHECK(hidden.status == 4);
+  CHECK_CONTAINS(hidden.err, "cpu-clock +30% ");
+  CHECK_CONTAINS(hidden.err, "40% of the samples lost");
+  CHECK_CONTAINS(hidden.err, "larger buffer");
+  CHECK(gate(workspace, whole, lossy_run(2400, 1600)).status == 3);
+  CHECK(gate(workspace, whole, lossy_run(1960, 40)).status == 0);
+
+  workspace.write("lossy", lossy_run(1200, 800));
+  workspace.write("whole", whole);
+  workspace.convert("lossy -o lossy.pb.gz -o lossy.xml -o lossy.cg");
+  for (const std::string base : {"lossy", "lossy.pb.gz", "lossy.xml", "lossy.cg"}) {
+    const Result result =
+        workspace.inlinegrind("-q whole -o out.json --fail-above 5 --base " + base);
+    CHECK(result.status == 4);
+    CHECK_CONTAINS(result.err, "cpu-clock +0% ");
+  }
+}
+
+TEST_CASE("gate: a program that failed gets no verdict, live or stored, on either side") {
+  need_perf();
+  Workspace workspace;
+  compile(workspace, "gcc -O2 -g", "fixed_work.c", "work");
+  const std::string record = "-q --record --perf-arg=-g ";
+  workspace.convert(record + "-o good.pb.gz -- ./work 3000");
+  const std::string gate = "-q --fail-above 100 -o out.folded ";
+  CHECK(workspace.inlinegrind(gate + "good.pb.gz --base good.pb.gz").status == 0);
+  for (const auto& [ending, cause] : std::map<std::string, std::string>{
+           {"abort", "was killed by signal 6"}, {"fail", "ended with status 7"}}) {
+    INFO(ending);
+    workspace.convert(record + "-o bad.pb.gz -o bad.cg -- ./work 3000 " + ending);
+    for (const std::string& sides :
+         Strings{"bad.pb.gz --base good.pb.gz", "good.pb.gz --base good.pb.gz --base bad.cg",
+                 "--base good.pb.gz --record --perf-arg=-g -- ./work 3000 " + ending,
+                 "--base good.pb.gz --record --perf-arg=-g --keep kept -- ./work 3000 " + ending,
+                 "--base good.pb.gz --record --perf-arg=-F1 -- ./work 0 " + ending}) {
+      INFO(sides);
+      const Result result = workspace.inlinegrind(gate + sides);
+      CHECK(result.status == 4);
+      CHECK_CONTAINS(result.err, cause);
+    }
+  }
+}
+
+TEST_CASE("gate: it judges time wherever that stands, and --event-filter chooses another event") {
+  Workspace workspace;
+  const auto run = [](const std::string& clock, int faults, int ticks) {
+    std::string text;
+    for (int index = 0; index < faults + ticks; ++index) {
+      text += fmt::format("demo 1 1.0: {}:\n\t10 f (/opt/demo)\n\n",
+                          index < faults ? "1 page-faults/period=1/" : "1000000 " + clock);
+    }
+    return text;
+  };
+  for (const std::string clock : {"task-clock", "instructions:u"}) {
+    const Result result = gate(workspace, run(clock, 1000, 1000), run(clock, 1000, 1500));
+    CHECK(result.status == 3);
+    CHECK(result.err.starts_with("inlinegrind: " + clock + " +50% "));
+    CHECK(gate(workspace, run(clock, 1000, 1000), run(clock, 1000, 1500),
+               "--fail-above 5 --event-filter page-faults")
+              .status == 0);
+  }
+}
+
+TEST_CASE("gate: cost that only moved is no growth, with or without --normalize") {
+  Workspace workspace;
+  const std::string before =
+      "main;work;hot 7500\nmain;work;cold 2400\nmain;work 90\npool;idle 10\n";
+  for (const std::string after :
+       {"main;work;warm 7500\nmain;work;cold 2400\nmain;work 90\npool;idle 10\n",
+        "main;v2::work;v2::hot 7500\nmain;v2::work;v2::cold 2490\npool;idle 10\n",
+        "pool;work;hot 7500\npool;work;cold 2400\npool;work 90\npool;idle 10\n",
+        "main;work 7590\nmain;work;cold 2400\npool;idle 10\n"}) {
+    for (const std::string options : {"--fail-above 5", "--fail-above 5 --normalize"}) {
+      INFO(after, options);
+      CHECK(gate(workspace, before, after, options).status == 0);
+      CHECK(gate(workspace, after, before, options).status == 0);
+    }
+  }
+  CHECK(gate(workspace, "f 3000\ng 7000\n", "f 4000\ng 6000\n").status == 0);
+}
+
+TEST_CASE("gate: where cost both moved and grew, only the growth is blamed") {
+  Workspace workspace;
+  const Result result =
+      gate(workspace, "main;a;hot 7000\nmain;b;cold 3000\npool;idle 9\n",
+           "pool;a;warm 7000\nmain;b;cold 3000\nmain;b;added 2000\npool;idle 9\n");
+  CHECK(result.status == 3);
+  CHECK_CONTAINS(result.err, "+20.0%  added");
+  for (const std::string innocent : {"warm", "pool"}) CHECK_LACKS(result.err, innocent);
 }
 
 TEST_CASE("gate: it needs a base and a percentage") {
@@ -118,7 +257,7 @@ TEST_CASE("gate: it needs a base and a percentage") {
   CHECK(workspace.inlinegrind("in --fail-above 5").status == 2);
   CHECK(workspace.inlinegrind("in --base in --fail-above much").status == 2);
   CHECK(workspace.inlinegrind("in --base - --base - --fail-above 5").status == 2);
-  CHECK(workspace.inlinegrind("in --base in --fail-above 0 -f folded").status == 0);
+  CHECK(workspace.inlinegrind("in --base in --fail-above 0 -f folded").status == 4);
 }
 
 }  // namespace test::cli_gate

@@ -23,10 +23,10 @@ TEST_CASE("another build: a call that moved, or is now inlined, is one row") {
     const Strings down =
         report_rows(workspace.convert("-f report --top-down new --base old"), "Calls from");
     REQUIRE(down.size() == 2);
-    CHECK(down[1].starts_with("-66.67% -66.67% hot"));
+    CHECK(down[1].starts_with("-66.7% -66.7% hot"));
     const Strings up = report_rows(workspace.convert("-f report new --base old"), "Callers");
     REQUIRE(up.size() == 2);
-    CHECK(up[1].starts_with("-66.67% <- main"));
+    CHECK(up[1].starts_with("-66.7% <- main"));
   }
 }
 
@@ -37,7 +37,7 @@ TEST_CASE("the same build: calls from different lines stay apart") {
   workspace.write("old", placed_stacks({{first, 7000}, {second, 3000}}, {.build_id = "aa"}));
   workspace.write("new", placed_stacks({{first, 5000}, {second, 6000}}, {.build_id = "aa"}));
   CHECK(report_rows(workspace.convert("-f report new --base old"), "Callers") ==
-        Strings{"+10.00% f a.c:1", "+30.00% <- main a.c:7", "-20.00% <- main a.c:6"});
+        Strings{"+10.0% f a.c:1", "+30.0% <- main a.c:7", "-20.0% <- main a.c:6"});
 }
 
 TEST_CASE("another build: under another file name, with its threads and unnamed code") {

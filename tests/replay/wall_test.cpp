@@ -97,9 +97,9 @@ TEST_CASE("wall: the report says who waited most, and where") {
   const std::string report = workspace.convert("--wall -f report in");
   const Strings section = lines(report.substr(report.find("Who waited most")));
   INFO(report);
-  for (const char* part : {"45.79%", "pool", "idle", "[blocked]"})
+  for (const char* part : {"45.8%", "pool", "idle", "[blocked]"})
     CHECK_CONTAINS(section.at(2), part);
-  for (const char* part : {"26.32%", "app", "fetch"}) CHECK_CONTAINS(section.at(3), part);
+  for (const char* part : {"26.3%", "app", "fetch"}) CHECK_CONTAINS(section.at(3), part);
   CHECK_CONTAINS(report, "--only-comm");
   CHECK_LACKS(workspace.convert("-f report in"), "Who waited");
 }

@@ -74,7 +74,11 @@ void LiveRecording::read(const std::string& name, ReadContext context) {
   std::exception_ptr failure;
   try {
     read_perf_data(input, context);
-    note_ending(request_, perf_->wait(), context.diagnostics);
+    note_ending(request_, wait_for_perf(), context.diagnostics);
+  } catch (NoSamples& error) {
+    wait_for_perf();
+    error.add_place(name);
+    failure = std::current_exception();
   } catch (Error& error) {
     error.add_place(name);
     failure = std::current_exception();
@@ -85,6 +89,12 @@ void LiveRecording::read(const std::string& name, ReadContext context) {
   stop();
   if (receiver_failure_) std::rethrow_exception(receiver_failure_);
   if (failure) std::rethrow_exception(failure);
+}
+
+Ending LiveRecording::wait_for_perf() {
+  const Ending ending = perf_->wait();
+  failure_ = failure_in(request_, ending);
+  return ending;
 }
 
 void LiveRecording::stop() {

@@ -30,7 +30,11 @@ class LiveRecording {
   /// Returns when perf has ended. Throws Error, with the remedy, if it recorded nothing.
   void read(const std::string& name, ReadContext context);
 
+  /// After read(), how the program failed, if it did.
+  const std::string& failure() const { return failure_; }
+
  private:
+  Ending wait_for_perf();
   void receive(const FileDescriptor& pipe);
   void stop();
   std::string status() const;
@@ -41,6 +45,7 @@ class LiveRecording {
   Backlog backlog_;
   SampleTally tally_;
   std::optional<ChildProcess> perf_;
+  std::string failure_;
   std::exception_ptr receiver_failure_;
   std::thread receiver_;
   std::optional<StatusLine> status_line_;

@@ -98,15 +98,24 @@ std::vector<std::string> perf_command(const RecordRequest& request, std::string_
 }
 
 /// perf ends as its command did, by the same signal too.
-void note_ending(const RecordRequest& request, const Ending& ending, Diagnostics& diagnostics) {
-  if (request.pid || ending.was_interrupted) return;
-  const std::string program = request.program();
+std::string failure_in(const RecordRequest& request, const Ending& ending) {
   const int status = ending.status;
+  if (request.pid) return {};
+  if (ending.was_interrupted) return "was interrupted";
   if (WIFSIGNALED(status)) {
-    diagnostics.caution("{} was killed by signal {} ({}); the profile ends there", program,
-                        WTERMSIG(status), ::strsignal(WTERMSIG(status)));
-  } else if (status != 0) {
-    diagnostics.note("{} ended with status {}", program, WEXITSTATUS(status));
+    return fmt::format("was killed by signal {} ({})", WTERMSIG(status),
+                       ::strsignal(WTERMSIG(status)));
+  }
+  return status != 0 ? fmt::format("ended with status {}", WEXITSTATUS(status)) : "";
+}
+
+void note_ending(const RecordRequest& request, const Ending& ending, Diagnostics& diagnostics) {
+  const std::string failure = failure_in(request, ending);
+  if (failure.empty() || ending.was_interrupted) return;
+  if (WIFSIGNALED(ending.status)) {
+    diagnostics.caution("{} {}; the profile ends there", request.program(), failure);
+  } else {
+    diagnostics.note("{} {}", request.program(), failure);
   }
 }
 

@@ -20,6 +20,9 @@ bool can_stream(const RecordRequest& request);
 std::vector<std::string> perf_command(const RecordRequest& request, std::string_view output,
                                       const std::vector<std::string>& command);
 
+/// How the recorded program failed, as RunOutcome::failure says it. Empty if it did not.
+std::string failure_in(const RecordRequest& request, const Ending& ending);
+
 void note_ending(const RecordRequest& request, const Ending& ending, Diagnostics& diagnostics);
 /// Throws Error, with the remedy.
 [[noreturn]] void explain_empty_recording(const RecordRequest& request, const Ending& ending);

@@ -13,28 +13,44 @@
 namespace inlinegrind {
 namespace {
 
-void pair_events(Profile& profile, Diagnostics& diagnostics) {
-  const EventList events = profile.events();
-  const auto is_shared = [&](const Event& event) {
-    return events.find(event.name) && events.find(event.name, Side::kBaseline);
-  };
-  const auto shared = std::ranges::find_if(events, is_shared);
-  if (shared == events.end()) throw Error("the profile and its --base have no event in common");
-  const Event& usual = events[profile.default_event()];
-  profile.metadata.default_event = is_shared(usual) ? usual.name : shared->name;
-  if (!is_shared(usual))
-    diagnostics.note("the base has no {}, so {} is compared", usual.name, shared->name);
-
-  std::vector<EventId> order;
-  for (Event event : events) {
-    const bool is_placed = event.is_baseline() && is_shared(event);
-    for (const Side side : {Side::kBaseline, Side::kCurrent}) {
-      event.side = side;
-      const EventId twin = profile.add_event(event);
-      if (!is_placed) order.push_back(twin);
-    }
+/// Folded stacks and our callgrind files have no threads, and put the thread's name at the root of
+/// each stack instead. Where the other side has such a thread, the root becomes that thread again.
+void turn_roots_into_threads(Profile& profile) {
+  std::map<std::string, StringId> threads;
+  for (const Labels& labels : profile.labels) {
+    if (!labels.thread) continue;
+    std::string name(profile.strings[labels.thread]);
+    threads[name] = labels.thread;
+    std::ranges::replace(name, ' ', '_');
+    threads.try_emplace(name, labels.thread);
   }
-  profile.select_events(order);
+  const auto lacks_thread = [&](const Sample& sample) {
+    return sample.stack && !profile.labels[sample.labels].thread;
+  };
+  if (threads.empty() || std::ranges::none_of(profile.samples(), lacks_thread)) return;
+
+  struct Rest {
+    StringId thread;
+    StackId stack;
+  };
+  IdVector<StackId, Rest> rests;
+  for (const StackId id : profile.stacks.ids()) {
+    const auto [caller, location] = profile.stacks[id];
+    Rest rest = caller ? rests[caller] : Rest();
+    if (rest.thread) rest.stack = profile.stacks.intern({rest.stack, location});
+    const FunctionId function = profile.innermost_function(location);
+    if (!caller && profile.functions[function].file == kEmptyString) {
+      const auto thread = threads.find(std::string(profile.name_of(function)));
+      if (thread != threads.end()) rest.thread = thread->second;
+    }
+    rests.push(rest);
+  }
+  profile.rewrite_samples([&](const Sample& sample, CostRow) -> std::optional<Sample> {
+    if (!lacks_thread(sample) || !rests[sample.stack].thread) return sample;
+    Labels labels = profile.labels[sample.labels];
+    labels.thread = rests[sample.stack].thread;
+    return Sample{rests[sample.stack].stack, profile.labels.intern(labels)};
+  });
 }
 
 /// The one item that is in `these` and not in `those`; null if there are none or several.
@@ -175,7 +191,7 @@ class Aligner {
 }  // namespace
 
 void align_baseline(Profile& profile, Diagnostics& diagnostics) {
-  pair_events(profile, diagnostics);
+  turn_roots_into_threads(profile);
   Aligner(profile, diagnostics).run();
 }
 

@@ -5,9 +5,8 @@
 
 namespace inlinegrind {
 
-/// Prepares a profile that holds a baseline: pairs up the events, and gives the functions and
-/// threads of another build the identities of their namesakes. Throws Error if the two have no
-/// event in common.
+/// Gives the functions and threads of the baseline, which may be of another build, the identities
+/// of their namesakes on the current side.
 void align_baseline(Profile& profile, Diagnostics& diagnostics);
 
 }  // namespace inlinegrind

@@ -4,6 +4,10 @@
 // only one side has taken as one, then by name and file, then by name alone. Members pair up only
 // where their lines show which is which. Otherwise the family becomes one function on both sides,
 // because a wrong pair shows a false change.
+//
+// After that, one function may still have several entries, because its two sides came by different
+// routes: as a node of a call graph and as an inlined function, or with and without its parameters.
+// Such entries are joined last.
 #include "passes/compare/namesakes.h"
 
 #include <algorithm>
@@ -165,11 +169,131 @@ class Matcher {
   IdVector<FunctionId, FunctionId> namesakes_;
 };
 
+/// Without what our callgrind writer appends to tell nodes apart, such as " [in main]", and without
+/// a compiler's " [clone .isra.0]".
+std::string_view without_bracketed_suffix(std::string_view name) {
+  for (size_t open = name.find(" ["); name.ends_with(']') && open != std::string_view::npos;
+       open = name.find(" [", open + 1)) {
+    // An array's type has such a bracket too, but inside the parameters or template arguments.
+    const std::string_view start = name.substr(0, open);
+    if (std::ranges::count(start, '(') == std::ranges::count(start, ')') &&
+        (!contains(start, "<") || start.ends_with('>') || contains(start, "("))) {
+      return start;
+    }
+  }
+  return name;
+}
+
+/// Joins the entries of one function that differ only in the route by which they were read.
+class RouteJoiner {
+ public:
+  RouteJoiner(Profile& profile, const Usage& baseline, const Usage& current,
+              IdVector<FunctionId, FunctionId>& namesakes)
+      : profile_(profile), namesakes_(namesakes) {
+    for (const FunctionId id : baseline.functions.ids()) {
+      if (!baseline.functions[id] && !current.functions[id]) continue;
+      const std::string_view name = without_context(profile.name_of(id));
+      const bool is_bare =
+          profile.functions[id].module == kUnknownModule && without_signature(name) == name;
+      uses_[counted_as(id)].include({baseline.functions[id], current.functions[id],
+                                     baseline.functions[id] && !is_bare,
+                                     current.functions[id] && !is_bare});
+    }
+  }
+
+  void run() {
+    for (const Detail detail :
+         {Detail::kFileAndModule, Detail::kModule, Detail::kFile, Detail::kBareName}) {
+      std::map<Key, std::vector<FunctionId>> groups;
+      for (const auto& [id, use] : uses_) groups[key_of(id, detail)].push_back(id);
+      for (const auto& [key, group] : groups) {
+        if (came_by_several_routes(group, detail)) join(group);
+      }
+      for (FunctionId& namesake : namesakes_) {
+        if (namesake) namesake = counted_as(namesake);
+      }
+    }
+  }
+
+ private:
+  enum class Detail : uint8_t { kFileAndModule, kModule, kFile, kBareName };
+  using Key = std::tuple<std::string, std::string_view, std::string_view>;
+  struct Use {
+    bool before = false;
+    bool after = false;
+    /// Whether that side knows more of the function than its bare name.
+    bool detailed_before = false;
+    bool detailed_after = false;
+
+    void include(const Use& other) {
+      *this = {before || other.before, after || other.after,
+               detailed_before || other.detailed_before, detailed_after || other.detailed_after};
+    }
+  };
+
+  FunctionId counted_as(FunctionId id) const {
+    return id.index() < namesakes_.size() && namesakes_[id] ? namesakes_[id] : id;
+  }
+
+  Key key_of(FunctionId id, Detail detail) const {
+    const Function& function = profile_.functions[id];
+    const std::string_view name = without_bracketed_suffix(profile_.name_of(id));
+    if (detail == Detail::kBareName) {
+      const std::string stable = stable_name(without_context(name));
+      return {std::string(without_signature(stable)), "", ""};
+    }
+    // Valgrind prints a template's return type, and DWARF's names have none.
+    const std::string_view bare = without_signature(name);
+    return {std::string(name.substr(name.find(bare))),
+            detail != Detail::kFile ? base_name(profile_.modules()[function.module].path) : "",
+            detail != Detail::kModule ? base_name(profile_.strings[function.file]) : ""};
+  }
+
+  bool came_by_several_routes(const std::vector<FunctionId>& group, Detail detail) const {
+    std::set<bool> routes;
+    Use all;
+    bool is_lopsided = false;
+    for (const FunctionId id : group) {
+      const Use use = uses_.at(id);
+      routes.insert(profile_.functions[id].from_call_graph);
+      all.include(use);
+      is_lopsided = is_lopsided || use.before != use.after;
+    }
+    // Only a side that knows no more than the name gives a reason to go by the name alone.
+    return all.before && all.after && is_lopsided &&
+           (detail == Detail::kBareName ? all.detailed_before != all.detailed_after
+                                        : routes.size() > 1);
+  }
+
+  void join(const std::vector<FunctionId>& group) {
+    const FunctionId kept = std::ranges::max(group, {}, [&](FunctionId id) {
+      const Function& function = profile_.functions[id];
+      const std::string_view name = profile_.name_of(id);
+      return std::tuple(without_bracketed_suffix(name) == name, without_context(name) == name,
+                        function.module != kUnknownModule, uses_.at(id).after, function.line != 0);
+    });
+    for (const FunctionId id : group) {
+      if (id == kept) continue;
+      namesakes_.grown_to(id) = kept;
+      uses_.at(kept).include(uses_.extract(id).mapped());
+      const std::string_view linkage_name = profile_.linkage_name_of(id);
+      if (is_mangled(linkage_name)) profile_.set_linkage_name(kept, linkage_name);
+    }
+  }
+
+  Profile& profile_;
+  IdVector<FunctionId, FunctionId>& namesakes_;
+  /// Of the functions that count as themselves.
+  std::map<FunctionId, Use> uses_;
+};
+
 }  // namespace
 
 IdVector<FunctionId, FunctionId> find_namesakes(Profile& profile, const Usage& baseline,
                                                 const Usage& current) {
-  return Matcher(profile, baseline, current).run();
+  IdVector<FunctionId, FunctionId> namesakes = Matcher(profile, baseline, current).run();
+  RouteJoiner(profile, baseline, current, namesakes).run();
+  return namesakes;
 }
 
 }  // namespace inlinegrind

@@ -19,7 +19,10 @@ void StackMover::move(const IdVector<StackId, StackFate>& fates, const StackFate
   std::vector<std::tuple<Sample, EventId, Cost>> lost_entries;
   profile_.rewrite_samples([&](const Sample& sample, CostRow costs) -> std::optional<Sample> {
     const StackFate& fate = sample.stack ? fates[sample.stack] : of_empty_stack;
-    if (fate.is_dropped) return std::nullopt;
+    if (fate.is_dropped) {
+      costs.for_each([&](size_t column, Cost cost) { profile_.filter_out(EventId(column), cost); });
+      return std::nullopt;
+    }
     const Sample moved{fate.becomes, sample.labels};
     for (const EventId entries : entry_columns) {
       if (entries && fate.loses_call)

@@ -122,7 +122,12 @@ void FlatImport::add(const FlatSample& sample) {
   const Labels labels = labels_of(sample);
   SampleOrigin origin{.pid = labels.pid, .tid = labels.tid};
   if (labels.thread) origin.thread = profile_.strings[labels.thread];
-  if (!selection_.accepts(origin)) return;
+  if (!selection_.accepts(origin)) {
+    for (size_t column = 0; column < events_.size(); ++column)
+      profile_.filter_out(events_[column],
+                          multiply_checked(sample.values[column], scales_[column]));
+    return;
+  }
   // The table of costs grows by doubling, and has a column for every event of every input.
   budget_.add_bytes(2 * sizeof(Cost) * profile_.events().size());
   const SampleId added = profile_.add_sample({stack_of(sample), profile_.labels.intern(labels)});

@@ -49,6 +49,10 @@ TEST_CASE("json: a comparison has both costs, the changes, and whether they are 
         "('main', 0, 0, 0, True), ('same', 500, 500, 0, True)]");
   CHECK(evaluate(workspace, "f['main']['base_inclusive'], f['main']['inclusive_change']") ==
         "5500 -3990");
+  // 2.326 standard errors of the 7,010 samples are 3.5% of 5,500.
+  CHECK(evaluate(workspace, "j['summary']") == "samples \u221273% \u00b1 4%, 1 run against 1");
+  CHECK(evaluate(workspace, "j['change_percent'], j['uncertainty_percent'], j['runs']") ==
+        "-72.55 3.541 1");
 }
 
 TEST_CASE("json: any name stays one string") {

@@ -24,20 +24,20 @@ Strings callers(Workspace& workspace, const std::string& arguments) {
 TEST_CASE("report: a pprof file that holds its base has shares of that") {
   Workspace workspace;
   CHECK(starts(callers(workspace, quoted_input("diff-base.pb.gz")), 2) ==
-        Strings{"+11.00% emit", "+11.00% <-", "-10.00% parse", "-10.00% <-"});
+        Strings{"+11.0% emit", "+11.0% <-", "-10.0% parse", "-10.0% <-"});
 
   workspace.write("old.pb", pprof_of(parse_folded("f 150\ng 50\n")));
   workspace.write("new.pb", pprof_of(parse_folded("f 100\nh 20\ng 50\n")));
   go_pprof(workspace, "-diff_base=old.pb -proto -output=diff.pb.gz new.pb");
-  CHECK(callers(workspace, "diff.pb.gz") == Strings{"-25.00% f", "+10.00% h"});
+  CHECK(callers(workspace, "diff.pb.gz") == Strings{"-25.0% f", "+10.0% h"});
 }
 
 TEST_CASE("report: costs of both signs have shares of their sum without signs") {
   Workspace workspace;
   CHECK(starts(callers(workspace, quoted_input("delta-heap.pb.gz")), 2) ==
-        Strings{"55.56% grow", "55.56% <-", "-44.44% shrink", "-44.44% <-"});
+        Strings{"55.6% grow", "55.6% <-", "-44.4% shrink", "-44.4% <-"});
   workspace.write("zero.xml", placed_stacks({{"a", 2}, {"b", -1}, {"c", -1}}));
-  CHECK(starts(callers(workspace, "zero.xml"), 2) == Strings{"50.00% a", "-25.00% b", "-25.00% c"});
+  CHECK(starts(callers(workspace, "zero.xml"), 2) == Strings{"50.0% a", "-25.0% b", "-25.0% c"});
 }
 
 TEST_CASE("report: functions that would look the same are told apart") {
@@ -53,7 +53,7 @@ TEST_CASE("report: functions that would look the same are told apart") {
   workspace.write("in.xml",
                   placed_stacks({{"hash|h.h|1|2|/opt/a.so", 3}, {"hash|h.h|1|2|/opt/b.so", 1}}));
   CHECK(callers(workspace, "in.xml") ==
-        Strings{"75.00% hash [a.so] h.h:2", "25.00% hash [b.so] h.h:2"});
+        Strings{"75.0% hash [a.so] h.h:2", "25.0% hash [b.so] h.h:2"});
 }
 
 TEST_CASE("report: a line stands beside a function's cost only if it has nearly all of it") {
@@ -62,36 +62,35 @@ TEST_CASE("report: a line stands beside a function's cost only if it has nearly 
                                            {"loops|a.c|2|4", 25},
                                            {"tight|a.c|8|9", 44},
                                            {"tight|a.c|8|10", 1}}));
-  CHECK(callers(workspace, "in.xml") == Strings{"55.00% loops a.c", "45.00% tight a.c:9"});
-  CHECK(report_rows(on_terminal(workspace, 80, "NO_COLOR=1 inlinegrind -f report in.xml"),
-                    "Callers") == Strings{"55.0% 55 loops a.c", "30.0% 30 at a.c:3",
-                                          "25.0% 25 at a.c:4", "45.0% 45 tight a.c:9"});
+  CHECK(callers(workspace, "in.xml") ==
+        Strings{"55.0% loops a.c", "30.0% at a.c:3", "25.0% at a.c:4", "45.0% tight a.c:9"});
+  CHECK(whole_report_rows(on_terminal(workspace, 80, "NO_COLOR=1 inlinegrind -f report in.xml"),
+                          "Callers") == Strings{"55.0% 55 loops a.c", "30.0% 30 at a.c:3",
+                                                "25.0% 25 at a.c:4", "45.0% 45 tight a.c:9"});
 }
 
-TEST_CASE("report: times have units on a terminal, and a pipe has bare percentages") {
+TEST_CASE("report: times have units") {
   Workspace workspace;
   const PlacedOptions time{.event = "cpu", .unit = "microseconds"};
   workspace.write("old", placed_stacks({{"f", 1'500'001}, {"g", 500'000}}, time));
   workspace.write("new", placed_stacks({{"f", 1'500'001}, {"g", 750'000}}, time));
   const std::string shown = on_terminal(workspace, 80, "NO_COLOR=1 inlinegrind -f report old");
   CHECK(shown.starts_with("cpu: 2.00 s\n"));
-  CHECK(report_rows(shown, "Top functions by self") ==
+  CHECK(whole_report_rows(shown, "Top functions by self") ==
         Strings{"75.0% 1.50 s 75.0% f app", "25.0% 500 ms 25.0% g app"});
-  CHECK(workspace.convert("-f report old")
-            .starts_with("cpu: 2,000,001 microseconds\n\nTop functions by self cost\n"
-                         "    self    incl.  function\n  75.00%   75.00%  f  app\n"));
   const std::string change =
       on_terminal(workspace, 80, "NO_COLOR=1 inlinegrind -f report new --base old");
-  CHECK(change.starts_with("cpu: 2.00 s before, 2.25 s after: +12.5%\n"));
-  CHECK(report_rows(change, "Callers") == Strings{"+12.5% +250 ms g app"});
+  CHECK(change.starts_with("cpu +12.50% \u00b1 0%, 1 run against 1\n2.00 s before, 2.25 s after;"));
+  CHECK(whole_report_rows(change, "Callers") == Strings{"+12.5% +250 ms g app"});
 }
 
-TEST_CASE("report: a terminal marks the changes that are within noise") {
+TEST_CASE("report: it marks the changes that are within noise") {
   Workspace workspace;
   workspace.write("old", "f 500\ng 500\n");
   workspace.write("new", "f 900\ng 520\n");
-  CHECK(report_rows(on_terminal(workspace, 80, "NO_COLOR=1 inlinegrind -f report new --base old"),
-                    "Callers") == Strings{"+40.0% +400 f", "+2.0%~ +20 g"});
+  CHECK(whole_report_rows(
+            on_terminal(workspace, 80, "NO_COLOR=1 inlinegrind -f report new --base old"),
+            "Callers") == Strings{"+40.0% +400 f", "+2.0%~ +20 g"});
 }
 
 }  // namespace test::report_figures

@@ -1,6 +1,7 @@
 #include <regex>
 
 #include "support/prelude.h"
+#include "support/report_rows.h"
 #include "support/terminal.h"
 
 namespace test::report_groups {
@@ -24,7 +25,8 @@ Strings table(const std::string& report, const std::string& heading) {
   REQUIRE_MESSAGE(line != all.end(), report);
   Strings rows;
   for (line += 2; line != all.end() && !line->empty(); ++line)
-    rows.push_back(join(words(std::regex_replace(*line, std::regex(R"(\|.*\|)"), "")), " "));
+    rows.push_back(
+        without_amounts(join(words(std::regex_replace(*line, std::regex(R"(\|.*\|)"), "")), " ")));
   return rows;
 }
 
@@ -44,9 +46,9 @@ TEST_CASE("report: tables by thread, process and module share out the whole cost
   workspace.write("in", kServer);
   const std::string report = workspace.convert("-f report in --by thread --by process --by module");
   CHECK(table(report, "Cost by thread") ==
-        Strings{"50.00% boss 7 plan", "25.00% early 8 load", "25.00% zip 9 late"});
-  CHECK(table(report, "Cost by process") == Strings{"75.00% boss 7 plan", "25.00% zip 9 late"});
-  CHECK(table(report, "Cost by module") == Strings{"75.00% app plan", "25.00% libz.so late"});
+        Strings{"50.0% boss 7 plan", "25.0% early 8 load", "25.0% zip 9 late"});
+  CHECK(table(report, "Cost by process") == Strings{"75.0% boss 7 plan", "25.0% zip 9 late"});
+  CHECK(table(report, "Cost by module") == Strings{"75.0% app plan", "25.0% libz.so late"});
   CHECK(workspace.inlinegrind("-f report in --by nobody --by thread").status == 2);
 }
 
@@ -82,9 +84,8 @@ TEST_CASE("report: each function's least, mean and greatest cost over the inputs
   write_ranks(workspace);
   const std::string report = workspace.convert("-f report rank? --by input");
   CHECK(table(report, "Self cost across 4 inputs") ==
-        Strings{"5.00% 10.00% 25.00% compute rank2", "0.00% 15.00% 20.00% spin rank0"});
-  CHECK(table(report, "Inclusive cost across 4 inputs").back() ==
-        "25.00% 25.00% 25.00% main rank0");
+        Strings{"5.0% 10.0% 25.0% compute rank2", "0.0% 15.0% 20.0% spin rank0"});
+  CHECK(table(report, "Inclusive cost across 4 inputs").back() == "25.0% 25.0% 25.0% main rank0");
   CHECK(table(workspace.convert("-f report rank? --by thread"), "Cost by thread").size() == 4);
 }
 

@@ -2,6 +2,7 @@
 
 #include "support/chain_program.h"
 #include "support/prelude.h"
+#include "support/report_rows.h"
 #include "support/script_text.h"
 #include "support/terminal.h"
 
@@ -26,7 +27,7 @@ std::string line_with(const std::string& report, const std::string& name,
 
 // The first `count` columns of a line.
 std::string columns_of(const std::string& line, std::size_t count) {
-  Strings columns = words(line);
+  Strings columns = words(without_amounts(line));
   columns.resize(count);
   return join(columns, " ");
 }
@@ -42,11 +43,11 @@ TEST_CASE("report: the top functions and their callers, with their shares") {
   const std::string report = workspace.convert("-f report in.txt");
   INFO(report);
   CHECK(report.find("copy") < report.find("render"));
-  CHECK(columns_of(line_with(report, "copy"), 3) == "60.00% 60.00% copy");
-  CHECK(columns_of(line_with(report, "render"), 3) == "37.00% 52.00% render");
-  CHECK(columns_of(line_with(report, "main"), 3) == "0.00% 100.00% main");
-  CHECK(columns_of(line_with(report, "<- parse"), 1) == "45.00%");
-  CHECK(columns_of(line_with(report, "<- render"), 1) == "15.00%");
+  CHECK(columns_of(line_with(report, "copy"), 3) == "60.0% 60.0% copy");
+  CHECK(columns_of(line_with(report, "render"), 3) == "37.0% 52.0% render");
+  CHECK(columns_of(line_with(report, "main"), 3) == "0.0% 100.0% main");
+  CHECK(columns_of(line_with(report, "<- parse"), 1) == "45.0%");
+  CHECK(columns_of(line_with(report, "<- render"), 1) == "15.0%");
 }
 
 TEST_CASE("report: every frame has its line and inlined ones are marked, in both directions") {
@@ -85,8 +86,8 @@ TEST_CASE("report: --top-down nests callees under their callers, the dearest fir
   CHECK(depth("render") == depth("parse"));
   CHECK(depth("render") < depth("copy"));
   CHECK(tree.find("render") < tree.find("parse"));
-  CHECK(columns_of(line_with(tree, "copy", "render"), 3) == "15.00% 15.00% copy");
-  CHECK(columns_of(line_with(tree, "copy", "parse"), 3) == "45.00% 45.00% copy");
+  CHECK(columns_of(line_with(tree, "copy", "render"), 3) == "15.0% 15.0% copy");
+  CHECK(columns_of(line_with(tree, "copy", "parse"), 3) == "45.0% 45.0% copy");
 }
 
 TEST_CASE("report: --limit prunes") {
@@ -108,8 +109,8 @@ TEST_CASE("report: with --base the largest changes come first") {
   const std::string report = workspace.convert("-f report --base old new");
   INFO(report);
   CHECK(report.find("faster") < report.find("slower"));
-  CHECK(columns_of(line_with(report, "faster"), 3) == "-30.00% -30.00% faster");
-  CHECK(columns_of(line_with(report, "slower"), 3) == "+10.00% +10.00% slower");
+  CHECK(columns_of(line_with(report, "faster"), 3) == "-30.0% -30.0% faster");
+  CHECK(columns_of(line_with(report, "slower"), 3) == "+10.0% +10.0% slower");
   CHECK_LACKS(report, "steady");
 }
 
@@ -134,6 +135,68 @@ TEST_CASE("report: it fits the terminal's width, however long the names and deep
       CHECK(workspace.run("iconv -f UTF-8 -t UTF-8 shown").status == 0);
     }
   }
+}
+
+TEST_CASE("report: a file has the same text as a wide terminal") {
+  Workspace workspace;
+  workspace.write("old", script_text(parse_folded(kStacks + "other;main;seldom 400\n")));
+  workspace.write("new", script_text(parse_folded(kStacks + "other;main;seldom 900\n")));
+  for (const std::string options : {"", "--top-down", "--by thread", "--base old"}) {
+    const std::string command = "inlinegrind -q --no-pager --names full -f report new " + options;
+    CHECK(workspace.must(command) == on_terminal(workspace, 200, "NO_COLOR=1 " + command));
+  }
+}
+
+TEST_CASE("report: a tree of callers shows one round of a recursion, and then who began it") {
+  Workspace workspace;
+  workspace.write("in",
+                  "main;parse;expr;term;expr;term;expr;term;expr;number 60\n"
+                  "main;check;expr;term;expr;number 40\n");
+  CHECK(report_rows(workspace.convert("-f report in"), "Callers") ==
+        Strings{"100.0% number", "100.0% <- expr", "100.0% <- term", "100.0% <- expr (recursive)",
+                "60.0% <- parse", "60.0% <- main", "40.0% <- check", "40.0% <- main"});
+}
+
+TEST_CASE("report: a chain of callers is shown once") {
+  Workspace workspace;
+  workspace.write("in", "start;libc;main;a 60\nstart;libc;main;b 40\n");
+  CHECK(report_rows(workspace.convert("-f report in"), "Callers") ==
+        Strings{"60.0% a", "60.0% <- main", "60.0% <- libc", "60.0% <- start", "40.0% b",
+                "40.0% <- main <- ..."});
+}
+
+TEST_CASE("report: it fits a few screens, however deep and varied the stacks") {
+  Workspace workspace;
+  workspace.write("recursive", random_stacks(1, 8, 50, 1000).text());
+  workspace.write("varied", random_stacks(2, 5000, 50, 1000).text());
+  for (const std::string input : {"recursive", "varied"}) {
+    const std::string report = workspace.convert("-f report " + input);
+    CHECK(lines(report).size() < 200);
+    CHECK_CONTAINS(report, " <- ...");
+    CHECK(lines(workspace.convert("-f report --limit 0.5 " + input)).size() > 200);
+  }
+}
+
+TEST_CASE("report: after a filter, the header says what share of the recording is left") {
+  Workspace workspace;
+  workspace.write("in.txt",
+                  "a 1/1 1.0: 100 cycles:\n\t10 f (/opt/demo)\n\n"
+                  "a 1/1 2.0: 300 cycles:\n\t20 g (/opt/demo)\n\n"
+                  "b 2/2 3.0: 600 cycles:\n\t10 f (/opt/demo)\n\n");
+  workspace.convert("in.txt -o in.xml");
+  workspace.convert("in.txt --separate-threads -o in.cg");
+  const std::map<std::string, std::string> shares = {{"in.txt --focus g", "30.0%"},
+                                                     {"in.txt --ignore g", "70.0%"},
+                                                     {"in.txt --only-comm b", "60.0%"},
+                                                     {"in.txt --time ,1.5", "10.0%"},
+                                                     {"in.xml --only-pid 1", "40.0%"},
+                                                     {"in.cg --only-pid 1", "40.0%"},
+                                                     {"in.txt --only-comm a --focus f", "10.0%"}};
+  for (const auto& [options, share] : shares) {
+    CHECK_CONTAINS(lines(workspace.convert("-f report " + options)).at(1),
+                   "leave " + share + " of the recording");
+  }
+  CHECK_LACKS(workspace.convert("-f report in.txt --hide g"), "filters");
 }
 
 TEST_CASE("report: colour only on a terminal and never with NO_COLOR") {

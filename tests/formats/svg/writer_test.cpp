@@ -1,7 +1,10 @@
 #include <map>
 #include <pugixml.hpp>
+#include <regex>
 
 #include "support/prelude.h"
+
+#include "support/script_text.h"
 
 namespace test::svg_writer {
 
@@ -121,6 +124,25 @@ TEST_CASE("svg: names stay text, and are cut between characters") {
   CHECK(only(boxes, markup).label == markup);
   CHECK(boxes.contains("bad\\x01\\xff"));
   CHECK(only(boxes, long_name).label.ends_with("\u00e4\u2026"));
+}
+
+TEST_CASE("svg: deep recursion is folded, and any picture stays small") {
+  Workspace workspace;
+  workspace.write("recursive", random_stacks(1, 8, 500, 700).text());
+  workspace.write("varied", random_stacks(2, 50000, 500, 700).text());
+  workspace.write("tower",
+                  "main;" + replace_all(std::string(400, 'x'), "x", "a;b;") + "leaf 3\nmain 1\n");
+  for (const std::string input : {"recursive", "varied", "tower"}) {
+    const std::string picture = workspace.convert("-f svg " + input);
+    std::smatch height;
+    const std::string head = picture.substr(0, 300);
+    REQUIRE(std::regex_search(head, height, std::regex(R"re(height="(\d+)")re")));
+    CHECK(to_number(height.str(1)) < 3000);
+    CHECK(picture.size() < 1'000'000);
+  }
+  const std::string tower = workspace.convert("-f svg tower");
+  CHECK_CONTAINS(tower, "<title>leaf\n75.00%");
+  CHECK_CONTAINS(tower, "Recursive calls are drawn as the first");
 }
 
 }  // namespace test::svg_writer

@@ -22,6 +22,12 @@ TEST_CASE("names: a stable name has no number that an edit elsewhere changes") {
       {"demo::run::{closure#0}", "demo::run::{closure#3}"},
       {"main.run.func1", "main.run.func2.1"},
       {"Mill.grind_123", "camlMill__grind_130"},
+      {"S$$Lambda$7/101464973.run", "S$$Lambda$8/0x0000000800c0b800.run"},
+      {"C$$Lambda$f$2$2630016632.0x00100dd.call", "C$$Lambda$f$2$1130016611.0x00200aa.call"},
+      {"reflect/GeneratedMethodAccessor120.invoke", "reflect/GeneratedMethodAccessor87.invoke"},
+      {"LambdaForm$MH.0x0000000800c0a400.invoke", "LambdaForm$MH/0x0000000800c0b800.invoke"},
+      {"jdk/proxy2/$Proxy41.get", "jdk/proxy2/$Proxy7.get"},
+      {"S.price_[j]", "S.price_[i]"},
       {"Ldemo/A;::lambda$run$0", "Ldemo/A;::lambda$run$4"}};
   for (const auto& [before, after] : before_and_after)
     CHECK(stable_name(before) == stable_name(after));

@@ -27,8 +27,43 @@ std::vector<Regression> compare_draws(unsigned seed, double slowdown, FunctionId
     std::discrete_distribution<size_t> draw(weights.begin(), weights.end());
     for (int count = 0; count < 2000; ++count) profile.add_cost(samples[draw(random)], event, 1);
   }
-  const BaseScale scale(profile, 1, true);
+  const RunScale scale(profile, {.current = {{}}, .baseline = {{}}}, true);
   return find_regressions(profile, measure, Noise(profile, measure, scale), 0);
+}
+
+// Draws the totals of so many runs a side, which differ by 5% for reasons other than sampling.
+TotalChange compare_runs(unsigned seed, size_t current_runs, size_t base_runs) {
+  std::mt19937 random(seed);
+  Profile profile;
+  const Measure measure(profile.add_event({"samples"}),
+                        profile.add_event({.name = "samples", .side = Side::kBaseline}));
+  const Sample sample{profile.stacks.intern({{}, profile.named_location("f")}),
+                      profile.labels.intern({})};
+  const Runs runs{std::vector<Run>(current_runs), std::vector<Run>(base_runs)};
+  for (const EventId event : {measure.after, measure.before}) {
+    const Side side = profile.events()[event].side;
+    std::normal_distribution<double> total(1, 0.05);
+    for (size_t run = 0; run < runs.of(side).size(); ++run) {
+      profile.add_cost(profile.add_sample(sample), event, std::llround(1e6 * total(random)));
+      if (runs.of(side).size() > 1) mark_run(profile, side, run);
+    }
+  }
+  return Noise(profile, measure, RunScale(profile, runs, false)).total();
+}
+
+TEST_CASE(
+    "noise: an unchanged program is within the uncertainty 98 times in 100, for few runs or many") {
+  constexpr unsigned kTrials = 600;
+  for (const auto& [current_runs, base_runs] : {std::pair(1, 3), {5, 5}, {15, 15}}) {
+    int misses = 0;
+    for (unsigned seed = 0; seed < kTrials; ++seed) {
+      const TotalChange total = compare_runs(seed, current_runs, base_runs);
+      misses += total.is_within_noise() ? 0 : 1;
+    }
+    // 12 are expected, with a standard deviation of 3.4.
+    CHECK(misses >= 2);
+    CHECK(misses <= 25);
+  }
 }
 
 TEST_CASE("noise: chance seldom fails a comparison, and a function a third slower mostly does") {
