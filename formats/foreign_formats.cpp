@@ -106,8 +106,10 @@ bool is_surely_a_sample(std::string_view line) {
 void refuse_foreign_format(std::string_view head) {
   // Enough for a title, or for the first stack of a format that is known by what follows one.
   constexpr size_t kLinesJudged = 100;
+  // Blank lines and comments count only against this.
+  constexpr size_t kMostLines = 100'000;
   std::vector<std::string_view> lines;
-  for (size_t judged = 0; judged < kLinesJudged && !head.empty();) {
+  for (size_t judged = 0; judged < kLinesJudged && lines.size() < kMostLines && !head.empty();) {
     const std::string_view line = lines.emplace_back(take_line(head));
     if (!trim(line).empty() && !line.starts_with('#')) ++judged;
   }

@@ -3,6 +3,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cctype>
+#include <map>
+#include <set>
 
 #include "base/escaping.h"
 #include "base/wording.h"
@@ -19,9 +22,29 @@ std::vector<std::string> sorted(std::vector<std::string> messages) {
 
 }  // namespace
 
-void Diagnostics::add(Kind kind, std::string_view message) {
+void Diagnostics::add(Kind kind, fmt::string_view format, std::string_view message) {
   const std::lock_guard lock(mutex_);
-  messages_.emplace_back(kind, printable(message));
+  messages_.push_back({kind, {format.data(), format.size()}, printable(message)});
+}
+
+std::vector<std::string> Diagnostics::condensed(bool of_notes) const {
+  constexpr size_t kMostAlike = 3;
+  std::map<std::string_view, std::set<std::string>> by_format;
+  for (const Message& message : messages_) {
+    if ((message.kind == Kind::kNote) == of_notes) by_format[message.format].insert(message.text);
+  }
+  std::vector<std::string> shown;
+  for (const auto& [format, texts] : by_format) {
+    // A format such as "{}: {}" does not tell what its messages are about.
+    const bool has_words =
+        std::ranges::any_of(format, [](unsigned char one) { return std::isalpha(one) != 0; });
+    if (has_words && texts.size() > kMostAlike) {
+      shown.push_back(fmt::format("{} (and {} more like this)", *texts.begin(), texts.size() - 1));
+    } else {
+      shown.insert(shown.end(), texts.begin(), texts.end());
+    }
+  }
+  return sorted(std::move(shown));
 }
 
 void Diagnostics::lose(Loss loss) {
@@ -52,28 +75,26 @@ bool Diagnostics::is_within(double tolerance) const {
            flawed_percent_ <= tolerance;
   };
   return std::ranges::all_of(losses_, is_tolerated) &&
-         std::ranges::none_of(messages_,
-                              [](const auto& one) { return one.first == Kind::kDamage; });
+         std::ranges::none_of(messages_, [](const auto& one) { return one.kind == Kind::kDamage; });
 }
 
 std::vector<std::string> Diagnostics::warnings() const {
   const std::lock_guard lock(mutex_);
-  std::vector<std::string> shown;
-  for (const auto& [kind, message] : messages_) {
-    if (kind != Kind::kNote) shown.push_back(message);
-  }
+  std::set<std::pair<double, std::string_view>> largest_first;
   for (const Loss& loss : losses_) {
-    if (!loss.is_small()) shown.push_back(loss.message);
+    const double share =
+        static_cast<double>(loss.part) / static_cast<double>(std::max<int64_t>(loss.whole, 1));
+    if (!loss.is_small()) largest_first.emplace(-share, loss.message);
   }
-  return sorted(std::move(shown));
+  std::vector<std::string> shown;
+  for (const auto& [share, message] : largest_first) shown.emplace_back(message);
+  for (std::string& message : condensed(false)) shown.push_back(std::move(message));
+  return shown;
 }
 
 std::vector<std::string> Diagnostics::notes() const {
   const std::lock_guard lock(mutex_);
-  std::vector<std::string> shown;
-  for (const auto& [kind, message] : messages_) {
-    if (kind == Kind::kNote) shown.push_back(message);
-  }
+  std::vector<std::string> shown = condensed(true);
   std::vector<std::string> small;
   for (const Loss& loss : losses_) {
     if (loss.is_small()) {

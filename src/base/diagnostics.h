@@ -40,17 +40,17 @@ class Diagnostics {
   /// Something was damaged or could not be used; `--strict` makes this a failure.
   template <class... Args>
   void warn(fmt::format_string<Args...> format, Args&&... args) {
-    add(Kind::kDamage, fmt::format(format, std::forward<Args>(args)...));
+    add(Kind::kDamage, format, fmt::format(format, std::forward<Args>(args)...));
   }
   /// A warning by which nothing is lost, and which `--strict` lets pass.
   template <class... Args>
   void caution(fmt::format_string<Args...> format, Args&&... args) {
-    add(Kind::kCaution, fmt::format(format, std::forward<Args>(args)...));
+    add(Kind::kCaution, format, fmt::format(format, std::forward<Args>(args)...));
   }
   /// Something was estimated, or left out on request.
   template <class... Args>
   void note(fmt::format_string<Args...> format, Args&&... args) {
-    add(Kind::kNote, fmt::format(format, std::forward<Args>(args)...));
+    add(Kind::kNote, format, fmt::format(format, std::forward<Args>(args)...));
   }
   /// A warning from 1% on. All smaller losses share one note. `--strict` fails on either.
   void lose(Loss loss);
@@ -64,7 +64,9 @@ class Diagnostics {
 
   /// Whether nothing was lost, but for at most `tolerance` percent of flawed cost.
   bool is_within(double tolerance) const;
-  /// Sorted and distinct, so that the order of threads does not show.
+  /// Losses come first, the largest before the others. The rest are sorted and distinct, so that
+  /// the order of threads does not show, and many that were made from one format string share a
+  /// line.
   std::vector<std::string> warnings() const;
   std::vector<std::string> notes() const;
   /// Large and small, in no fixed order.
@@ -73,11 +75,18 @@ class Diagnostics {
  private:
   enum class Kind : uint8_t { kDamage, kCaution, kNote };
 
-  void add(Kind kind, std::string_view message);
+  struct Message {
+    Kind kind;
+    std::string format;
+    std::string text;
+  };
+
+  void add(Kind kind, fmt::string_view format, std::string_view message);
+  std::vector<std::string> condensed(bool of_notes) const;
 
   bool runs_perf_;
   mutable std::mutex mutex_;
-  std::vector<std::pair<Kind, std::string>> messages_;
+  std::vector<Message> messages_;
   std::vector<Loss> losses_;
   std::vector<std::pair<LossKind, std::string>> causes_;
   double flawed_percent_ = 0;

@@ -44,10 +44,12 @@ bool was_read(const FileKey& file) {
 /// A signal handler may take no lock, so entries never leave the list. One whose watch has ended is
 /// used again, so that reading many files one by one does not lengthen it.
 struct RewriteWatch::Entry {
-  static constexpr int kFree = -1;
-  static constexpr int kBeingFilled = -2;
+  static constexpr int kByPath = -1;
+  static constexpr int kFree = -2;
+  static constexpr int kBeingFilled = -3;
 
   std::atomic<int> descriptor = kBeingFilled;
+  std::string path;
   std::string complaint;
   struct stat at_first{};
   Entry* older = nullptr;
@@ -57,9 +59,13 @@ struct RewriteWatch::Entry {
     return descriptor == kFree && descriptor.compare_exchange_strong(expected, kBeingFilled);
   }
 
+  bool look_at(int file, struct stat& status) const {
+    return (file == kByPath ? ::stat(path.c_str(), &status) : ::fstat(file, &status)) == 0;
+  }
+
   bool has_changed() const {
     struct stat now{};
-    return ::fstat(descriptor, &now) == 0 && key_in(now) == key_in(at_first) &&
+    return look_at(descriptor, now) && key_in(now) == key_in(at_first) &&
            (now.st_size != at_first.st_size || now.st_mtim.tv_sec != at_first.st_mtim.tv_sec ||
             now.st_mtim.tv_nsec != at_first.st_mtim.tv_nsec);
   }
@@ -75,7 +81,8 @@ RewriteWatch::RewriteWatch(int descriptor, const std::string& path) : entry_(new
     }
   }
   entry_->complaint = printable(path) + ": the file was rewritten while it was being read";
-  ::fstat(descriptor, &entry_->at_first);
+  entry_->path = path;
+  entry_->look_at(descriptor, entry_->at_first);
   entry_->descriptor = descriptor;
 }
 

@@ -27,7 +27,8 @@ void note_as_read(int descriptor);
 bool was_read(const FileKey& file);
 
 /// Watches a mapped file for being rewritten in place, as `cp` does. A file that is only replaced
-/// by a new one, as linkers do, stays readable. The descriptor must outlive the watch.
+/// by a new one, as linkers do, stays readable. The descriptor must outlive the watch. Where it is
+/// negative, the file is watched by its path.
 class RewriteWatch {
  public:
   RewriteWatch(int descriptor, const std::string& path);

@@ -54,7 +54,11 @@ void WorkerPool::run_front(std::unique_lock<std::mutex>& lock) {
   const std::function<void()> task = std::move(queue_.extract(queue_.begin()).mapped());
   ++running_;
   lock.unlock();
-  task();
+  try {
+    task();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // The work was only done ahead. Whoever needs its result does it again, and meets the failure.
+  }
   lock.lock();
   --running_;
   changed_.notify_all();

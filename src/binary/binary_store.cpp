@@ -28,7 +28,8 @@ void BinaryStore::hold(const Module& mapped, ModuleId module) {
     return;
   const std::vector<std::string> copies = live_copies(mapped);
   if (copies.empty() && mapped.deleted) return;
-  held_[module] = open_regular_file(copies.empty() ? mapped.path : copies.front());
+  FileDescriptor file = open_regular_file(copies.empty() ? mapped.path : copies.front());
+  if (is_spare(file)) held_[module] = std::move(file);
 }
 
 std::unique_ptr<ElfFile> BinaryStore::take_held(const Module& recorded, ModuleId module) {
@@ -46,7 +47,7 @@ Binary* BinaryStore::get(const Profile& profile, ModuleId module) {
   const ModuleKind kind = recorded.kind;
   if (kind == ModuleKind::kUnknown || kind == ModuleKind::kJit) return nullptr;
   std::unique_ptr<ElfFile> file = take_held(recorded, module);
-  if (!file) file = search_.find_binary(recorded);
+  if (!file) file = search_.find_binary(recorded, diagnostics_);
   if (file) {
     entry->second = keep(recorded, search_.steady(std::move(file)));
     entry->second->load_ahead();
@@ -58,7 +59,7 @@ Binary* BinaryStore::get_if_at_hand(const Profile& profile, ModuleId module) {
   const Module& recorded = profile.modules()[module];
   if (!enabled_ || by_module_.contains(module) || recorded.build_id.empty()) return opened(module);
   Diagnostics unheard;
-  std::unique_ptr<ElfFile> file = FileSearch(paths(), unheard).find_binary(recorded);
+  std::unique_ptr<ElfFile> file = search_.find_binary(recorded, unheard);
   if (file) assign(module, keep(recorded, std::move(file)));
   return opened(module);
 }

@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "binary/search/debuginfod.h"
 
 namespace inlinegrind {
 namespace {
@@ -19,7 +20,16 @@ std::atomic<pid_t> running_child = 0;
 
 std::atomic<int> signal_to_pass_on = 0;
 
+bool has_ended(pid_t child) {
+  siginfo_t ending{};
+  return child == 0 ||
+         ::waitid(P_PID, static_cast<id_t>(child), &ending, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+         ending.si_pid != 0;
+}
+
 void pass_signal_on(int signal) {
+  // With no recording left to end, the user means whatever else keeps the run waiting.
+  if (has_ended(running_child)) abandon_downloads();
   // perf finishes its file, and ends what it started, on SIGINT and SIGTERM alone.
   signal_to_pass_on = signal == SIGINT ? SIGINT : SIGTERM;
   if (const pid_t child = running_child.load(); child > 0) ::kill(child, signal_to_pass_on);

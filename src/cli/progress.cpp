@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "binary/search/debuginfod.h"
+
 namespace inlinegrind {
 
 Progress::Progress(bool draws, uint64_t total_bytes) : total_bytes_(total_bytes) {
@@ -27,9 +29,10 @@ std::string Progress::bar() {
                                               : std::string(ticks % kCells, ' ') + '#';
   const std::string share =
       total_bytes_ != 0 ? fmt::format("{:3}% ", bytes * 100 / total_bytes_) : "";
+  const std::string download = download_status();
   const std::lock_guard lock(mutex_);
   return fmt::format("[{:{}}] {}{} MB, {}", cells, kCells, share, bytes / 1'000'000,
-                     phases_.back().first);
+                     download.empty() ? phases_.back().first : download);
 }
 
 std::string Progress::timings() const {

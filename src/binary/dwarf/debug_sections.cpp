@@ -105,7 +105,12 @@ const DebugSections::Inflated* DebugSections::inflate(Packed& packed) const {
     if (wide) stored.skip(sizeof(Elf64_Chdr::ch_reserved));
     auto result = std::make_unique<Inflated>(stored.word(wide));
     stored.word(wide);  // alignment
-    if (result->data == MAP_FAILED) return nullptr;
+    if (result->data == MAP_FAILED) {
+      // Beyond what compression can achieve, it is the stated size that is wrong.
+      constexpr size_t kBestRatio = 1100;
+      if (result->size == 0 || result->size / kBestRatio > stored.size()) return nullptr;
+      fail_for_memory(fmt::format("{} of {}", packed.section.name, file_->path()), result->size);
+    }
     const std::string_view in = stored.rest();
     bool whole = false;
     if (method == kCompressedWithZstd) {
@@ -113,6 +118,7 @@ const DebugSections::Inflated* DebugSections::inflate(Packed& packed) const {
     } else if (method == ELFCOMPRESS_ZLIB) {
       const CHandle<libdeflate_decompressor, libdeflate_free_decompressor> inflater(
           libdeflate_alloc_decompressor());
+      if (!inflater) throw std::bad_alloc();
       whole = libdeflate_zlib_decompress(inflater.get(), in.data(), in.size(), result->data,
                                          result->size, nullptr) == LIBDEFLATE_SUCCESS;
     }
@@ -135,7 +141,7 @@ void DebugSections::substitute(const ElfSection& section, void* bytes, size_t si
 }
 
 const ElfFile& DebugSections::prepared() {
-  if (!file_) throw Error("the file has gone");
+  if (!file_) throw Error("the file cannot be read a second time");
   // Smallest first: another thread is likely to be at work on the largest.
   for (auto packed = packed_.rbegin(); packed != packed_.rend(); ++packed) {
     const Inflated* inflated = inflate(*packed);

@@ -116,7 +116,7 @@ void DwarfInfo::resolve(UnitOffset unit, std::span<Resolution* const> resolution
 
 void DwarfInfo::warn_of_split_file(const std::string& name) {
   std::error_code ignored;
-  if (!libdw_reads_dwp() && std::filesystem::exists(file_.path() + ".dwp", ignored)) {
+  if (!libdw_reads_dwp() && std::filesystem::is_regular_file(file_.path() + ".dwp", ignored)) {
     diagnostics_.warn(
         "{}.dwp: reading it needs libdw 0.191 or newer, and this is {}; inlined functions are "
         "missing unless the .dwo files are kept",

@@ -1,4 +1,5 @@
-// With -fdebug-types-section, GCC gives each type unit of a .dwo file a section of its own. Units
+// libdw looks for a .dwo file in only two places, and reads one section of each name. But with
+// -fdebug-types-section, GCC gives each type unit of a .dwo file a section of its own. Units
 // refer to each other only by signature, so the sections of one name can simply be joined, in an
 // ELF image made in memory. libdw cannot be told that this belongs to the skeleton, so the image
 // must stand alone: it gets the unit's part of .debug_addr too. libdw then counts range lists from
@@ -10,6 +11,8 @@
 
 #include <elf.h>
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 #include <filesystem>
 #include <map>
@@ -21,10 +24,9 @@ namespace {
 
 using SectionContents = std::map<std::string_view, std::string>;
 
-/// Empty unless there is something to join.
+/// Empty if one cannot be inflated.
 SectionContents joined_sections(const ElfFile& file) {
   SectionContents contents;
-  size_t info_sections = 0;
   for (const ElfSection& section : file.sections()) {
     if (!section.name.ends_with(".dwo")) continue;
     Elf_Scn* scn = elf_getscn(file.handle(), section.index);
@@ -32,22 +34,64 @@ SectionContents joined_sections(const ElfFile& file) {
     const Elf_Data* data = elf_getdata(scn, nullptr);
     if (data == nullptr || data->d_buf == nullptr) continue;
     contents[section.name].append(static_cast<const char*>(data->d_buf), data->d_size);
-    if (section.name == ".debug_info.dwo") ++info_sections;
   }
-  if (info_sections < 2) contents.clear();
   return contents;
 }
 
-/// The one table of .debug_addr that starts at `start`, with `base` taken off each address.
-std::string rebased_addresses(std::string_view section, uint64_t start, uint64_t base) {
+/// The one table of DWARF 5's .debug_addr that starts at `start`.
+std::string_view address_table(std::string_view section, uint64_t start) {
   constexpr uint64_t kHeaderAfterLength = 4;  // version, and sizes of addresses and selectors
   ByteCursor cursor(section);
   cursor.skip(start - kHeaderAfterLength - sizeof(uint32_t));
   ByteCursor table = cursor.take(cursor.u32());
   table.skip(kHeaderAfterLength);
+  return table.rest();
+}
+
+/// A unit's part of a section of DWARF 4, which does not say where that ends. Each address or range
+/// in it is owed to some bytes of the unit's file, and that bounds it.
+std::string_view unbounded_table(std::string_view section, uint64_t start, const ElfFile& split) {
+  constexpr size_t kMostGrowth = 8;
+  return section.substr(std::min<size_t>(start, section.size()),
+                        kMostGrowth * split.image().size());
+}
+
+std::string rebased_addresses(std::string_view table, uint64_t base) {
   std::string rebased;
-  while (!table.empty()) rebased += bytes_of(table.u64() - base);
+  for (ByteCursor cursor(table); cursor.size() >= sizeof(uint64_t);)
+    rebased += bytes_of(cursor.u64() - base);
   return rebased;
+}
+
+/// The skeleton's .debug_ranges, inflated as libdw sees it.
+std::string_view range_lists(Dwarf_Die& skeleton, const ElfFile& holder) {
+  const ElfSection* section = holder.section(".debug_ranges");
+  if (section == nullptr) return {};
+  Elf* elf = dwarf_getelf(dwarf_cu_getdwarf(skeleton.cu));
+  const Elf_Data* data = elf_getdata(elf_getscn(elf, section->index), nullptr);
+  if (data == nullptr || data->d_buf == nullptr) return {};
+  return {static_cast<const char*>(data->d_buf), data->d_size};
+}
+
+std::filesystem::path real_path_of(const ElfFile& holder) {
+  std::error_code ignored;
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(holder.path(), ignored),
+                                           ignored);
+}
+
+/// A reproducible build names its directory ".", and is most likely above the binary or current.
+/// The unit's id tells whether a file is the right one.
+std::vector<std::filesystem::path> split_file_candidates(Dwarf_Die& skeleton,
+                                                         const ElfFile& holder) {
+  const std::filesystem::path name = split_file_name(skeleton);
+  const std::filesystem::path as_built = string_attribute(skeleton, DW_AT_comp_dir) / name;
+  std::filesystem::path directory = real_path_of(holder).parent_path();
+  std::vector<std::filesystem::path> candidates = {as_built, name, directory / name.filename()};
+  for (; directory.has_relative_path(); directory = directory.parent_path()) {
+    candidates.push_back(directory / name);
+    if (as_built.is_relative()) candidates.push_back(directory / as_built);
+  }
+  return candidates;
 }
 
 /// An ELF file that has `contents` and nothing else. `model` is a 64-bit file in this machine's
@@ -88,26 +132,46 @@ std::string_view split_file_name(Dwarf_Die& skeleton) {
   return name.empty() ? string_attribute(skeleton, DW_AT_GNU_dwo_name) : name;
 }
 
+bool libdw_can_seek_split_file(Dwarf_Die& skeleton, const ElfFile& holder) {
+  const std::filesystem::path own = real_path_of(holder);
+  const std::filesystem::path beside = own.parent_path();
+  const std::string_view name = split_file_name(skeleton);
+  const std::array<std::filesystem::path, 3> tried = {
+      own.string() + ".dwp", beside / name,
+      beside / string_attribute(skeleton, DW_AT_comp_dir) / name};
+  return std::ranges::none_of(tried, [](const std::filesystem::path& path) {
+    std::error_code ignored;
+    return std::filesystem::is_other(path, ignored);
+  });
+}
+
 std::unique_ptr<JoinedSplitFile> JoinedSplitFile::open(Dwarf_Die& skeleton, const ElfFile& holder,
                                                        std::string_view addresses) {
   uint64_t id = 0;
   uint8_t offset_size = 0;
-  const auto table_start = number_attribute(skeleton, DW_AT_addr_base);
-  if (!table_start ||
-      dwarf_cu_info(skeleton.cu, nullptr, nullptr, nullptr, nullptr, &id, nullptr, &offset_size) !=
+  if (dwarf_cu_info(skeleton.cu, nullptr, nullptr, nullptr, nullptr, &id, nullptr, &offset_size) !=
           0 ||
       offset_size != sizeof(uint32_t)) {
     return nullptr;
   }
-  const std::filesystem::path beside = std::filesystem::path(holder.path()).parent_path();
-  for (const auto& directory : {beside, beside / string_attribute(skeleton, DW_AT_comp_dir)}) {
-    const auto file = ElfFile::open(directory / split_file_name(skeleton));
+  for (const std::filesystem::path& candidate : split_file_candidates(skeleton, holder)) {
+    const auto file = ElfFile::open(candidate);
     if (!file || !file->is_64_bit() || file->cursor({}).swapped()) continue;
     SectionContents contents = joined_sections(*file);
     if (contents.empty()) continue;
     auto joined = std::make_unique<JoinedSplitFile>();
     dwarf_lowpc(&skeleton, &joined->base_);
-    contents[".debug_addr.dwo"] = rebased_addresses(addresses, *table_start, joined->base_);
+    std::string_view table;
+    if (const auto start = number_attribute(skeleton, DW_AT_addr_base)) {
+      table = address_table(addresses, *start);
+    } else {
+      const auto part = [&](std::string_view section, unsigned base) {
+        return unbounded_table(section, number_attribute(skeleton, base).value_or(0), *file);
+      };
+      table = part(addresses, DW_AT_GNU_addr_base);
+      contents[".debug_ranges.dwo"] = part(range_lists(skeleton, holder), DW_AT_GNU_ranges_base);
+    }
+    contents[".debug_addr.dwo"] = rebased_addresses(table, joined->base_);
     joined->image_ = ElfFile::from_bytes(file->path(), image_of(*file, std::move(contents)));
     if (joined->image_ && joined->find_unit(id)) return joined;
   }

@@ -12,7 +12,12 @@ namespace inlinegrind {
 /// The name of the .dwo file that a skeleton unit refers to.
 std::string_view split_file_name(Dwarf_Die& skeleton);
 
-/// A DWARF 5 .dwo file that has several .debug_info.dwo sections, of which libdw reads only one.
+/// Whether libdw may be asked for the skeleton's split unit. It opens whatever lies at the paths
+/// that it tries, and would wait for ever on a FIFO.
+bool libdw_can_seek_split_file(Dwarf_Die& skeleton, const ElfFile& holder);
+
+/// A .dwo file that libdw does not find, or that has several .debug_info.dwo sections, of which it
+/// reads only one.
 class JoinedSplitFile {
  public:
   /// `holder` is the skeleton's file and `addresses` its .debug_addr. Null if there is no such file

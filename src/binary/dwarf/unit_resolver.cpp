@@ -54,9 +54,13 @@ UnitResolver::Unit UnitResolver::open_unit(Dwarf_Off offset) {
   Unit unit{};
   uint8_t type = 0;
   if (dwarf_offdie(dwarf(), offset, &unit.skeleton) == nullptr ||
-      dwarf_cu_info(unit.skeleton.cu, nullptr, &type, nullptr, &unit.entries, nullptr, nullptr,
+      dwarf_cu_info(unit.skeleton.cu, nullptr, &type, nullptr, nullptr, nullptr, nullptr,
                     nullptr) != 0) {
     throw Error("the unit at {:#x} is damaged", offset);
+  }
+  if (type == DW_UT_skeleton && libdw_can_seek_split_file(unit.skeleton, file_)) {
+    dwarf_cu_info(unit.skeleton.cu, nullptr, nullptr, nullptr, &unit.entries, nullptr, nullptr,
+                  nullptr);
   }
   if (type == DW_UT_skeleton && unit.entries.addr == nullptr) {
     const auto [joined, inserted] = joined_files_.try_emplace(offset);

@@ -3,10 +3,17 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <gelf.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/vfs.h>
 
 #include <algorithm>
 #include <bit>
+#include <filesystem>
+#include <system_error>
 
 #include "base/input.h"
 #include "binary/elf/build_id.h"
@@ -35,7 +42,47 @@ std::string_view slice(std::string_view image, uint64_t offset, uint64_t size) {
   return offset <= image.size() && size <= image.size() - offset ? image.substr(offset, size) : "";
 }
 
+FileOrigin origin_of(const FileDescriptor& file) {
+  FileOrigin origin;
+  ::fstat(file.get(), &origin.status);
+  if (long generation = 0; ::ioctl(file.get(), FS_IOC_GETVERSION, &generation) == 0)
+    origin.generation = static_cast<uint32_t>(generation);
+  struct statfs system{};
+  origin.has_virtual_inode = ::fstatfs(file.get(), &system) != 0 ||
+                             system.f_type == OVERLAYFS_SUPER_MAGIC ||
+                             system.f_type == FUSE_SUPER_MAGIC;
+  return origin;
+}
+
+FileDescriptor open_if_present(const std::string& path) {
+  errno = 0;
+  FileDescriptor file = open_regular_file(path);
+  if (!file && (errno == EMFILE || errno == ENFILE))
+    throw std::system_error(errno, std::generic_category(), "cannot open " + path);
+  return file;
+}
+
+std::string build_id_in(Elf* elf) {
+  const void* id = nullptr;
+  const ssize_t length = dwelf_elf_gnu_build_id(elf, &id);
+  return length > 0 ? build_id_text({static_cast<const char*>(id), static_cast<size_t>(length)})
+                    : "";
+}
+
 }  // namespace
+
+// The kernel hands out the lowest free number, so all below it are taken.
+bool is_spare(const FileDescriptor& descriptor) {
+  rlimit files{};
+  return ::getrlimit(RLIMIT_NOFILE, &files) == 0 &&
+         static_cast<rlim_t>(descriptor.get()) < files.rlim_cur / 2;
+}
+
+void fail_for_memory(std::string_view what, uint64_t bytes) {
+  throw std::runtime_error(fmt::format(
+      "out of memory: {} needs {} MB more; raise the limit, or convert with --no-binaries", what,
+      bytes / 1'000'000 + 1));
+}
 
 bool ElfSection::is_code() const { return (flags & SHF_EXECINSTR) != 0; }
 
@@ -44,14 +91,23 @@ void ElfFile::Closer::operator()(Elf* elf) const { elf_end(elf); }
 ElfFile::~ElfFile() = default;
 
 std::unique_ptr<ElfFile> ElfFile::open(const std::string& path) {
-  return open(path, open_regular_file(path));
+  return open(path, open_if_present(path));
+}
+
+std::string ElfFile::build_id_at(const std::string& path) {
+  start_libelf();
+  const FileDescriptor file = open_if_present(path);
+  const std::unique_ptr<Elf, Closer> elf(elf_begin(file.get(), ELF_C_READ, nullptr));
+  return elf_kind(elf.get()) == ELF_K_ELF ? build_id_in(elf.get()) : "";
 }
 
 std::unique_ptr<ElfFile> ElfFile::copy() const {
   FileDescriptor memory(::memfd_create("copy", MFD_CLOEXEC));
   if (::write(memory.get(), image_.data(), image_.size()) != static_cast<ssize_t>(image_.size()))
     return nullptr;
-  return open(path_, std::move(memory));
+  std::unique_ptr<ElfFile> file = open(path_, std::move(memory));
+  if (file) file->origin_ = origin_;
+  return file;
 }
 
 std::unique_ptr<ElfFile> ElfFile::open(std::string path, FileDescriptor descriptor) {
@@ -59,10 +115,24 @@ std::unique_ptr<ElfFile> ElfFile::open(std::string path, FileDescriptor descript
   start_libelf();
   std::unique_ptr<ElfFile> file(new ElfFile);
   file->path_ = std::move(path);
-  file->file_ = std::move(descriptor);
-  note_as_read(file->file_.get());
-  file->watch_.emplace(file->file_.get(), file->path_);
-  file->elf_.reset(elf_begin(file->file_.get(), ELF_C_READ_MMAP, nullptr));
+  file->origin_ = origin_of(descriptor);
+  file->mapped_ = FileKey::of(descriptor.get());
+  note_as_read(descriptor.get());
+  file->elf_.reset(elf_begin(descriptor.get(), ELF_C_READ_MMAP, nullptr));
+  if (elf_kind(file->handle()) != ELF_K_ELF) return nullptr;
+  // Where it cannot map a file, libelf reads it.
+  errno = 0;
+  if (elf_rawfile(file->handle(), nullptr) == nullptr && errno == ENOMEM)
+    fail_for_memory(file->path_, static_cast<uint64_t>(file->origin_->status.st_size));
+  // libdw finds a .dwp file only through the descriptor.
+  std::error_code ignored;
+  if (is_spare(descriptor) || std::filesystem::exists(file->path_ + ".dwp", ignored)) {
+    file->file_ = std::move(descriptor);
+  } else {
+    elf_cntl(file->handle(), ELF_C_FDDONE);
+  }
+  if (file->file_ || FileKey::of(file->path_) == file->mapped_)
+    file->watch_.emplace(file->file_.get(), file->path_);
   return file->read_headers() ? std::move(file) : nullptr;
 }
 
@@ -76,9 +146,14 @@ std::unique_ptr<ElfFile> ElfFile::from_bytes(std::string path, std::string bytes
 }
 
 std::unique_ptr<ElfFile> ElfFile::reopen() const {
+  FileDescriptor again;
+  if (mapped_) {
+    again =
+        file_ ? FileDescriptor(::fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)) : open_if_present(path_);
+  }
   // By now the path may lead to another build.
-  return file_ ? open(path_, FileDescriptor(::fcntl(file_.get(), F_DUPFD_CLOEXEC, 0)))
-               : from_bytes(path_, std::string(image_));
+  return again && FileKey::of(again.get()) == mapped_ ? open(path_, std::move(again))
+                                                      : from_bytes(path_, std::string(image_));
 }
 
 bool ElfFile::read_headers() {
@@ -94,11 +169,7 @@ bool ElfFile::read_headers() {
   swapped_ =
       (header.e_ident[EI_DATA] == ELFDATA2LSB) != (std::endian::native == std::endian::little);
   entry_point_ = ElfAddress(header.e_entry);
-
-  const void* id = nullptr;
-  if (const ssize_t length = dwelf_elf_gnu_build_id(elf_.get(), &id); length > 0) {
-    build_id_ = build_id_text({static_cast<const char*>(id), static_cast<size_t>(length)});
-  }
+  build_id_ = build_id_in(elf_.get());
   read_sections();
   read_segments();
   return true;
@@ -168,7 +239,7 @@ std::string_view ElfFile::section_bytes(std::string_view name) const {
 
 void ElfFile::release_pages(std::string_view bytes) const {
   const size_t before_page = -reinterpret_cast<uintptr_t>(bytes.data()) % kPageSize;
-  if (!file_ || bytes.size() <= before_page) return;
+  if (!mapped_ || bytes.size() <= before_page) return;
   ::madvise(const_cast<char*>(bytes.data()) + before_page,
             (bytes.size() - before_page) & ~(kPageSize - 1), MADV_DONTNEED);
 }

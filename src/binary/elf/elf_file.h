@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -41,13 +43,32 @@ struct CodeSegment {
   std::string_view bytes;
 };
 
-/// An ELF file's headers and bytes. Its const methods are thread-safe.
+/// What the file system said of a file when it was opened.
+struct FileOrigin {
+  struct stat status{};
+  /// Tells the files apart that had one inode number in turn. Not every file system has it.
+  std::optional<uint32_t> generation;
+  /// It lies on an overlay or on FUSE, which may show another inode number than the kernel maps.
+  bool has_virtual_inode = false;
+};
+
+/// Whether the process can afford to keep this open: half of its limit stays free for other uses.
+bool is_spare(const FileDescriptor& descriptor);
+
+/// Ends the run, since a file is there but cannot be used for want of memory. This is no Error,
+/// which would pass for damage to the file.
+[[noreturn]] void fail_for_memory(std::string_view what, uint64_t bytes);
+
+/// An ELF file's headers and bytes. The file is mapped, and stays open only while descriptors are
+/// to spare, so any number can be in use. Its const methods are thread-safe.
 class ElfFile {
  public:
-  /// Null unless `path` is a readable ELF file.
+  /// Null unless `path` is a readable ELF file. Throws if memory or descriptors have run out.
   static std::unique_ptr<ElfFile> open(const std::string& path);
   static std::unique_ptr<ElfFile> from_bytes(std::string path, std::string bytes);
   static std::unique_ptr<ElfFile> open(std::string path, FileDescriptor descriptor);
+  /// Reads no more than the build id. Empty if there is none.
+  static std::string build_id_at(const std::string& path);
   /// The same bytes in a file that lives in memory; null if the system grants none.
   std::unique_ptr<ElfFile> copy() const;
   /// The same file with a libelf handle of its own, for use on another thread.
@@ -62,7 +83,8 @@ class ElfFile {
   bool is_64_bit() const { return is_64_bit_; }
   bool is_relocatable() const { return is_relocatable_; }
   ElfAddress entry_point() const { return entry_point_; }
-  int descriptor() const { return file_.get(); }
+  /// Empty for bytes that were never a file.
+  const std::optional<FileOrigin>& origin() const { return origin_; }
   std::string_view image() const { return image_; }
   Elf* handle() const { return elf_.get(); }
   ByteCursor cursor(std::string_view bytes) const { return ByteCursor(bytes, swapped_); }
@@ -99,6 +121,9 @@ class ElfFile {
 
   std::string path_;
   FileDescriptor file_;
+  std::optional<FileOrigin> origin_;
+  /// The file that is mapped, which for a copy is not the one at `path_`.
+  std::optional<FileKey> mapped_;
   std::optional<RewriteWatch> watch_;
   std::string owned_image_;
   std::unique_ptr<Elf, Closer> elf_;

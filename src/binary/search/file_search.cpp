@@ -81,7 +81,29 @@ std::vector<std::string> FileSearch::debug_candidates(const std::string& build_i
   for (const std::string_view name : {".debug", "/debug", "/elf"}) {
     for (std::string& entry : cache_entries(build_id, name)) candidates.push_back(std::move(entry));
   }
+  for (std::string& path : loose_files(build_id)) candidates.push_back(std::move(path));
   return candidates;
+}
+
+std::vector<std::string> FileSearch::loose_files(const std::string& build_id) const {
+  if (build_id.empty()) return {};
+  const auto list = [&] {
+    std::map<std::string, std::string> ids;
+    for (const std::string& directory : paths_.debug_directories) {
+      std::error_code error;
+      for (std::filesystem::directory_iterator entry(directory, error), end; entry != end;
+           entry.increment(error)) {
+        if (std::string id = ElfFile::build_id_at(entry->path()); !id.empty())
+          ids.emplace(entry->path(), std::move(id));
+      }
+    }
+    return ids;
+  };
+  std::vector<std::string> found;
+  for (const auto& [path, id] : loose_files_.get(list)) {
+    if (same_build_id(id, build_id)) found.push_back(path);
+  }
+  return found;
 }
 
 std::string FileSearch::fetch(bool executable, const std::string& build_id) const {
@@ -89,7 +111,7 @@ std::string FileSearch::fetch(bool executable, const std::string& build_id) cons
     return fetch_from_debuginfod(executable ? Artifact::kExecutable : Artifact::kDebugFile,
                                  build_id);
   } catch (const Error& error) {
-    diagnostics_.note("{}", error.what());
+    diagnostics_.caution("{}", error.what());
     return {};
   }
 }
@@ -133,7 +155,7 @@ std::vector<std::string> FileSearch::binary_candidates(const Module& module) con
   return candidates;
 }
 
-std::unique_ptr<ElfFile> FileSearch::find_binary(const Module& module) const {
+std::unique_ptr<ElfFile> FileSearch::find_binary(const Module& module, Diagnostics& doubts) const {
   if (module.kind == ModuleKind::kVdso) {
     std::unique_ptr<ElfFile> vdso = running_vdso();
     const bool same =
@@ -141,7 +163,8 @@ std::unique_ptr<ElfFile> FileSearch::find_binary(const Module& module) const {
                                          : same_build_id(vdso->build_id(), module.build_id));
     if (same) return vdso;
   }
-  std::string complaint;
+  std::string mismatched;
+  std::string mismatch;
   const auto verified = [&](const std::string& path) -> std::unique_ptr<ElfFile> {
     std::unique_ptr<ElfFile> file = open_binary(path, module.kind);
     if (!file) return nullptr;
@@ -151,28 +174,32 @@ std::unique_ptr<ElfFile> FileSearch::find_binary(const Module& module) const {
     const std::string difference = difference_from_recorded(*file, module, in_place);
     if (difference.empty() && in_place && module.build_id.empty() && !module.host.empty() &&
         !is_this_machine(module.host)) {
-      diagnostics_.caution(
+      doubts.caution(
           "the recording was made on {} without build ids, so this machine's files stand in "
           "wherever their code has the recorded size, and may give wrong names; give the right "
           "ones with --symfs, or record with --buildid-mmap",
           module.host);
     }
     if (difference.empty()) return file;
-    if (complaint.empty()) {
-      complaint =
-          fmt::format("{} does not match the recording and is not used: {}", path, difference);
+    if (mismatch.empty()) {
+      mismatched = path;
+      mismatch = difference;
     }
     return nullptr;
   };
   for (const std::string& candidate : binary_candidates(module)) {
     if (auto file = verified(candidate)) return file;
   }
+  for (const std::string& candidate : loose_files(module.build_id)) {
+    if (auto file = verified(candidate); file && file->has_code()) return file;
+  }
   if (auto file = verified(fetch(true, module.build_id))) return file;
   for (const std::string& candidate : debug_candidates(module.build_id)) {
     if (auto file = verified(candidate)) return file;
   }
   if (auto file = verified(fetch(false, module.build_id))) return file;
-  if (!complaint.empty()) diagnostics_.warn("{}", complaint);
+  if (!mismatch.empty())
+    doubts.warn("{} does not match the recording and is not used: {}", mismatched, mismatch);
   return nullptr;
 }
 

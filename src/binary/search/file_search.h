@@ -1,11 +1,13 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "base/diagnostics.h"
+#include "base/lazy.h"
 #include "binary/elf/elf_file.h"
 #include "model/module.h"
 
@@ -32,9 +34,9 @@ class FileSearch {
 
   const SearchPaths& paths() const { return paths_; }
 
-  /// May be a debug-only file, where that is all there is. Null, with a warning, if only a
-  /// different build is found.
-  std::unique_ptr<ElfFile> find_binary(const Module& module) const;
+  /// May be a debug-only file, where that is all there is. Null, with a warning to `doubts`, if
+  /// only a different build is found.
+  std::unique_ptr<ElfFile> find_binary(const Module& module, Diagnostics& doubts) const;
   std::unique_ptr<ElfFile> find_debug_file(const ElfFile& binary, const Module& module) const;
   /// The dwz file that `debug` refers to. Throws Error if it refers to one that is not found.
   std::unique_ptr<ElfFile> find_shared_debug_file(const ElfFile& debug) const;
@@ -51,12 +53,16 @@ class FileSearch {
  private:
   std::vector<std::string> binary_candidates(const Module& module) const;
   std::vector<std::string> debug_candidates(const std::string& build_id) const;
+  /// The files with this build id that lie directly in a debug directory, whatever their names.
+  std::vector<std::string> loose_files(const std::string& build_id) const;
   std::string fetch(bool executable, const std::string& build_id) const;
 
   SearchPaths paths_;
   /// Directories that may hold a .build-id tree, or debug files by path.
   std::vector<std::string> roots_;
   Diagnostics& diagnostics_;
+  /// Paths and their build ids.
+  mutable Lazy<std::map<std::string, std::string>> loose_files_;
   bool expects_rewrites_ = false;
   mutable std::atomic<size_t> copied_bytes_ = 0;
 };

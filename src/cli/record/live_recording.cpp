@@ -4,6 +4,7 @@
 
 #include "base/pipe.h"
 #include "base/wording.h"
+#include "binary/search/debuginfod.h"
 #include "cli/record/recorder.h"
 #include "formats/perf_data/perf_data.h"
 
@@ -56,6 +57,8 @@ void LiveRecording::receive(const FileDescriptor& pipe) {
 }
 
 std::string LiveRecording::status() const {
+  if (const std::string download = download_status(); !download.empty())
+    return fmt::format(" [{}]", download);
   if (backlog_.is_closed()) return " [converting]";
   const auto seconds = (std::chrono::steady_clock::now() - started_) / std::chrono::seconds(1);
   const auto lost = static_cast<Cost>(tally_.lost.load());

@@ -5,6 +5,29 @@
 namespace inlinegrind {
 namespace {
 
+void forget_bare_names(Profile& profile, BinaryStore& binaries) {
+  IdVector<ModuleId, std::optional<Binary*>> at_hand(profile.modules().size());
+  for (const LocationId id : profile.locations.ids()) {
+    Location location = profile.locations[id];
+    const Module& module = profile.modules()[location.module];
+    if (location.naming != Naming::kFinal || !location.frame || !location.offset.known() ||
+        module.kind != ModuleKind::kUser || module.build_id.empty()) {
+      continue;
+    }
+    const Frame& frame = profile.frames[location.frame];
+    if (frame.line != 0 || frame.file != kEmptyString || frame.inlined_into) continue;
+    std::optional<Binary*>& binary = at_hand[location.module];
+    if (!binary) binary = binaries.get_if_at_hand(profile, location.module);
+    if (*binary == nullptr || (*binary)->dwarf() == nullptr ||
+        !(*binary)->dwarf()->unit_at((*binary)->address_of(location.offset))) {
+      continue;
+    }
+    location.frame = {};
+    location.naming = Naming::kNone;
+    profile.locations.replace(id, location);
+  }
+}
+
 Bindings grouped_by_module(const Profile& profile) {
   Bindings bindings;
   for (const LocationId id : profile.locations.ids()) {
@@ -32,9 +55,15 @@ bool resumes_without_call(Binary& binary, ElfAddress address) {
 
 void place(const Profile& profile, ModuleBindings& module, LocationId id, ElfAddress address) {
   if (!address.known()) return;
-  module.placed.push_back(
-      {id, address,
-       profile.locations[id].is_return && !resumes_without_call(*module.binary, address)});
+  const Location& location = profile.locations[id];
+  // A frame was restored at its function's start if the way out of it was unknown.
+  const auto starts_function = [&] {
+    const std::span<const Symbol> aliases = module.binary->symbols().at(address);
+    return !aliases.empty() && aliases[0].range.begin == address;
+  };
+  module.placed.push_back({id, address,
+                           location.is_return && !resumes_without_call(*module.binary, address),
+                           location.is_restored && starts_function()});
 }
 
 void place_raw(const Profile& profile, ModuleBindings& module) {
@@ -67,8 +96,9 @@ void place_printed(const Profile& profile, ModuleBindings& module,
 
 }  // namespace
 
-Bindings bind_locations(const Profile& profile, BinaryStore& binaries, WorkerPool& pool,
+Bindings bind_locations(Profile& profile, BinaryStore& binaries, WorkerPool& pool,
                         Diagnostics& diagnostics) {
+  forget_bare_names(profile, binaries);
   Bindings bindings = grouped_by_module(profile);
   for (auto& [id, module] : bindings) module.binary = binaries.get(profile, id);
   pool.help();

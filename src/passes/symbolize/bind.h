@@ -37,7 +37,9 @@ struct ModuleBindings {
 
 using Bindings = std::map<ModuleId, ModuleBindings>;
 
-Bindings bind_locations(const Profile& profile, BinaryStore& binaries, WorkerPool& pool,
+/// A location that was stored with no more than a symbol's name is named anew, if the file with its
+/// build id now has debug information for it.
+Bindings bind_locations(Profile& profile, BinaryStore& binaries, WorkerPool& pool,
                         Diagnostics& diagnostics);
 
 /// Stops using a binary that is not the recorded one. Warns, unless `reason` is empty.

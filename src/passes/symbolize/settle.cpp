@@ -45,8 +45,7 @@ class Settler {
       return module.module;
     Module owner{.path = recorded.path, .build_id = recorded.build_id, .kind = recorded.kind};
     if (file != nullptr && owner.build_id.empty()) owner.build_id = file->build_id();
-    if (file != nullptr && file->descriptor() >= 0 &&
-        base_name(file->path()) == base_name(owner.path)) {
+    if (file != nullptr && file->origin() && base_name(file->path()) == base_name(owner.path)) {
       owner.found_at = std::filesystem::absolute(file->path()).lexically_normal();
     }
     const ModuleId id = profile_.add_module(owner);
