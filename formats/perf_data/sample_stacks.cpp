@@ -155,6 +155,12 @@ void SampleStacks::unwind(const EventAttributes& event, const SampleFields& samp
     if (frames.empty() && sample.ip) frames.push_back(locate(space, kModeUser, *sample.ip, false));
     return cut_off(frames, troubles_.unsupported);
   }
+  // Within execve the old program is gone, and the registers are still its own.
+  if (!frames.empty() && sample.stack.empty() &&
+      context_.profile.locations[locate(space, kModeUser, registers[names.program_counter], false)]
+              .module == kUnknownModule) {
+    return;
+  }
   const Unwound result =
       unwinder_.unwind(space, machine, registers, sample.stack, frames, stack.stack_pointers);
   troubles_.guessed += result.guessed ? 1 : 0;
@@ -163,7 +169,11 @@ void SampleStacks::unwind(const EventAttributes& event, const SampleFields& samp
   const bool too_small = result.end == StackEnd::kCopyExhausted &&
                          sample.stack.size() + kPageSize > event.user_stack_size;
   troubles_.copy_size = event.user_stack_size;
-  cut_off(frames, too_small ? troubles_.copy_exhausted : troubles_.without_rule);
+  if (result.end == StackEnd::kOtherStack) {
+    cut_off(frames, troubles_.on_signal_stack);
+  } else {
+    cut_off(frames, too_small ? troubles_.copy_exhausted : troubles_.without_rule);
+  }
   stack.stack_pointers.push_back(0);
 }
 

@@ -28,6 +28,8 @@ void StackTroubles::report(std::string_view recording, Diagnostics& diagnostics)
                             diagnostics.perf_option("--call-graph", larger_copy)));
   explain(without_rule,
           "could not be unwound further; a binary or its call-frame information is missing");
+  explain(on_signal_stack,
+          "ran on a signal handler's own stack, and perf copies only that; " + use_frame_pointers);
   explain(chain_full, "reached the kernel's limit on frames; raise kernel.perf_event_max_stack");
   explain(never_completed, "never got the user frames that the kernel deferred");
   explain(unsupported, "cannot be unwound: only 64-bit x86 and Arm can; " + use_frame_pointers);

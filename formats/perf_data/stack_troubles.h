@@ -11,6 +11,7 @@ namespace inlinegrind {
 struct StackTroubles {
   uint64_t copy_exhausted = 0;
   uint64_t without_rule = 0;
+  uint64_t on_signal_stack = 0;
   uint64_t chain_full = 0;
   uint64_t never_completed = 0;
   uint64_t unsupported = 0;

@@ -18,8 +18,7 @@ void CallerHistory::observe(uint64_t moment, LabelsId thread, std::span<const Lo
   auto shared = last_stack.begin();
   stack_.clear();
   LiveFrame caller;
-  // The leaf is at no call, so no other stack is cut off there.
-  for (size_t index = frames.size(); index-- > 1;) {
+  for (size_t index = frames.size(); index-- > first_observed_;) {
     const LiveFrame frame{thread, frames[index], stack_pointers[index]};
     // Callers lie above, so no chain of them loops. A signal's own stack may break that rule.
     const bool has_caller = caller.location ? caller.stack_pointer > frame.stack_pointer : is_whole;

@@ -28,6 +28,10 @@ class CallerHistory {
   void observe(uint64_t moment, LabelsId thread, std::span<const LocationId> frames,
                std::span<const uint64_t> stack_pointers, bool is_whole);
 
+  /// From now on leaves are remembered too. They are at no call, so a stack is cut off at one only
+  /// where a signal interrupted it.
+  void observe_leaves() { first_observed_ = 0; }
+
   /// The caller that `frame` must have had at `moment`, if the evidence agrees. Its location is
   /// null if `frame` is the root.
   const LiveFrame* caller_at(uint64_t moment, const LiveFrame& frame);
@@ -60,6 +64,7 @@ class CallerHistory {
 
   void record(Sightings& sightings, uint64_t moment, const LiveFrame& caller);
 
+  size_t first_observed_ = 1;
   Frames frames_;
   size_t earlier_runs_ = 0;
   size_t size_after_trim_ = 0;

@@ -6,7 +6,7 @@
 namespace inlinegrind {
 
 void PlainStep::take_rule(const UnwindRule& rule, const RegisterNames& names) {
-  if (rule.signal_frame) return;
+  if (rule.signal_frame || rule.is_inferred) return;
   if (rule.outermost) {
     kind = Kind::kOutermost;
     return;

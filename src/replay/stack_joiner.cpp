@@ -95,6 +95,7 @@ class StackJoiner final : public SampleSink {
     pointers = pointers.first(frames.size());
     history_.observe(moment_, sample.labels, frames, pointers, !is_cut);
     if (!is_cut || frames.size() < 2) return {};
+    if (!profile_.locations[frames.back()].is_return) history_.observe_leaves();
     return {sample.labels, frames.back(), pointers.back()};
   }
 

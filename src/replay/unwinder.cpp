@@ -2,20 +2,28 @@
 // call-frame information says where the frame begins (the CFA) and where the caller's registers
 // were saved. Applying that rule gives the caller's registers, and so the next address to look up.
 // The rule depends on the address alone, so it is fetched once for each location, and the loop only
-// reads stack words in place. Where there is no rule, one step follows the frame pointer, and is
-// counted as a guess. A return address is kept only if it lies in mapped code, and the stack
-// pointer may only rise, so garbage ends a stack and does not extend it. Each stack is first tried
-// as one of plain frames (plain_steps.h), which gives the same result in less time.
+// reads stack words in place. Where the binary has no rule, one is inferred from the code. Failing
+// that, one step follows the frame pointer, and is counted as a guess. A return address is kept
+// only if it lies in mapped code, and the stack pointer may only rise, so garbage ends a stack and
+// does not extend it. Each stack is first tried as one of plain frames (plain_steps.h), which gives
+// the same result in less time.
 #include "replay/unwinder.h"
 
 #include <algorithm>
 #include <span>
+
+#include "binary/calls/inferred_rules.h"
+#include "binary/elf/instructions.h"
 
 namespace inlinegrind {
 namespace {
 
 /// Each frame but a leaf takes a word of the stack, so this ends any loop.
 size_t most_frames_in(StackCopy stack) { return stack.bytes.size() / 8 + 2; }
+
+/// rax, in which a system call returns.
+constexpr uint8_t kX86Result = 0;
+constexpr uint64_t kLargestSignalFrame = 16 << 10;
 
 enum class StepResult : uint8_t { kDone, kOutsideCopy, kImpossible };
 
@@ -163,6 +171,7 @@ Unwound Unwinder::walk_any(const AddressSpace& space, const RegisterNames& names
   RuntimeAddress address(registers[names.program_counter]);
   bool is_return = false;
   bool by_guess = false;
+  bool left_signal_stack = false;
   for (size_t left = most_frames_in(stack); left > 0; --left) {
     LocationId location = locator_.locate(space, address, is_return);
     const CachedRule cached = rule_for(location);
@@ -178,14 +187,31 @@ Unwound Unwinder::walk_any(const AddressSpace& space, const RegisterNames& names
     if (rule != nullptr && rule->return_in_register && is_return && !rule->signal_frame)
       return ending(StackEnd::kNoRule);
 
+    if (rule != nullptr && rule->follows_clone && registers.has(kX86Result) &&
+        registers[kX86Result] == 0) {
+      return result;
+    }
+
+    const Registers callee = registers;
     StepResult step = rule != nullptr ? stepper.by_rule(*rule) : StepResult::kImpossible;
+    if (step == StepResult::kDone && rule->is_inferred &&
+        !is_return_target(
+            locator_.locate(space, RuntimeAddress(registers[names.return_address]), true))) {
+      registers = callee;
+      step = StepResult::kImpossible;
+    }
     by_guess = step == StepResult::kImpossible;
     if (by_guess) step = stepper.by_frame_pointer();
     if (step != StepResult::kDone) {
+      if (left_signal_stack) return ending(StackEnd::kOtherStack);
       return ending(step == StepResult::kOutsideCopy ? StackEnd::kCopyExhausted
                                                      : StackEnd::kNoRule);
     }
 
+    if (!by_guess && rule->signal_frame) {
+      left_signal_stack =
+          registers[names.stack_pointer] - callee[names.stack_pointer] > kLargestSignalFrame;
+    }
     is_return = by_guess || !rule->signal_frame;
     const uint64_t next = registers[is_return ? names.return_address : names.program_counter];
     if (next == 0 && !by_guess) return result;
@@ -199,6 +225,19 @@ bool Unwinder::returns_by_register(LocationId leaf) {
   return rule != nullptr && rule->return_in_register;
 }
 
+bool Unwinder::is_return_target(LocationId id) {
+  const auto [known, is_new] = return_targets_.try_emplace(id, false);
+  if (!is_new) return known->second;
+  const CachedRule cached = rule_for(id);
+  if (!cached.mapped) return false;
+  const Location& location = profile_.locations[id];
+  Binary* binary = binaries_.get(profile_, location.module);
+  return known->second =
+             binary == nullptr || !binary->file().has_code() ||
+             (cached.rule != nullptr && cached.rule->signal_frame) ||
+             follows_call(binary->file(), binary->address_of(location.meant_offset()) + 1);
+}
+
 Unwinder::CachedRule Unwinder::look_up(LocationId id) {
   const Location& location = profile_.locations[id];
   CachedRule cached{.looked_up = true, .mapped = location.module != kUnknownModule};
@@ -206,6 +245,8 @@ Unwinder::CachedRule Unwinder::look_up(LocationId id) {
   if (Binary* binary = binaries_.get(profile_, location.module)) {
     const ElfAddress address = binary->address_of(location.meant_offset());
     if (address.known()) rule = binary->unwind_table().rule_at(address);
+    if (!rule && address.known() && profile_.modules()[location.module].kind == ModuleKind::kUser)
+      rule = infer_unwind_rule(*binary, address + (location.is_return ? 1 : 0), location.is_return);
   }
   if (!rule) return cached;
   // A few hundred distinct rules serve all addresses, and so stay in the processor's cache.

@@ -17,6 +17,8 @@ enum class StackEnd : uint8_t {
   kCopyExhausted,
   /// Neither call-frame information nor a frame pointer leads on.
   kNoRule,
+  /// A signal handler ran on a stack of its own, and perf copied only that.
+  kOtherStack,
 };
 
 struct Unwound {
@@ -67,6 +69,8 @@ class Unwinder {
     return cached;
   }
   CachedRule look_up(LocationId id);
+  /// Whether a function could return there. Code without a file gets the benefit of the doubt.
+  bool is_return_target(LocationId id);
 
   Profile& profile_;
   BinaryStore& binaries_;
@@ -74,6 +78,7 @@ class Unwinder {
   /// Large, so made for the first stack.
   std::optional<PlainSteps> plain_steps_;
   IdVector<LocationId, CachedRule> by_location_;
+  absl::flat_hash_map<LocationId, bool> return_targets_;
   absl::flat_hash_map<std::pair<int64_t, uint8_t>, std::forward_list<UnwindRule>> rules_;
 };
 

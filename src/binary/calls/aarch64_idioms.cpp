@@ -24,8 +24,21 @@ bool loads_with_index(uint32_t word) { return (word & 0xffe00c00) == 0xf8600800;
 bool moves_register(uint32_t word) { return (word & 0xffe0ffe0) == 0xaa0003e0; }
 bool is_store(uint32_t word) { return (word & 0x0a400000) == 0x08000000; }
 
-/// A switch adds a table's entry to a label, which is never done to a function.
-JumpSource aarch64_jump_source(const ElfFile& file, std::span<const Instruction> code, ElfRange) {
+/// Whether `code` leaves in `holder` a label of the function.
+bool holds_label(const ElfFile& file, std::span<const Instruction> code, uint64_t holder,
+                 ElfRange function) {
+  for (auto earlier = code.rbegin(); earlier != code.rend(); ++earlier) {
+    const uint32_t word = word_at(file, earlier->address);
+    if (earlier->flow == Flow::kNext && written_register(word) == holder && !is_store(word))
+      return is_adr(word) && function.contains(earlier->address + adr_distance(word));
+  }
+  return false;
+}
+
+/// A switch adds a table's entry to a label. A call through a relative vtable adds one to the
+/// table.
+JumpSource aarch64_jump_source(const ElfFile& file, std::span<const Instruction> code,
+                               ElfRange function) {
   uint64_t holder = read_register(word_at(file, code.back().address));
   for (size_t back = 2; back <= std::min(code.size(), kJumpLookBack); ++back) {
     const Instruction& earlier = code[code.size() - back];
@@ -33,7 +46,11 @@ JumpSource aarch64_jump_source(const ElfFile& file, std::span<const Instruction>
     if (earlier.flow != Flow::kNext) break;
     const uint32_t word = word_at(file, earlier.address);
     if (written_register(word) != holder || is_store(word)) continue;
-    if (adds_register(word)) return JumpSource::kSwitch;
+    if (adds_register(word)) {
+      return holds_label(file, code.first(code.size() - back), read_register(word), function)
+                 ? JumpSource::kSwitch
+                 : JumpSource::kTable;
+    }
     if (loads_with_index(word)) return JumpSource::kTable;
     if (!moves_register(word)) break;
     holder = field(word, 16, 5);

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/text.h"
+#include "binary/calls/inferred_rules.h"
 #include "model/names.h"
 
 namespace inlinegrind {
@@ -20,6 +21,9 @@ constexpr std::array kStartUp = {"__libc_start_main"sv, "__libc_start_call_main"
 /// glibc's, libstdc++'s and libgomp's. Frame pointers often lead no further.
 constexpr std::array kThreadEntries = {"start_thread"sv, "execute_native_thread_routine"sv,
                                        "gomp_thread_start"sv};
+/// musl's, whose names are common ones, and the function that they end in.
+constexpr std::array kMuslThreadEntries = {"start"sv, "start_c11"sv};
+constexpr std::array kMuslThreadExit = {"__pthread_exit"sv};
 /// glibc's for x86-64 and for aarch64, and Boost's.
 constexpr std::array kFiberEntries = {"__start_context"sv, "__startcontext"sv, "make_fcontext"sv};
 
@@ -31,13 +35,22 @@ bool has_name(const Routine* routine, std::span<const std::string_view> names) {
          });
 }
 
+bool starts_musl_thread(ModuleCode& code, Routine* routine) {
+  return has_name(routine, kMuslThreadEntries) &&
+         std::ranges::any_of(code.exits(*routine), [&](const Exit& exit) {
+           return exit.destination.kind == Destination::Kind::kCode &&
+                  has_name(code.routine_at(exit.destination.address), kMuslThreadExit);
+         });
+}
+
 }  // namespace
 
 bool is_stack_root(ModuleCode& code, ElfAddress address) {
-  const Routine* routine = code.routine_at(address);
+  Routine* routine = code.routine_at(address);
   return has_name(routine, kMain) || has_name(routine, kStartUp) ||
          has_name(routine, kThreadEntries) || has_name(routine, kFiberEntries) ||
-         code.frame_at(address) == FrameKind::kOutermost;
+         starts_musl_thread(code, routine) || code.frame_at(address) == FrameKind::kOutermost ||
+         (code.frame_at(address) == FrameKind::kUndescribed && is_first_code(code.file(), address));
 }
 
 bool is_go_root(Binary& binary, ElfAddress address) {
@@ -56,7 +69,7 @@ bool returns_from_main(ModuleCode& code, ElfAddress return_address) {
   if (!next || next->flow != Flow::kCall || !has_name(code.routine_at(next->target), kExit))
     return false;
   const Routine* caller = code.routine_at(return_address);
-  const bool in_start_up = caller != nullptr && caller->names.empty()
+  const bool in_start_up = caller == nullptr || caller->names.empty()
                                ? !code.linkage().exported(kStartUp.front()).empty()
                                : has_name(caller, kStartUp);
   return in_start_up && follows_call(code.file(), return_address);

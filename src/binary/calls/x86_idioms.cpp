@@ -1,39 +1,16 @@
-#include <Zydis/Zydis.h>
-
 #include <algorithm>
-#include <array>
 
 #include "binary/calls/idioms.h"
+#include "binary/calls/x86_operation.h"
 
 namespace inlinegrind {
 namespace {
 
-struct X86Operation {
-  ZydisDecodedInstruction instruction{};
-  std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands{};
-
-  X86Operation(const ElfFile& file, const Instruction& at) {
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    ZydisDecoderDecodeFull(&decoder, file.code_at(at.address).data(), at.length, &instruction,
-                           operands.data());
-  }
-
-  bool is(ZydisMnemonic mnemonic, ZydisOperandType source) const {
-    return instruction.mnemonic == mnemonic && operands[1].type == source;
-  }
-  bool writes(ZydisRegister wide) const {
-    return operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-           (operands[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0 &&
-           ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operands[0].reg.value) ==
-               wide;
-  }
-};
+/// The first few cases may all lie in the function's cold piece.
+constexpr uint64_t kCasesTried = 4;
 
 JumpSource source_in_memory(const ElfFile& file, const ZydisDecodedOperand& memory,
                             ElfRange function) {
-  // The first few cases may all lie in the function's cold piece.
-  constexpr uint64_t kCasesTried = 4;
   if (memory.mem.index == ZYDIS_REGISTER_NONE) return JumpSource::kPointer;
   if (memory.mem.base != ZYDIS_REGISTER_NONE) return JumpSource::kTable;
   const ElfAddress table(static_cast<uint64_t>(memory.mem.disp.value));
@@ -44,7 +21,31 @@ JumpSource source_in_memory(const ElfFile& file, const ZydisDecodedOperand& memo
   return JumpSource::kTable;
 }
 
-/// Position-independent code adds a table's entry to a base, which is never done to a function.
+/// Whether `code` leaves in `holder` a label of the function, or a table of distances to such
+/// labels.
+bool holds_switch_base(const ElfFile& file, std::span<const Instruction> code, ZydisRegister holder,
+                       ElfRange function) {
+  const auto writer = std::find_if(code.rbegin(), code.rend(), [&](const Instruction& earlier) {
+    return earlier.flow == Flow::kNext && X86Operation(file, earlier).writes(holder);
+  });
+  if (writer == code.rend()) return false;
+  const X86Operation maker(file, *writer);
+  if (!maker.is(ZYDIS_MNEMONIC_LEA, ZYDIS_OPERAND_TYPE_MEMORY) ||
+      maker.operands[1].mem.base != ZYDIS_REGISTER_RIP) {
+    return false;
+  }
+  const ElfAddress base = writer->end() + static_cast<uint64_t>(maker.operands[1].mem.disp.value);
+  if (function.contains(base)) return true;
+  ByteCursor table = file.cursor(file.data_at(base).substr(0, kCasesTried * sizeof(int32_t)));
+  while (table.size() >= sizeof(int32_t)) {
+    const ElfAddress entry = base + static_cast<uint64_t>(table.i32());
+    if (function.contains(entry) && entry != function.begin) return true;
+  }
+  return false;
+}
+
+/// Position-independent code adds a table's entry to a base. So does a call through a relative
+/// vtable, but there the base comes from the object.
 JumpSource x86_jump_source(const ElfFile& file, std::span<const Instruction> code,
                            ElfRange function) {
   const X86Operation jump(file, code.back());
@@ -58,10 +59,19 @@ JumpSource x86_jump_source(const ElfFile& file, std::span<const Instruction> cod
     if (!maker.writes(jump.operands[0].reg.value)) continue;
     if (maker.is(ZYDIS_MNEMONIC_MOV, ZYDIS_OPERAND_TYPE_MEMORY))
       return source_in_memory(file, maker.operands[1], function);
-    const bool adds = maker.is(ZYDIS_MNEMONIC_ADD, ZYDIS_OPERAND_TYPE_REGISTER) ||
-                      (maker.is(ZYDIS_MNEMONIC_LEA, ZYDIS_OPERAND_TYPE_MEMORY) &&
-                       maker.operands[1].mem.index != ZYDIS_REGISTER_NONE);
-    return adds ? JumpSource::kSwitch : JumpSource::kPointer;
+    std::array<ZydisRegister, 2> terms{};
+    if (maker.is(ZYDIS_MNEMONIC_ADD, ZYDIS_OPERAND_TYPE_REGISTER)) {
+      terms = {maker.operands[1].reg.value, maker.operands[0].reg.value};
+    } else if (maker.is(ZYDIS_MNEMONIC_LEA, ZYDIS_OPERAND_TYPE_MEMORY) &&
+               maker.operands[1].mem.index != ZYDIS_REGISTER_NONE) {
+      terms = {maker.operands[1].mem.base, maker.operands[1].mem.index};
+    } else {
+      break;
+    }
+    const bool is_switch = std::ranges::any_of(terms, [&](ZydisRegister term) {
+      return holds_switch_base(file, code.first(code.size() - back), term, function);
+    });
+    return is_switch ? JumpSource::kSwitch : JumpSource::kTable;
   }
   return JumpSource::kPointer;
 }

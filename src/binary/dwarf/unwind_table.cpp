@@ -4,6 +4,7 @@
 // frames are known, such as PLT stubs and signal trampolines, gets its rule from here.
 #include "binary/dwarf/unwind_table.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <span>
@@ -91,6 +92,27 @@ std::optional<UnwindRule> aarch64_signal_rule(const ElfFile& file, ElfAddress ad
   return rule;
 }
 
+/// Nor has musl's for x86-64. `address` may be that of the nop which stands in for a call before
+/// it.
+std::optional<UnwindRule> x86_signal_rule(const ElfFile& file, ElfAddress address) {
+  using namespace std::string_view_literals;
+  constexpr auto kSigreturn = "\x90\x48\xc7\xc0\x0f\0\0\0\x0f\x05"sv;  // mov $15, %rax; syscall
+  constexpr int32_t kRegistersInSignalFrame = 40;
+  constexpr std::array<uint8_t, 17> kSavedInOrder = {8, 9, 10, 11, 12, 13, 14, 15, 5,
+                                                     4, 6, 3,  1,  0,  2,  7,  16};
+  constexpr std::array<uint64_t, 4> kInstructionStarts = {0, 1, 8, 10};
+  if (file.machine() != Machine::kX86_64 ||
+      std::ranges::none_of(kInstructionStarts, [&](uint64_t start) {
+        return file.code_at(address - start).starts_with(kSigreturn);
+      })) {
+    return std::nullopt;
+  }
+  UnwindRule rule{.cfa_register = kX86Registers.stack_pointer, .signal_frame = true};
+  for (const uint8_t number : kSavedInOrder)
+    rule.add_slot(number, kRegistersInSignalFrame + 8 * rule.slot_count);
+  return rule;
+}
+
 }  // namespace
 
 /// One .eh_frame or .debug_frame, opened when first needed, through handles of its own.
@@ -158,6 +180,7 @@ std::optional<UnwindRule> UnwindTable::rule_at(ElfAddress address) {
 }
 
 std::optional<UnwindRule> UnwindTable::rule_without_cfi(ElfAddress address) const {
+  if (auto rule = x86_signal_rule(file_, address)) return rule;
   UnwindRule rule;
   constexpr uint64_t kEntryCodeBytes = 96;  // The loader's _start and _dl_start_user
   if (file_.is_code(file_.entry_point()) && address - file_.entry_point() < kEntryCodeBytes &&

@@ -53,6 +53,11 @@ struct UnwindRule {
   bool signal_frame = false;
   /// aarch64: the link register still holds the return address.
   bool return_in_register = false;
+  /// It was worked out from the code, and holds only if it leads to the end of a call.
+  bool is_inferred = false;
+  /// x86-64: a clone system call has just returned. If it gave 0, this is a new thread's first
+  /// frame.
+  bool follows_clone = false;
   int64_t cfa_offset = 0;
   /// Replaces register and offset if it is not empty.
   CfiExpression cfa_expression;

@@ -79,6 +79,11 @@ TEST_CASE_FIXTURE(Joining, "joining: the same call at another address is another
   CHECK(profile.metadata.joined_stacks == 0);
 }
 
+TEST_CASE_FIXTURE(Joining, "joining: a stack that is cut off at an interrupted leaf is joined") {
+  CHECK(joined({"..xh", "max", "..xh", "max", "..xh", "mzx"}) ==
+        Stacks{"?xh", "max", "maxh", "max", "?xh", "mzx"});
+}
+
 TEST_CASE_FIXTURE(Joining, "joining: another thread's stacks are no evidence") {
   add("mabx", 2);
   add("..bcx", 1);

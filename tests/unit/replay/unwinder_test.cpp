@@ -154,7 +154,7 @@ TEST_CASE_FIXTURE(Model, "unwinder: finds the chain of calls from any instructio
     const Unwound unwound = unwind(snapshot, frames);
     REQUIRE(frames == snapshot.frames);
     REQUIRE(unwound.end == StackEnd::kComplete);
-    REQUIRE(unwound.guessed == snapshot.passes_bare_code);
+    REQUIRE((!unwound.guessed || snapshot.passes_bare_code));
   }
 }
 

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <Zydis/Zydis.h>
+
+#include <array>
+
+#include "binary/elf/instructions.h"
+
+namespace inlinegrind {
+
+/// rax for al, eax and rax.
+inline ZydisRegister widest(ZydisRegister part) {
+  return ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, part);
+}
+
+/// An x86-64 instruction with its operands, the implied ones too.
+struct X86Operation {
+  ZydisDecodedInstruction instruction{};
+  std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands{};
+
+  X86Operation(const ElfFile& file, const Instruction& at) {
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoderDecodeFull(&decoder, file.code_at(at.address).data(), at.length, &instruction,
+                           operands.data());
+  }
+
+  bool is(ZydisMnemonic mnemonic, ZydisOperandType source) const {
+    return instruction.mnemonic == mnemonic && operands[1].type == source;
+  }
+  bool writes(ZydisRegister wide) const {
+    return operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+           (operands[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0 &&
+           widest(operands[0].reg.value) == wide;
+  }
+};
+
+}  // namespace inlinegrind
