@@ -5,11 +5,14 @@
 #ifndef INLINING
 #define INLINING always_inline
 #endif
+#ifndef HOT_STEPS
+#define HOT_STEPS 3000
+#endif
 
 volatile double result;
 
 __attribute__((INLINING)) static inline double hot(double x) {
-  for (int i = 0; i < 3000; i++) x = x * 1.0000001 + 1;
+  for (int i = 0; i < HOT_STEPS; i++) x = x * 1.0000001 + 1;
   return x;
 }
 
