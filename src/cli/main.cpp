@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <sys/resource.h>
 
 #include <csignal>
@@ -19,7 +20,19 @@ namespace {
 constexpr int kBadInput = 1;
 constexpr int kBadUsage = 2;
 
+/// The next file to be opened would take a closed stream's number, and with it all that is printed
+/// there. Each stand-in is opened the wrong way round, so that using it fails as it did before.
+void occupy_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(stream, F_GETFD) < 0 &&
+        ::open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) != stream) {
+      throw Error("a standard stream is closed, and /dev/null cannot take its place");
+    }
+  }
+}
+
 void prepare_process() {
+  occupy_closed_streams();
   // A closed pipe and a full quota are then write errors like any other.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
