@@ -1,6 +1,7 @@
 // speedscope, the Firefox Profiler and FlameScope each match perf's lines with a few patterns of
 // their own. This keeps to what all of them accept: a header that starts with a name and has an id,
-// and a module without blanks or brackets on every frame.
+// and a module without blanks or brackets on every frame. They ignore periods, so elapsed time is
+// written in lines of about equal cost.
 #include <algorithm>
 
 #include "base/escaping.h"
@@ -36,7 +37,10 @@ class ScriptPrinter {
       const EventId count = profile.events().own_count_of(event);
       // A period of 1 would make nanoseconds of a clock's plain count.
       has_periods_.push(!count || profile.total(count) != profile.total(event));
-      event_names_.push(printable(profile.events()[event].name));
+      // speedscope keeps only the first event, so a hybrid CPU's go by the name of their sum.
+      const std::string& name = profile.events()[event].name;
+      const std::string sum = hybrid_sum_name(name);
+      event_names_.push(printable(!sum.empty() && profile.events().find(sum) ? sum : name));
     }
   }
 
@@ -85,6 +89,66 @@ class ScriptPrinter {
   IdVector<LocationId, std::array<std::string, 2>> locations_;
 };
 
+bool is_wait(const Profile& profile, const Timeline::Entry& entry) {
+  const StackId stack = profile.samples()[entry.sample].stack;
+  return stack && profile.kind_at(profile.stacks[stack].location) == FunctionKind::kWait &&
+         profile.name_of(profile.innermost_function(profile.stacks[stack].location)) !=
+             kSpinningName;
+}
+
+/// The cost of one line: that of a timer sample, unless long waits would then take too many lines.
+Cost tick_of(const Profile& profile, std::span<const Timeline::Entry> entries, Cost total) {
+  constexpr Cost kUsualTick = 1'000'000;
+  constexpr Cost kAffordableLines = 100'000;
+  constexpr Cost kLinesPerEntry = 10;
+  std::vector<Cost> running;
+  for (const Timeline::Entry& entry : entries) {
+    if (!is_wait(profile, entry)) running.push_back(entry.cost);
+  }
+  const auto median = running.begin() + std::ssize(running) / 2;
+  std::ranges::nth_element(running, median);
+  const Cost most_lines = std::max<Cost>(kAffordableLines, kLinesPerEntry * std::ssize(entries));
+  return std::max(running.empty() ? kUsualTick : *median, total / most_lines + 1);
+}
+
+/// Cuts long entries of elapsed time into ticks, and gathers the short ones of a stack until they
+/// fill one. Each stack keeps its exact sum.
+std::vector<Timeline::Entry> in_ticks(const Profile& profile, const Timeline& timeline,
+                                      EventId event) {
+  std::vector<Timeline::Entry> entries;
+  IdVector<SampleId, size_t> entries_left(profile.samples().size());
+  for (const Timeline::Entry& entry : timeline.entries()) {
+    if (entry.event != event || entry.cost <= 0) continue;
+    entries.push_back(entry);
+    ++entries_left[entry.sample];
+  }
+  const Cost tick = tick_of(profile, entries, timeline.total(event));
+  IdVector<SampleId, Cost> gathered(profile.samples().size());
+  // What a stack's lines so far lack of a tick each. It keeps roundings from adding up.
+  IdVector<SampleId, Cost> lacking(profile.samples().size());
+  std::vector<Timeline::Entry> ticks;
+  for (const Timeline::Entry& entry : entries) {
+    Cost& cost = gathered[entry.sample];
+    cost += entry.cost;
+    const bool is_last = --entries_left[entry.sample] == 0;
+    const Cost count =
+        std::max<Cost>((cost - lacking[entry.sample] + tick / 2) / tick, is_last ? 1 : 0);
+    if (count == 0) continue;
+    lacking[entry.sample] += count * tick - cost;
+    // A wait starts at its time, and a timer sample stands for the span that ends there.
+    const auto step = static_cast<uint64_t>(entry.cost / count);
+    const uint64_t first = is_wait(profile, entry)
+                               ? entry.time + step / 2
+                               : entry.time - std::min(entry.time, step * (count - 1));
+    for (Cost index = 0; index < count; ++index) {
+      ticks.push_back({first + step * index, entry.sample, event, cost / (count - index)});
+      cost -= ticks.back().cost;
+    }
+  }
+  std::ranges::stable_sort(ticks, {}, &Timeline::Entry::time);
+  return ticks;
+}
+
 void caution_of_untimed_cost(const Profile& profile, const Timeline& timeline,
                              Diagnostics& diagnostics) {
   const EventId shown = profile.default_event();
@@ -117,12 +181,15 @@ void write_perf_script(const WriteContext& context, Output& output) {
   // holds the others' time again, so it is written alone or not at all.
   const EventList& events = profile.events();
   const bool is_derived = !events.own_count_of(shown) && timeline.total(shown) != 0;
-  IdVector<EventId, bool> is_written;
-  for (const EventId event : events.ids())
-    is_written.push(is_derived ? event == shown : static_cast<bool>(events.own_count_of(event)));
-
   output.print("# ========\n{}\n# ========\n#\n", kFinalFramesComment);
   ScriptPrinter printer(profile, output);
+  if (is_derived) {
+    for (const Timeline::Entry& entry : in_ticks(profile, timeline, shown)) printer.print(entry);
+    return;
+  }
+  IdVector<EventId, bool> is_written;
+  for (const EventId event : events.ids())
+    is_written.push(static_cast<bool>(events.own_count_of(event)));
   for (const Timeline::Entry& entry : timeline.entries()) {
     if (is_written[entry.event]) printer.print(entry);
   }
