@@ -107,7 +107,7 @@ add_layer(binary src/binary
   HIDES dep::elfutils dep::debuginfod dep::deflate dep::zstd dep::zydis dep::md ${CMAKE_DL_LIBS})
 add_layer(replay src/replay USES inlinegrind-binary)
 add_layer(passes src/passes USES inlinegrind-binary HIDES dep::re2)
-add_layer(views src/views USES inlinegrind-passes)
+add_layer(views src/views USES inlinegrind-passes HIDES dep::md)
 add_layer(formats formats
   USES inlinegrind-replay inlinegrind-views
   HIDES pugixml::pugixml dep::protozero dep::deflate dep::zstd)

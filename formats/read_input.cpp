@@ -47,7 +47,10 @@ void read_input(const std::string& path, const std::string& name, const ReadCont
     std::error_code ignored;
     const bool is_directory = std::filesystem::exists(path + "/data", ignored);
     Input input(is_directory ? path + "/data" : path, progress, name);
+    const int64_t modified = input.modified();
     recognize(input).read(input, context);
+    if (context.side == Side::kCurrent)
+      context.profile.metadata.written = earlier_of(context.profile.metadata.written, modified);
     if (const std::string damage = input.damage(); !damage.empty()) {
       context.diagnostics.warn(
           "{}: the compressed file is cut short or damaged ({}); what came before is used",

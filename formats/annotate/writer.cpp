@@ -46,6 +46,7 @@ class Annotator {
       throw Error("{}", pattern_ ? "--function matches no function of the profile"
                                  : "no function has a cost to list");
     }
+    sources_.report(context_.diagnostics);
   }
 
  private:
@@ -114,8 +115,7 @@ class Annotator {
     for (const Place* place : unhosted) {
       const Location& location = profile_.locations[place->location];
       const Frame& frame = profile_.frames[location.frame];
-      write_source(std::string(profile_.strings[frame.file]), frame.line,
-                   context_.binaries.opened(location.module));
+      write_source(std::string(profile_.strings[frame.file]), frame.line, location.module);
       write_row(
           *place, profile_.locations[place->location].shown_address(), "",
           frame.function == listed.function ? "" : short_name(profile_.name_of(frame.function)));
@@ -154,7 +154,7 @@ class Annotator {
           });
       if (!belongs) continue;
       if (!frames.empty() && frames.back().file != nullptr) {
-        write_source(context_.names.path(*frames.back().file), frames.back().line, host.binary);
+        write_source(context_.names.path(*frames.back().file), frames.back().line, host.module);
       }
       for (const std::string& probe :
            probes_.at(host.module, host.binary->probes(), host.symbol->range, one.address))
@@ -177,12 +177,11 @@ class Annotator {
     return fmt::format("{} <{}>", assembly.text, short_name(demangle(target[0].name)));
   }
 
-  void write_source(const std::string& path, uint32_t line, const Binary* binary) {
+  void write_source(const std::string& path, uint32_t line, ModuleId module) {
     if (line == 0 || std::exchange(last_line_, {path, line}) == std::pair(path, line)) return;
-    const std::span<const std::string> lines = sources_.lines(path, binary);
-    output_.print("{}\n",
-                  trim_right(fmt::format("{:31}{}:{}  {}", "", printable(base_name(path)), line,
-                                         line <= lines.size() ? trim(lines[line - 1]) : "")));
+    const std::vector<std::string> text = sources_.open(path, module).text.lines(line, line);
+    output_.print("{}\n", trim_right(fmt::format("{:31}{}:{}  {}", "", printable(base_name(path)),
+                                                 line, text.empty() ? "" : trim(text.front()))));
   }
 
   void write_row(const Place& place, uint64_t address, std::string_view assembly,
@@ -206,7 +205,7 @@ class Annotator {
   Output& output_;
   EventId event_;
   Resolver resolver_;
-  SourceFiles sources_{context_.diagnostics};
+  SourceFiles sources_{profile_, context_.binaries, context_.names, context_.own_directories};
   ProbeLines probes_{profile_};
   std::pair<std::string, uint32_t> last_line_;
   std::string last_inlined_;

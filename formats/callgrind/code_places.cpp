@@ -7,7 +7,7 @@ namespace inlinegrind {
 
 void CodePlaces::read_comment(std::string_view line) {
   if (const std::optional<Module> module = parse_module_note(line))
-    build_ids_[profile_.strings.intern(module->path)] = module->build_id;
+    noted_[profile_.strings.intern(module->path)] = *module;
 }
 
 void CodePlaces::expect_object(StringId object) {
@@ -18,7 +18,8 @@ ModuleId CodePlaces::module_of(StringId object) {
   ModuleId& module = modules_[object];
   if (!module) {
     module = profile_.add_module({.path = std::string(profile_.strings[known_or_empty(object)]),
-                                  .build_id = build_ids_[object]});
+                                  .build_id = noted_[object].build_id,
+                                  .built_by = noted_[object].built_by});
   }
   return module;
 }

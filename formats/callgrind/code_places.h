@@ -49,7 +49,7 @@ class CodePlaces {
   Profile& profile_;
   const PartHeader& header_;
   absl::flat_hash_map<StringId, ModuleId> modules_;
-  absl::flat_hash_map<StringId, std::string> build_ids_;
+  absl::flat_hash_map<StringId, Module> noted_;
   absl::flat_hash_map<std::pair<StringId, StringId>, FunctionId> by_object_;
   absl::flat_hash_map<std::pair<StringId, StringId>, FunctionId> by_file_;
   bool is_first_part_ = false;

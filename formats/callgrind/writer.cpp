@@ -103,16 +103,18 @@ Remark inlining_of(const WriteContext& context) {
 void write_build_ids(const Profile& profile, Output& output) {
   IdVector<ModuleId, bool> used(profile.modules().size());
   for (const Location& location : profile.locations) used[location.module] = true;
-  std::map<std::string, std::string> build_ids;
+  std::map<std::string, Module> noted;
   for (const ModuleId id : used.ids()) {
     if (!used[id]) continue;
     const Module& module = profile.modules()[id];
-    std::string& build_id = build_ids.emplace(object_path(module), module.build_id).first->second;
-    if (build_id != module.build_id) build_id.clear();
+    const std::string path(object_path(module));
+    Module& note = noted.try_emplace(path, Module{path, module.build_id}).first->second;
+    if (note.build_id != module.build_id) note.build_id.clear();
+    note.built_by = earlier_of(note.built_by, module.built_by);
   }
-  for (const auto& [path, build_id] : build_ids) {
-    if (!build_id.empty())
-      output.print("{}\n", printable(module_note({.path = path, .build_id = build_id})));
+  for (const auto& [path, note] : noted) {
+    if (!note.build_id.empty() || note.built_by != 0)
+      output.print("{}\n", printable(module_note(note)));
   }
 }
 

@@ -12,7 +12,6 @@ CodeTables::CodeTables(const WriteContext& context, const PlaceTree& tree,
     }
     if (place.file == kEmptyString || place.line == 0) continue;
     lines_.intern({place.file, place.line});
-    module_of_file_.try_emplace(place.file, profile_.functions[place.function].module);
     if (families_[place.function] == Family::kOwn) own_files_.insert(place.file);
   }
 }

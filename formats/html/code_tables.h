@@ -34,9 +34,6 @@ class CodeTables {
   /// Whether the user's own code has lines in it.
   bool is_own(StringId file) const { return own_files_.contains(file); }
 
-  /// One that has lines of it.
-  ModuleId module_of(StringId file) const { return module_of_file_.at(file); }
-
   Json json() const;
 
  private:
@@ -51,7 +48,6 @@ class CodeTables {
   Interner<FileNumber, StringId> files_;
   Interner<LineNumber, Line> lines_;
   absl::flat_hash_set<StringId> own_files_;
-  absl::flat_hash_map<StringId, ModuleId> module_of_file_;
 };
 
 }  // namespace inlinegrind

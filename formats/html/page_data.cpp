@@ -38,7 +38,7 @@ class PageData {
         profile_(context.profile),
         tree_(place_tree(profile_)),
         folded_(prune(tree_, profile_, kMostNodes)),
-        own_(find_own_code(profile_, context.own_directories)),
+        own_(find_own_code(profile_, context.own_directories, context.names)),
         code_(context, tree_, function_families(profile_, own_)),
         rows_(profile_, tree_, context.measure()),
         sums_(profile_.events().size()) {
@@ -92,7 +92,7 @@ class PageData {
       // A baseline's lines are those of another version of the files.
       if (!profile_.events()[event].is_baseline()) excerpts.consider(sums_[event].files, event);
     }
-    return excerpts.json(context_.binaries, context_.diagnostics);
+    return excerpts.json(context_);
   }
 
   Json about_json() const {

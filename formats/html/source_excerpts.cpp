@@ -2,10 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 
-#include "base/text.h"
-#include "base/wording.h"
 #include "views/source_files.h"
 
 namespace inlinegrind {
@@ -15,22 +12,25 @@ constexpr double kLeastShare = 0.001;
 /// Of all files together, before compression.
 constexpr size_t kMostBytes = size_t{3} << 20;
 constexpr uintmax_t kLongestWholeFile = uintmax_t{256} << 10;
-/// Anything larger is not read at all.
-constexpr uintmax_t kLongestFile = uintmax_t{64} << 20;
 /// Lines on either side of one that has a cost.
 constexpr uint32_t kContext = 12;
 
 /// By number.
-using NumberedLines = std::map<uint32_t, std::string_view>;
+using NumberedLines = std::map<uint64_t, std::string>;
 
-NumberedLines lines_near(std::span<const std::string> all, const std::set<uint32_t>& wanted,
-                         bool is_whole) {
-  constexpr size_t kLongestLine = 1000;
+/// Stops once they are longer than `room`.
+NumberedLines lines_near(const SourceText& text, const std::set<uint32_t>& wanted, bool is_whole,
+                         size_t room) {
   NumberedLines lines;
-  for (uint32_t number = 1; number <= all.size(); ++number) {
-    const auto nearest = wanted.lower_bound(number - std::min(number, kContext));
-    if (is_whole || (nearest != wanted.end() && *nearest <= number + kContext))
-      lines[number] = std::string_view(all[number - 1]).substr(0, kLongestLine);
+  size_t bytes = 0;
+  uint64_t next = 1;
+  for (const uint64_t costly : wanted) {
+    if (bytes > room) break;
+    if (!is_whole && costly > kContext) next = std::max(next, costly - kContext);
+    for (std::string& line : text.lines(next, is_whole ? text.line_count() : costly + kContext)) {
+      bytes += line.size();
+      lines[next++] = std::move(line);
+    }
   }
   return lines;
 }
@@ -59,34 +59,29 @@ std::vector<StringId> SourceExcerpts::hot_files() const {
   return files;
 }
 
-Json SourceExcerpts::json(const BinaryStore& binaries, Diagnostics& diagnostics) const {
+Json SourceExcerpts::json(const WriteContext& context) const {
+  SourceFiles files(profile_, context.binaries, context.names, context.own_directories);
   std::vector<Json> sources;
-  std::string_view first_path;
+  std::vector<std::string> embedded;
   size_t room = kMostBytes;
-  for (const StringId file : hot_files()) {
-    const std::string path(profile_.strings[file]);
-    std::error_code error;
-    const uintmax_t size = std::filesystem::file_size(path, error);
-    if (error || size > kLongestFile) continue;
-
-    SourceFiles reader(diagnostics);
-    const auto all = reader.lines(path, binaries.opened(code_.module_of(file)));
-    const std::set<uint32_t>& wanted = candidates_.at(file).lines;
-    const NumberedLines lines =
-        lines_near(all, wanted, code_.is_own(file) && size <= kLongestWholeFile);
-    Json source = json_object({{"file", code_.number_of(file)},
-                               {"changed", *wanted.rbegin() > all.size()},
+  for (const StringId id : hot_files()) {
+    const SourceFile& file = files.open(std::string(profile_.strings[id]));
+    if (file.withheld == Withheld::kMissing) continue;
+    const bool is_whole = code_.is_own(id) && file.text.bytes() <= kLongestWholeFile;
+    const NumberedLines lines = lines_near(file.text, candidates_.at(id).lines, is_whole, room);
+    Json source = json_object({{"file", code_.number_of(id)},
+                               {"withheld", file.reason},
                                {"number", json_list(lines, &NumberedLines::value_type::first)},
                                {"text", json_list(lines, &NumberedLines::value_type::second)}});
-    if (lines.empty() || source.text.size() > room) continue;
+    if (source.text.size() > room) continue;
     room -= source.text.size();
-    if (sources.empty()) first_path = profile_.strings[file];
+    if (!lines.empty()) embedded.push_back(file.text.path());
     sources.push_back(std::move(source));
   }
-  if (!sources.empty()) {
-    diagnostics.note(
-        "the page holds source text from {}{}; --no-source leaves it out", base_name(first_path),
-        sources.size() > 1 ? " and " + count_of(sources.size() - 1, "other file") : "");
+  files.report(context.diagnostics);
+  if (!embedded.empty()) {
+    context.diagnostics.note("the page holds source text from {}; --no-source leaves it out",
+                             files.origins_of(embedded));
   }
   return json_list(sources);
 }

@@ -3,7 +3,6 @@
 #include <map>
 #include <set>
 
-#include "base/diagnostics.h"
 #include "formats/html/code_tables.h"
 #include "views/line_costs.h"
 
@@ -19,7 +18,7 @@ class SourceExcerpts {
   void consider(std::span<const FileCosts> files, EventId event);
 
   /// Reads the files, and tells the user that they are embedded.
-  Json json(const BinaryStore& binaries, Diagnostics& diagnostics) const;
+  Json json(const WriteContext& context) const;
 
  private:
   struct Candidate {

@@ -26,6 +26,11 @@ bool are_two_files(const FileIdentity& one, const FileIdentity& other) {
 
 }  // namespace
 
+MappingRecords::MappingRecords(const Recording& recording, const ReadContext& context, Tasks& tasks)
+    : recording_(recording), context_(context), tasks_(tasks) {
+  if (context.binaries.is_recording()) live_since_ = nanoseconds_of({.tv_sec = std::time(nullptr)});
+}
+
 MapEvent MappingRecords::decode(const Record& record) const {
   ByteCursor body = record.body;
   MapEvent event{.pid = body.take(8).i32(), .executable = !record.has_flag(kDataMappingBit)};
@@ -48,6 +53,7 @@ MapEvent MappingRecords::decode(const Record& record) const {
   // A mapping that perf read from /proc has no time, and may be any part of a segment.
   module.maps_segment = record.time != 0;
   module.recorded_by = recording_.finished;
+  module.recorded_from = live_since_ != 0 ? live_since_ : recording_.began();
   module.host = recording_.host;
   return event;
 }

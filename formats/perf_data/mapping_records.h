@@ -14,8 +14,7 @@ namespace inlinegrind {
 /// Applies mmap records, with what the rest of the recording tells of their files.
 class MappingRecords {
  public:
-  MappingRecords(const Recording& recording, const ReadContext& context, Tasks& tasks)
-      : recording_(recording), context_(context), tasks_(tasks) {}
+  MappingRecords(const Recording& recording, const ReadContext& context, Tasks& tasks);
 
   /// Takes note of any record as soon as it is read, in whatever order.
   void foresee(const Record& record);
@@ -39,6 +38,8 @@ class MappingRecords {
   const Recording& recording_;
   const ReadContext& context_;
   Tasks& tasks_;
+  /// When a recording that is being made began, or 0.
+  int64_t live_since_ = 0;
   absl::flat_hash_map<Place, Seen> newest_;
   absl::flat_hash_map<Place, FileIdentity> given_the_id_;
   absl::flat_hash_map<std::pair<std::string, FileIdentity>, bool> listed_for_another_;

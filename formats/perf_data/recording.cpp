@@ -1,12 +1,11 @@
 #include "formats/perf_data/recording.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
+#include <fmt/ranges.h>
 #include <array>
 
 #include "base/text.h"
 #include "binary/elf/build_id.h"
-#include "binary/search/file_identity.h"
+#include "binary/search/file_times.h"
 #include "model/module.h"
 
 namespace inlinegrind {
@@ -37,11 +36,19 @@ bool is_wanted(uint64_t feature) {
          feature == kFeatureSimpleperfFileMessages;
 }
 
-/// Nanoseconds since the epoch, or 0.
-int64_t creation_time(const std::string& path) {
-  struct statx status{};
-  if (::statx(AT_FDCWD, path.c_str(), 0, STATX_BTIME, &status) != 0) return 0;
-  return nanoseconds_of({status.stx_btime.tv_sec, status.stx_btime.tv_nsec});
+/// Whether the word after this option of perf record is its value.
+bool takes_next_word(std::string_view option) {
+  if (consume_prefix(option, "--")) {
+    return is_one_of(option,
+                     "affinity branch-filter call-graph cgroup clang-opt clang-path clockid "
+                     "control count cpu delay event filter freq max-size mmap-flush mmap-pages "
+                     "num-thread-synthesize off-cpu-thresh output pfm-events pid proc-map-timeout "
+                     "realtime setup-filter switch-max-files switch-output-event synth tid uid "
+                     "vmlinux");
+  }
+  // Letters may be joined, and the first that has a value takes the rest of the word.
+  const size_t letter = option.find_first_of("cCDeFGjkmoprtuISz");
+  return letter == option.size() - 1 && !contains("ISz", option.substr(letter));
 }
 
 std::string_view counted_string(ByteCursor& in) { return in.take(in.u32()).c_string(); }
@@ -194,19 +201,25 @@ void Recording::read_event_names(ByteCursor section) {
   }
 }
 
-/// Keeps what follows "--", or else perf's whole command line.
+/// Keeps the program with its arguments, which may have a "--" of their own, or else the recorder's
+/// whole command line.
 void Recording::read_command(ByteCursor section) {
-  bool found_separator = false;
-  command.clear();
-  for (uint32_t left = section.u32(); left > 0; --left) {
-    const std::string_view argument = counted_string(section);
-    if (argument == "--tail-synthesize" && !found_separator) describes_tasks_last = true;
-    if (argument == "--" && !std::exchange(found_separator, true)) {
-      command.clear();
-    } else {
-      command.append(command.empty() ? "" : " ").append(argument);
+  std::vector<std::string_view> words;
+  for (uint32_t left = section.u32(); left > 0; --left) words.push_back(counted_string(section));
+  auto program = std::ranges::find(words, "record");
+  if (program != words.end() && base_name(words.front()).starts_with("perf")) {
+    bool is_value = false;
+    for (++program; program != words.end() && *program != "--"; ++program) {
+      if (!is_value && !program->starts_with('-')) break;
+      is_value = !is_value && takes_next_word(*program);
     }
+  } else {
+    program = std::ranges::find(words, "--");
   }
+  describes_tasks_last = std::find(words.begin(), program, "--tail-synthesize") != program;
+  if (program != words.end() && *program == "--") ++program;
+  command = fmt::format(
+      "{}", fmt::join(program == words.end() ? words.begin() : program, words.end(), " "));
 }
 
 void Recording::absorb(const Record& record) {

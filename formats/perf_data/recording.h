@@ -27,6 +27,9 @@ struct Recording {
     return sampled_span_ > 0 && created_ != 0 && finished - created_ >= sampled_span_;
   }
 
+  /// Nanoseconds since the epoch at which perf began, or 0.
+  int64_t began() const { return is_original() ? created_ : 0; }
+
   std::string name;
   bool swapped = false;
   /// The records are in this file and in data.N beside it.

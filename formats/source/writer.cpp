@@ -22,10 +22,7 @@ class SourceLister {
         measure_(context.measure()),
         whole_(measure_.whole(profile_)),
         least_(static_cast<double>(std::abs(whole_)) * limit / 100),
-        output_(output) {
-    for (const Frame& frame : profile_.frames)
-      modules_.try_emplace(frame.file, profile_.functions[frame.function].module);
-  }
+        output_(output) {}
 
   void write() {
     std::vector<FileCosts> files = line_costs(profile_, measure_, measure_.samples_in(profile_));
@@ -40,11 +37,11 @@ class SourceLister {
     std::erase_if(files, [&](const FileCosts& file) {
       return std::ranges::none_of(file.lines,
                                   [&](const auto& line) { return is_hot(line.second); }) ||
-             (file.whole.self == 0 && text_of(file).empty());
+             (file.whole.self == 0 && source_of(file).withheld == Withheld::kMissing);
     });
     // The program's own files lead to most of the cost, though libraries may have it as their own.
     std::ranges::stable_sort(files, std::greater(), [&](const FileCosts& file) {
-      return std::pair(!text_of(file).empty(), std::abs(file.whole.inclusive));
+      return std::pair(has_text(file), std::abs(file.whole.inclusive));
     });
 
     output_.print("{}{} by source line\n", measure_.before ? "Change of " : "",
@@ -52,6 +49,7 @@ class SourceLister {
     for (const FileCosts& file : files) write_file(file);
     if (without_lines != 0)
       output_.print("\n{} of self cost is in code without lines\n", trim(figures(without_lines)));
+    sources_.report(context_.diagnostics);
   }
 
  private:
@@ -59,10 +57,10 @@ class SourceLister {
     return static_cast<double>(std::max(std::abs(costs.self), std::abs(costs.inclusive))) >= least_;
   }
 
-  std::span<const std::string> text_of(const FileCosts& file) {
-    return sources_.lines(std::string(profile_.strings[file.file]),
-                          context_.binaries.opened(modules_.at(file.file)));
+  const SourceFile& source_of(const FileCosts& file) {
+    return sources_.open(std::string(profile_.strings[file.file]));
   }
+  bool has_text(const FileCosts& file) { return source_of(file).withheld == Withheld::kNo; }
 
   std::string figures(Cost cost) const {
     if (cost == 0) return {};
@@ -77,26 +75,29 @@ class SourceLister {
                                                  figures(costs.inclusive), number, text)));
   }
 
-  /// The hot lines, each with its neighbours if the file is at hand.
+  /// The hot lines, each with its neighbours if the file's text may be shown.
   void write_file(const FileCosts& file) {
-    const std::span<const std::string> text = text_of(file);
+    const SourceFile& source = source_of(file);
+    const SourceText& text = source.text;
     output_.print("\n== {}{}\n{:>16} {:>16} {:>5}\n", printable(profile_.strings[file.file]),
-                  text.empty() ? " (not at hand; --source-map says where it is)" : "", "self",
+                  has_text(file) ? "" : printable(fmt::format(" ({})", source.reason)), "self",
                   "inclusive", "line");
     write_row(file.whole, "all", "");
     uint64_t next = 0;
     for (const auto& [hot, costs] : file.lines) {
       if (!is_hot(costs)) continue;
-      const bool has_text = hot <= text.size();
-      const uint64_t first = has_text ? std::max(hot, kContextLines + 1) - kContextLines : hot;
-      const uint64_t last = has_text ? std::min<uint64_t>(hot + kContextLines, text.size()) : hot;
+      const bool is_shown = hot <= text.line_count();
+      const uint64_t first = is_shown ? std::max(hot, kContextLines + 1) - kContextLines : hot;
+      const uint64_t last =
+          is_shown ? std::min<uint64_t>(hot + kContextLines, text.line_count()) : hot;
       // A gap of one line is no shorter than its mark.
-      if (has_text && next != 0 && first > next + 1) write_row({}, "...", "");
-      if (!has_text || next == 0 || first > next + 1) next = first;
-      for (; next <= last; ++next) {
+      if (is_shown && next != 0 && first > next + 1) write_row({}, "...", "");
+      if (!is_shown || next == 0 || first > next + 1) next = first;
+      const std::vector<std::string> lines = text.lines(next, last);
+      for (size_t index = 0; next <= last; ++next, ++index) {
         const auto line = file.lines.find(static_cast<uint32_t>(next));
         write_row(line != file.lines.end() ? line->second : LineCosts(), std::to_string(next),
-                  has_text ? std::string_view(text[next - 1]) : "");
+                  is_shown ? std::string_view(lines[index]) : "");
       }
     }
   }
@@ -107,9 +108,7 @@ class SourceLister {
   Cost whole_;
   double least_;
   Output& output_;
-  /// For each file, a module that was built from it.
-  absl::flat_hash_map<StringId, ModuleId> modules_;
-  SourceFiles sources_{context_.diagnostics};
+  SourceFiles sources_{profile_, context_.binaries, context_.names, context_.own_directories};
 };
 
 }  // namespace

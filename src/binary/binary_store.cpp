@@ -4,6 +4,7 @@
 
 #include "base/input.h"
 #include "binary/search/file_identity.h"
+#include "binary/search/jit_identity.h"
 #include "binary/search/live_process.h"
 
 namespace inlinegrind {
@@ -97,7 +98,12 @@ std::string BinaryStore::jit_file(const Module& file) const {
         file.path);
   }
   for (const std::string& candidate : search_.jit_candidates(file)) {
-    if (std::string bytes = file_contents(candidate); !bytes.empty()) return bytes;
+    std::string bytes = file_contents(candidate);
+    if (bytes.empty()) continue;
+    const std::string difference = difference_from_process(candidate, bytes, file);
+    if (difference.empty()) return bytes;
+    diagnostics_.explain(LossKind::kUnresolved,
+                         fmt::format("{} is not used: {}", candidate, difference));
   }
   return {};
 }

@@ -23,8 +23,11 @@
 #include "passes/repair/repair.h"
 #include "passes/repair/summary.h"
 #include "passes/symbolize/cachegrind_program.h"
+#include "passes/symbolize/kernel_addresses.h"
 #include "passes/symbolize/settle.h"
 #include "passes/tables/drop_frames.h"
+#include "passes/tables/module_notes.h"
+#include "views/profiled_command.h"
 
 namespace inlinegrind {
 
@@ -96,11 +99,15 @@ void Conversion::symbolize() {
   ResolvedAddresses resolved =
       resolve_addresses(profile_, std::move(bindings), settings_.names.inline_source, pool_);
   invariants_.expect_named();
+  const KernelAddresses kernel_addresses(profile_);
   apply(settle_locations, std::move(resolved), binaries_, diagnostics_);
   if (settings_.tells_findings()) note_repairs(profile_, first_restored, diagnostics_);
+  apply([&](Profile& profile) { kernel_addresses.hide(profile, binaries_); });
+  apply(note_build_times, binaries_);
 }
 
 void Conversion::review() {
+  if (!settings_.shows_arguments) profile_.metadata = without_arguments(profile_);
   apply(drop_uninteresting_frames, diagnostics_);
   if (!settings_.names.inlines) apply(drop_inlined_frames);
   if (settings_.tells_findings() || settings_.strict)

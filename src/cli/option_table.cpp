@@ -44,7 +44,12 @@ constexpr std::array kOutput = {
            '\0', false, "readable full short"},
     Option{"short-names", "", "The same as --names short."},
     Option{"source-map", "OLD=NEW",
-           "Replace the directory OLD by NEW in the paths of source files.", '\0', true},
+           "Replace the directory OLD by NEW in the paths of source files, and let their text be "
+           "shown from there.",
+           '\0', true},
+    Option{"arguments", "",
+           "Keep the program's arguments, which may hold secrets. Without this, outputs name only "
+           "the program."},
     Option{"weight", "WEIGHT",
            "What folded stacks, reports, listings and pictures add up, and a page starts with; the "
            "default is the period.",

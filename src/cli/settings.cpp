@@ -154,6 +154,7 @@ Settings::Settings(const OptionValues& options, const std::vector<std::string>& 
       normalize(options.has("normalize")),
       names(name_policy_of(options)),
       weight(options.value("weight") == "samples" ? Weight::kSamples : Weight::kPeriod),
+      shows_arguments(options.has("arguments")),
       jobs(jobs_of(options)),
       pages(!options.has("no-pager")),
       quiet(options.has("quiet")),
@@ -162,6 +163,7 @@ Settings::Settings(const OptionValues& options, const std::vector<std::string>& 
       timings(options.has("timings")) {
   if (!recording) inputs = operands.empty() ? std::vector<std::string>{"perf.data"} : operands;
   std::erase(bases, "");
+  filter.names = names;
   if (options.has("fail-above")) fail_above = options.percentage("fail-above", 0);
   if (bases.empty() && (normalize || fail_above))
     throw UsageError(fmt::format("--{} needs --base", normalize ? "normalize" : "fail-above"));

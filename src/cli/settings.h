@@ -44,6 +44,7 @@ struct Settings {
   NamePolicy names;
   NameStyle style_in_messages = NameStyle::kReadable;
   Weight weight = Weight::kPeriod;
+  bool shows_arguments = false;
 
   size_t jobs = 1;
   /// The output that --open shows.

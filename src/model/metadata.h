@@ -35,6 +35,8 @@ struct Metadata {
   std::string default_event;
   /// How many samples of this run had a cut-off stack that gained callers from a fuller one.
   uint64_t joined_stacks = 0;
+  /// Nanoseconds since the epoch at which the oldest input was written, or 0. No baseline counts.
+  int64_t written = 0;
 
   // pprof's fields.
   Event period_type;

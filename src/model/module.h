@@ -81,12 +81,28 @@ struct Module {
   FileIdentity identity;
   /// Nanoseconds since the epoch by which the recording was complete, or 0.
   int64_t recorded_by = 0;
+  /// Likewise, when the recording began.
+  int64_t recorded_from = 0;
+  /// Likewise, a time by which its code had been compiled.
+  int64_t built_by = 0;
   /// The name of the machine that recorded, on which `identity` and `process` hold; or empty.
   std::string host;
   /// A process that mapped it, or 0. While that runs, its own files can be read through /proc.
   int32_t process = 0;
+  /// That process started while it was being recorded.
+  bool is_process_new = false;
   KernelImage kernel;
+  /// For a kernel whose addresses were hidden, the symbol that stands at kStandInAnchor.
+  std::string stand_in_anchor;
 };
+
+/// Where outputs put the kernel's image, wherever it was loaded.
+constexpr RuntimeAddress kStandInAnchor(0x1000000);
+
+/// The earlier of two times, of which 0 is unknown.
+constexpr int64_t earlier_of(int64_t one, int64_t other) {
+  return one == 0 || (other != 0 && other < one) ? other : one;
+}
 
 constexpr std::string_view kDeletedSuffix = " (deleted)";
 constexpr std::string_view kKernelPath = "[kernel.kallsyms]";

@@ -124,6 +124,7 @@ ModuleId Profile::add_module(Module module) {
     known.kind = module.kind;
   }
   if (known.found_at.empty()) known.found_at = module.found_at;
+  set_built_by(entry->second, module.built_by);
   if (known.placement.size == 0) {
     known.placement = module.placement;
     known.keeps_placement = module.keeps_placement;

@@ -81,6 +81,12 @@ class Profile {
   /// Modules match by build id or, without one, by path and identity. A kind that the reader does
   /// not know is taken from the path.
   ModuleId add_module(Module module);
+  void set_built_by(ModuleId module, int64_t time) {
+    modules_[module].built_by = earlier_of(modules_[module].built_by, time);
+  }
+  void set_stand_in_anchor(ModuleId module, std::string symbol) {
+    modules_[module].stand_in_anchor = std::move(symbol);
+  }
 
   /// A function that has the name of a mark, such as kTruncatedName, gets that mark's kind.
   FunctionId add_function(Function function, std::string_view linkage_name = {});

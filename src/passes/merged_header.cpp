@@ -11,7 +11,6 @@ namespace {
 
 // Stored files hold these words.
 constexpr std::string_view kCountTopic = "Merged inputs: ";
-constexpr std::string_view kSeveralCommands = "several commands, such as ";
 
 }  // namespace
 

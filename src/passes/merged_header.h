@@ -8,6 +8,9 @@
 
 namespace inlinegrind {
 
+/// Goes before the command of inputs that differ in theirs. Stored files hold these words.
+constexpr std::string_view kSeveralCommands = "several commands, such as ";
+
 /// Makes the header of merged inputs speak for all of them. The result is the same in any order,
 /// and also when merged files are merged again.
 class MergedHeader {

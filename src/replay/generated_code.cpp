@@ -37,8 +37,10 @@ std::vector<const JitCode*> GeneratedCode::load_jitdump(const Module& file, bool
 Module GeneratedCode::perf_map_of(const Module& mapped) {
   return {.path = fmt::format("/tmp/perf-{}.map", mapped.process),
           .recorded_by = mapped.recorded_by,
+          .recorded_from = mapped.recorded_from,
           .host = mapped.host,
-          .process = mapped.process};
+          .process = mapped.process,
+          .is_process_new = mapped.is_process_new};
 }
 
 std::vector<Placement> GeneratedCode::listed_inside(const Module& mapped) {

@@ -21,6 +21,7 @@ ModuleId Tasks::map(MapEvent event) {
   Process& process = processes_[event.pid];
   Module& module = event.module;
   module.process = event.pid;
+  module.is_process_new = process.is_new && module.recorded_from != 0;
   module.kind = module_kind(module.path);
   if (is_kernel(module.kind)) module.kind = ModuleKind::kUser;  // whatever it is called
   if (module.kind == ModuleKind::kJit && module.path.ends_with(".dump")) {
@@ -122,12 +123,12 @@ void Tasks::fork(int32_t pid, int32_t tid, int32_t parent_pid, int32_t parent_ti
   const StringId name = parent != threads_.end() ? parent->second.name : StringId();
   if (!synthesized || !threads_.contains(tid)) threads_[tid] = {name, pid};
   if (pid != parent_pid && !synthesized)
-    processes_[pid] = {space_of(parent_pid, time), processes_[parent_pid].program};
+    processes_[pid] = {space_of(parent_pid, time), processes_[parent_pid].program, true};
 }
 
 void Tasks::rename(int32_t pid, int32_t tid, std::string_view name, bool by_exec) {
   threads_[tid] = {profile_.strings.intern(name), pid};
-  if (by_exec) processes_[pid] = {};
+  if (by_exec) processes_[pid] = {.is_new = true};
 }
 
 ModuleId Tasks::map_kernel(Module module) {

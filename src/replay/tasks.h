@@ -62,6 +62,8 @@ class Tasks {
     AddressSpace space;
     /// The executable, which is the first file that a process maps and is never unmapped.
     ModuleId program;
+    /// It was forked, or began its program, during the recording.
+    bool is_new = false;
     ModuleId jitdump;
     /// What the jitdump announces that has yet to appear, the earliest last.
     std::vector<const JitCode*> coming;

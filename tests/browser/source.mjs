@@ -76,7 +76,7 @@ export default function () {
 
   pageTest('the user is told of embedded source, and can leave it out', async (tab) => {
     const { messages } = await open(madeRecording(), '#view=recording');
-    assert.match(messages, /source text from app\.c; --no-source/);
+    assert.match(messages, /source text from \/\S*\/app\.c; --no-source/);
     assert.match(await textOf(tab, '#embedded'), /\/app\.c$/);
 
     const without = await open([...madeRecording(), '--no-source'], '#view=source');
@@ -90,7 +90,9 @@ export default function () {
     const input = madeRecording('changed.txt');
     write('app.c', 'int x;\n'.repeat(30));
     await open(input, '#view=source');
-    assert.match(await textOf(tab, '#source-guide'), /has changed since the build/);
+    assert.match(await textOf(tab, '#source-guide'), /has changed, and is too short/);
+    const bare = listed(LINE_COSTS).map((cells) => [...cells.slice(0, 3), '']);
+    assert.deepEqual(await costlyLines(tab), bare);
   });
 
   pageTest('a real recording has its inlined functions and its files', async (tab) => {

@@ -139,4 +139,24 @@ std::string DwarfInfo::producer(UnitOffset unit) {
   }
 }
 
+std::vector<DwarfInfo::UnitOffset> DwarfInfo::units() const {
+  std::vector<UnitOffset> units(ranges_.size());
+  std::ranges::transform(ranges_, units.begin(), &UnitRange::unit);
+  return units;
+}
+
+std::optional<LineTable> DwarfInfo::line_table(UnitOffset unit) {
+  Dwarf_Die root;
+  if (dwarf_offdie(handle(), unit, &root) == nullptr) return std::nullopt;
+  const std::optional<uint64_t> offset = number_attribute(root, DW_AT_stmt_list);
+  if (!offset) return std::nullopt;
+  try {
+    return LineTable({sections_.bytes("line"), sections_.bytes("line_str"), sections_.bytes("str"),
+                      prepared_->cursor({}).swapped()},
+                     *offset, string_attribute(root, DW_AT_comp_dir));
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace inlinegrind

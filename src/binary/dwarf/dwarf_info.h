@@ -11,6 +11,7 @@
 #include "base/diagnostics.h"
 #include "base/worker_pool.h"
 #include "binary/dwarf/debug_sections.h"
+#include "binary/dwarf/line_table.h"
 #include "binary/source_frames.h"
 
 struct Dwarf;
@@ -41,6 +42,10 @@ class DwarfInfo {
   /// See UnitResolver::resolve(). Different workers may run at once.
   void resolve(UnitOffset unit, std::span<Resolution* const> resolutions, size_t worker);
   std::string producer(UnitOffset unit);
+  /// Those that have code, some of them more than once.
+  std::vector<UnitOffset> units() const;
+  /// Empty if the unit has none, or a damaged one. For the main thread.
+  std::optional<LineTable> line_table(UnitOffset unit);
   /// The main thread's libdw handle. Valid once unit_at() has found a unit.
   Dwarf* handle();
 

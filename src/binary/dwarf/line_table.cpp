@@ -197,6 +197,9 @@ std::vector<LineTable::Entry> LineTable::read_entries(ByteCursor& header,
       const FormValue value = read_form(header, form, sections, is_64_bit_);
       if (content == DW_LNCT_path) entry.name = value.text;
       if (content == DW_LNCT_directory_index) entry.directory = value.number;
+      // Assemblers write zeros for a file without a sum where others have one.
+      if (content == DW_LNCT_MD5 && value.text.find_first_not_of('\0') != std::string_view::npos)
+        entry.checksum = value.text;
     }
   }
   return entries;
@@ -211,6 +214,16 @@ const std::string* LineTable::file(uint64_t number) {
     entry.path = normal_path(path / entry.name);
   }
   return &entry.path;
+}
+
+std::vector<LineTable::SourceFile> LineTable::files_named(std::string_view name) {
+  std::vector<SourceFile> found;
+  for (size_t number = 0; number < files_.size(); ++number) {
+    const Entry& entry = files_[number];
+    if (!name.empty() && entry.name.ends_with(name) && base_name(entry.name) == name)
+      found.push_back({*file(number), entry.checksum});
+  }
+  return found;
 }
 
 std::vector<LineRow> LineTable::rows_at(std::span<const ElfAddress> addresses,

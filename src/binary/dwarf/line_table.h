@@ -30,12 +30,20 @@ struct LineRow {
 /// lends the lines of discarded code to live code, and keeps every row.
 class LineTable {
  public:
+  struct SourceFile {
+    std::string_view path;
+    /// The MD5 sum of the text that was compiled, or empty.
+    std::string_view checksum;
+  };
+
   /// Reads only the header. Throws Error if that is damaged. The sections' bytes and the directory
   /// must outlive the table.
   LineTable(const LineSections& sections, uint64_t offset, std::string_view compilation_directory);
 
   /// The normalized path of a file number, or null. It lives as long as the table.
   const std::string* file(uint64_t number);
+  /// The files that have this name in any directory. They live as long as the table.
+  std::vector<SourceFile> files_named(std::string_view name);
 
   /// The row in force at each of the ascending `addresses`, from the sequences that start at an
   /// address that `is_live`. Throws Error if the program is damaged.
@@ -46,6 +54,7 @@ class LineTable {
   struct Entry {
     std::string_view name;
     uint64_t directory = 0;
+    std::string_view checksum;
     std::string path;
   };
 

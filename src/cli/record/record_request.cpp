@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "base/input.h"
+#include "base/read_files.h"
 #include "base/text.h"
 
 namespace inlinegrind {
@@ -31,7 +32,10 @@ std::string duration_in(const OptionValues& options) {
 }  // namespace
 
 std::string RecordRequest::program() const {
-  return command.empty() ? fmt::format("process {}", *pid) : command.front();
+  if (command.empty()) return fmt::format("process {}", *pid);
+  // A server may have rewritten its first word to hold its whole command line, or its client.
+  std::string_view first = command.front();
+  return std::string(pid && !FileKey::of(command.front()) ? take_word(first) : first);
 }
 
 std::string RecordRequest::command_line() const {

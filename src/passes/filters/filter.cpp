@@ -54,7 +54,7 @@ class Filtering {
 
  private:
   void judge_functions() {
-    if (filter_.mine) own_ = find_own_code(profile_, filter_.own_directories);
+    if (filter_.mine) own_ = find_own_code(profile_, filter_.own_directories, filter_.names);
     if (filter_.mine && own_.description.empty()) {
       throw Error("--mine: no function is {}",
                   filter_.own_directories.empty()
@@ -76,6 +76,7 @@ class Filtering {
           is_mark ? function.kind != FunctionKind::kTruncation && is_named(filter_.hide)
                   : is_named(filter_.hide) || (filter_.show && !is_named(filter_.show)) ||
                         is_at(filter_.hide_file, profile_.strings[files[id]]) ||
+                        is_at(filter_.hide_file, filter_.names.path(profile_.strings[files[id]])) ||
                         is_at(filter_.hide_module, profile_.modules()[function.module].path) ||
                         (filter_.mine && !own_.functions[id]);
       functions_.push(

@@ -7,6 +7,7 @@
 #include "base/diagnostics.h"
 #include "model/profile.h"
 #include "passes/name_pattern.h"
+#include "passes/renaming.h"
 
 namespace inlinegrind {
 
@@ -29,6 +30,8 @@ struct StackFilter {
   bool mine = false;
   /// Empty if the user leaves it to find_own_code().
   std::vector<std::string> own_directories;
+  /// A source file may be given as it was recorded, or as these map it.
+  NamePolicy names;
   bool collapses_recursion = false;
 };
 

@@ -71,27 +71,40 @@ class OwnCodeFinder {
   explicit OwnCodeFinder(const Profile& profile)
       : profile_(profile), files_(source_files_of_functions(profile)) {}
 
-  OwnCode by_directories(std::span<const std::string> directories) const {
+  OwnCode by_directories(std::span<const std::string> directories, const NamePolicy& names) const {
     namespace fs = std::filesystem;
     std::set<std::string> prefixes;
     for (const fs::path directory : directories) {
       std::error_code ignored;
-      for (const fs::path& spelling : {directory, fs::absolute(directory, ignored),
-                                       fs::weakly_canonical(directory, ignored)}) {
+      for (const fs::path& spelling :
+           {directory, fs::path(names.path(directory.native())), fs::absolute(directory, ignored),
+            fs::weakly_canonical(directory, ignored)}) {
         if (!spelling.empty()) prefixes.insert((spelling / "").lexically_normal());
       }
     }
+    const auto is_under_one = [&](const fs::path& path) {
+      const std::string normal = path.lexically_normal();
+      return !path.empty() && std::ranges::any_of(prefixes, [&](const std::string& prefix) {
+        return prefix == "." ? path.is_relative() && !normal.starts_with("../")
+                             : normal.starts_with(prefix);
+      });
+    };
+    // A mapping's relative target counts from the working directory, and a recorded path does not.
+    const auto mapped = [&](std::string_view path) {
+      const fs::path result = names.path(path);
+      const bool is_target = std::ranges::any_of(names.source_map, [&](const SourceMapping& one) {
+        return result.native().starts_with((fs::path(one.to) / "").native());
+      });
+      std::error_code ignored;
+      return is_target ? fs::absolute(result, ignored) : result;
+    };
     OwnCode own;
     const std::set<ModuleId> described = described_modules();
     for (const FunctionId id : files_.ids()) {
       const bool goes_by_module = !has_file(id) && !described.contains(module_of(id));
-      const fs::path path = goes_by_module ? profile_.modules()[module_of(id)].path : file_of(id);
-      const std::string normal = path.lexically_normal();
-      const auto is_under = [&](const std::string& prefix) {
-        return prefix == "." ? path.is_relative() && !normal.starts_with("../")
-                             : normal.starts_with(prefix);
-      };
-      own.functions.push(is_code(id) && !path.empty() && std::ranges::any_of(prefixes, is_under));
+      const std::string_view path =
+          goes_by_module ? profile_.modules()[module_of(id)].path : file_of(id);
+      own.functions.push(is_code(id) && (is_under_one(path) || is_under_one(mapped(path))));
       if (own.functions[id] && own.description.empty())
         own.description = fmt::format("what lies under {}", fmt::join(directories, ", "));
     }
@@ -198,9 +211,10 @@ IdVector<FunctionId, StringId> source_files_of_functions(const Profile& profile)
   return files;
 }
 
-OwnCode find_own_code(const Profile& profile, std::span<const std::string> directories) {
+OwnCode find_own_code(const Profile& profile, std::span<const std::string> directories,
+                      const NamePolicy& names) {
   const OwnCodeFinder finder(profile);
-  if (!directories.empty()) return finder.by_directories(directories);
+  if (!directories.empty()) return finder.by_directories(directories, names);
   OwnCode own = finder.by_places(false);
   return own.description.empty() ? finder.by_places(true) : own;
 }

@@ -87,7 +87,11 @@ void PrintedAddresses::weigh_named(LocationId id) {
   if ((!namesakes.empty() && (in_file || may_be_address || has_symbol_offset(location))) ||
       (in_file && !there.empty() && there[0].is_sized && !may_be_alias &&
        !there[0].name.ends_with("@plt"))) {
-    contradiction_ = fmt::format("it does not have {} at {:#x}", printed, location.offset.value());
+    // A page repeats the warning, and must not tell where the kernel was loaded.
+    contradiction_ =
+        is_kernel(profile_.modules()[location.module].kind)
+            ? fmt::format("it does not have {} at the recorded address", printed)
+            : fmt::format("it does not have {} at {:#x}", printed, location.offset.value());
   }
 }
 

@@ -29,8 +29,6 @@ IdVector<SampleId, SampleId> link_across_inputs(const Profile& profile) {
 FlatExport::FlatExport(const Profile& profile)
     : profile_(profile), location_ids_(profile.locations.size()) {
   tables_.metadata = profile.metadata;
-  for (std::string& note : notes_on_unresolved_modules(profile))
-    tables_.metadata.comments.push_back(std::move(note));
   tables_.metadata.default_event = profile.events()[profile.default_event()].name;
   for (const Event& event : profile.events()) {
     if (!event.is_baseline())
@@ -39,6 +37,12 @@ FlatExport::FlatExport(const Profile& profile)
   ReachedStacks sampled(profile.stacks);
   for (const Sample& sample : profile.samples())
     sampled.add(sample.stack, [&](const StackNode& node) { add_location(node.location); });
+  std::vector<LocationId> written;
+  for (const LocationId id : location_ids_.ids()) {
+    if (location_ids_[id] != 0) written.push_back(id);
+  }
+  for (std::string& note : notes_on_modules(profile, written))
+    tables_.metadata.comments.push_back(std::move(note));
   order_functions();
   order_mappings();
 }
@@ -50,9 +54,12 @@ void FlatExport::add_location(LocationId id) {
   const uint64_t offset =
       location.offset.known() ? location.offset.value() : location.shown_address();
   const Placement& placement = module.placement;
-  const bool placed = module.keeps_placement && offset - placement.offset.value() < placement.size;
-  const uint64_t address = placed ? placement.start.value() + (offset - placement.offset.value())
-                                  : location.shown_address();
+  // The kernel's placement is where it was loaded, and its offsets are the addresses to show.
+  const bool in_kernel = is_kernel(module.kind);
+  const bool placed =
+      !in_kernel && module.keeps_placement && offset - placement.offset.value() < placement.size;
+  uint64_t address = in_kernel ? offset : location.shown_address();
+  if (placed) address = placement.start.value() + (offset - placement.offset.value());
 
   const auto [entry, is_new] = distinct_locations_.try_emplace(
       {location.module, address, location.frame, location.is_folded, location.is_restored},

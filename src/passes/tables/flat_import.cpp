@@ -94,17 +94,22 @@ FlatImport::FlatImport(const FlatTables& tables, Profile& profile, const Selecti
 }
 
 void FlatImport::add_mappings(const FlatTables& tables) {
-  std::map<std::string, Module> noted;
+  // By path and build id.
+  std::map<std::pair<std::string, std::string>, Module> noted;
   for (const std::string& comment : tables.metadata.comments) {
-    if (const std::optional<Module> module = parse_module_note(comment))
-      noted.emplace(module->path, *module);
+    if (const std::optional<Module> module = parse_module_note(comment)) {
+      Module& first = noted.try_emplace({module->path, module->build_id}, *module).first->second;
+      first.built_by = earlier_of(first.built_by, module->built_by);
+    }
   }
   for (const FlatMapping& mapping : tables.mappings) {
     const Placement placement{RuntimeAddress(mapping.start), mapping.limit - mapping.start,
                               FileOffset(mapping.file_offset)};
     Module module{.path = mapping.filename, .build_id = mapping.build_id};
-    if (const auto note = noted.find(module.path); note != noted.end() && module.build_id.empty())
+    if (const auto note = noted.find({module.path, module.build_id}); note != noted.end())
       module = note->second;
+    if (!module.stand_in_anchor.empty())
+      module.kernel = {module.build_id, "", module.stand_in_anchor, kStandInAnchor};
     if (!module.maps_segment) {
       module.placement = placement;
       module.keeps_placement = true;

@@ -4,10 +4,12 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "binary/binary_store.h"
 #include "model/profile.h"
 
 namespace inlinegrind {
@@ -17,8 +19,13 @@ std::string module_note(const Module& module);
 /// Empty for any other text.
 std::optional<Module> parse_module_note(std::string_view text);
 
-/// A note for each module that has unresolved code and no build id. Where nothing could tell its
-/// file from another, the note calls it deleted, so that the code stays unresolved.
-std::vector<std::string> notes_on_unresolved_modules(const Profile& profile);
+/// Has each module keep its binary's time, by which its sources are judged once the binary is gone.
+void note_build_times(Profile& profile, const BinaryStore& binaries);
+
+/// The notes that a later reading needs: what identifies the file of unresolved code without a
+/// build id, when code with lines was built, and how a kernel's hidden addresses count. `locations`
+/// are those that are written. A module may get two notes, the one that identifies it first.
+std::vector<std::string> notes_on_modules(const Profile& profile,
+                                          std::span<const LocationId> locations);
 
 }  // namespace inlinegrind

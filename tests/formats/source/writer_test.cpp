@@ -79,17 +79,4 @@ TEST_CASE("source: inlined code shows on the line that calls it") {
   }
 }
 
-TEST_CASE("source and annotate: a file that is newer than its binary draws a warning") {
-  Workspace workspace;
-  construct_chain_recording(workspace, build_chain(workspace));
-  for (const std::string format : {"source", "annotate"}) {
-    workspace.must("touch -r chain -d '+0.01 second' chain.cpp");
-    CHECK_LACKS(workspace.inlinegrind("-f " + format).err, "newer");
-    workspace.must("touch -r chain -d '+1 second' chain.cpp");
-    const Result result = workspace.inlinegrind("-f " + format);
-    CHECK(result.status == 0);
-    CHECK_CONTAINS(result.err, "warning: " + workspace.path("chain.cpp") + " is newer than");
-  }
-}
-
 }  // namespace test::source_writer

@@ -44,7 +44,7 @@ export const NONE = -1;
  * @property {number} pruned
  * @property {number} estimated
  *
- * @typedef {{file: number, changed: number, number: number[], text: string[]}} Source
+ * @typedef {{file: number, withheld: string, number: number[], text: string[]}} Source
  * @typedef {{name: string, pid: number | null, tid: number | null, input: number}} Thread
  *
  * @typedef {object} PageData

@@ -5,7 +5,8 @@ import { countOf, duration, exactly, quantities } from '../parts/wording.mjs';
 
 /** @param {PageData} data */
 export function describeRecording(data) {
-  const { about, events, threads, sources, code } = data;
+  const { about, events, threads, code } = data;
+  const sources = data.sources.filter(({ withheld }) => !withheld);
   const length = data.bucketCount * data.bucketNanos;
   const isNamed = threads.some(({ name, tid }) => name !== '' || tid !== null);
   /** @type {[string, string[]][]} */

@@ -119,7 +119,7 @@ export class SourceListing {
       `Self is the ${costWord(event)} of a line's own code, and inclusive adds all that it calls.`,
       isCompared && 'These are the costs of the later run, since lines move between builds.',
       !source && "The page does not hold this file's text, so only its line numbers are listed.",
-      source?.changed && 'This file has changed since the build: it is too short for its costs.',
+      source?.withheld && `Only line numbers are listed for this file: ${source.withheld}.`,
     ]
       .filter(Boolean)
       .join(' ');

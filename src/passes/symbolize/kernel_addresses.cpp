@@ -1,0 +1,65 @@
+// KASLR keeps it secret where the kernel and its modules lie, and one address gives that away. The
+// image moves as a whole, so where the recording has its anchor, it is moved to kStandInAnchor, and
+// can still be named later. Any other page of the kernel's gets a number, in the order of the
+// addresses, so that places stay distinct and in order but no distance is left.
+#include "passes/symbolize/kernel_addresses.h"
+
+#include <map>
+
+namespace inlinegrind {
+namespace {
+
+constexpr uint64_t kLargestImage = 128 << 20;
+constexpr uint64_t kFirstNumberedPage = 0x20000000;
+/// No kernel runs below this, even with 32 bits. Such an address is relative, or hidden already.
+constexpr uint64_t kLowestLoadAddress = 0x40000000;
+
+bool tells_load_address(const Module& module, uint64_t address) {
+  // Code that no mapping covers is the kernel's if it lies in the upper half.
+  return is_kernel(module.kind) ? address >= kLowestLoadAddress
+                                : module.kind == ModuleKind::kUnknown && address >> 63 != 0;
+}
+
+}  // namespace
+
+KernelAddresses::KernelAddresses(const Profile& profile) {
+  for (const Location& location : profile.locations) recorded_.push(location.module);
+}
+
+void KernelAddresses::hide(Profile& profile, const BinaryStore& binaries) const {
+  std::map<std::pair<ModuleId, uint64_t>, std::vector<LocationId>> pages;
+  for (const LocationId id : profile.locations.ids()) {
+    Location location = profile.locations[id];
+    if (!location.offset.known() && !location.address.known()) continue;
+    const Module& recorded =
+        profile.modules()[id.index() < recorded_.size() ? recorded_[id] : location.module];
+    const uint64_t address =
+        location.offset.known() ? location.offset.value() : location.address.value();
+    const KernelImage& kernel = recorded.kernel;
+    const bool is_in_image = recorded.kind == ModuleKind::kKernel && kernel.is_anchored() &&
+                             RuntimeAddress(address) - kernel.anchor < kLargestImage;
+    if (!is_in_image && !tells_load_address(profile.modules()[location.module], address)) continue;
+    // An address that a binary gave is the one that it was linked for.
+    if (!location.offset.known() || binaries.opened(location.module) == nullptr)
+      location.address = {};
+    if (is_in_image) {
+      location.offset = FileOffset(address - kernel.anchor.value() + kStandInAnchor.value());
+      profile.set_stand_in_anchor(location.module, kernel.anchor_symbol);
+    } else {
+      location.offset = FileOffset(address % kPageSize);
+      pages[{location.module, address / kPageSize}].push_back(id);
+    }
+    profile.locations.replace(id, location);
+  }
+  uint64_t page = kFirstNumberedPage;
+  for (const auto& [place, locations] : pages) {
+    for (const LocationId id : locations) {
+      Location location = profile.locations[id];
+      location.offset = location.offset + page;
+      profile.locations.replace(id, location);
+    }
+    page += kPageSize;
+  }
+}
+
+}  // namespace inlinegrind
