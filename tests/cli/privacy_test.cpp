@@ -129,6 +129,8 @@ void write_kernel_recording(Workspace& workspace, const Boot& boot) {
                   fmt::format("demo 1 1.0: 1 cycles:\n\t{:x} read_page ([kernel.kallsyms])\n"
                               "\t{:x} [unknown] ([demo])\n\t{:x} [unknown] ([unknown])\n\n",
                               boot.text + 0x5210, boot.module + 0x90, boot.unmapped));
+  workspace.write("in.folded",
+                  fmt::format("main;{:#x};{:#x}_[k] 5\n", boot.text + 0x110, boot.module));
   workspace.write("in.cg", fmt::format("positions: instr line\nevents: Ir\nob=[kernel.kallsyms]\n"
                                        "fn=read_page\n{:#x} 0 5\n",
                                        boot.text + 0x5210));
@@ -141,15 +143,16 @@ void write_kernel_recording(Workspace& workspace, const Boot& boot) {
 
 TEST_CASE("kernel addresses: outputs are the same wherever the kernel was loaded") {
   for (const std::string input :
-       {"perf.data", "perf.data --kallsyms kallsyms", "in.txt", "in.cg", "in.xml"}) {
+       {"perf.data", "perf.data --kallsyms kallsyms", "in.txt", "in.cg", "in.xml", "in.folded"}) {
     INFO(input);
     Workspace workspace;
     Strings outputs;
     for (const Boot& boot : {kFirstBoot, kSecondBoot}) {
       write_kernel_recording(workspace, boot);
-      outputs.push_back(all_outputs(workspace, input, input != "in.cg" && input != "in.xml") +
-                        workspace.convert("-f folded --addrs " + input) +
-                        workspace.convert("-f annotate " + input));
+      outputs.push_back(
+          all_outputs(workspace, input, input == "in.txt" || input.starts_with("perf")) +
+          workspace.convert("-f folded --addrs " + input) +
+          workspace.convert("-f annotate " + input));
     }
     CHECK_LACKS(outputs[0], "ffffffff");
     const bool are_equal = outputs[0] == outputs[1];

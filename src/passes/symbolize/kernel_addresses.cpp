@@ -4,7 +4,11 @@
 // addresses, so that places stay distinct and in order but no distance is left.
 #include "passes/symbolize/kernel_addresses.h"
 
+#include <fmt/format.h>
+
 #include <map>
+
+#include "base/text.h"
 
 namespace inlinegrind {
 namespace {
@@ -18,6 +22,30 @@ bool tells_load_address(const Module& module, uint64_t address) {
   // Code that no mapping covers is the kernel's if it lies in the upper half.
   return is_kernel(module.kind) ? address >= kLowestLoadAddress
                                 : module.kind == ModuleKind::kUnknown && address >> 63 != 0;
+}
+
+/// bpftrace and its like call a kernel function without a name by its address.
+void hide_in_names(Profile& profile) {
+  constexpr size_t kLength = std::string_view("0xffffffff81000000").size();
+  std::map<uint64_t, std::vector<FunctionId>> by_address;
+  for (const FunctionId id : profile.functions.ids()) {
+    std::string_view name = profile.name_of(id);
+    consume_suffix(name, "_[k]");
+    if (name.size() != kLength || !name.starts_with("0xffff")) continue;
+    if (const auto address = parse_hex(name)) by_address[*address].push_back(id);
+  }
+  uint64_t number = kFirstNumberedPage;
+  for (const auto& [address, functions] : by_address) {
+    for (const FunctionId id : functions) {
+      Function function = profile.functions[id];
+      function.name = profile.strings.intern(
+          fmt::format("{:#x}{}", number, profile.name_of(id).substr(kLength)));
+      profile.functions.replace(id, function);
+      if (profile.linkage_name_of(id).starts_with("0xffff"))
+        profile.set_linkage_name(id, profile.name_of(id));
+    }
+    ++number;
+  }
 }
 
 }  // namespace
@@ -60,6 +88,7 @@ void KernelAddresses::hide(Profile& profile, const BinaryStore& binaries) const 
     }
     page += kPageSize;
   }
+  hide_in_names(profile);
 }
 
 }  // namespace inlinegrind
