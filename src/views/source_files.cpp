@@ -189,7 +189,7 @@ SourceFiles::Evidence SourceFiles::evidence_in(ModuleId module, const std::strin
   }
   // Without a build id, a binary that is newer than the profile may be a later build.
   if (profile_.modules()[module].build_id.empty() &&
-      is_later(modification_time(binary->file().path()), profile_.metadata.written)) {
+      is_later(modification_time(binary->file()), profile_.metadata.written)) {
     evidence.checksums.clear();
   }
   return evidence;
@@ -205,7 +205,7 @@ std::string SourceFiles::sign_of_change(const SourceText& text, ModuleId id,
   }
   const Binary* binary = binaries_.opened(id);
   const int64_t built =
-      earlier_of(module.built_by, binary != nullptr ? modification_time(binary->file().path()) : 0);
+      earlier_of(module.built_by, binary != nullptr ? modification_time(binary->file()) : 0);
   const int64_t recorded = earlier_of(profile_.metadata.written, profile_.metadata.time_nanos);
   const int64_t modified = modification_time(text.path());
   if (is_later(modified, built))

@@ -7,12 +7,18 @@
 
 #include "binary/search/file_identity.h"
 
-// Both are in nanoseconds since the epoch, or 0 if they are not known.
+// All are in nanoseconds since the epoch, or 0 if they are not known.
 namespace inlinegrind {
 
 inline int64_t modification_time(const std::string& path) {
   struct stat status{};
   return ::stat(path.c_str(), &status) == 0 ? nanoseconds_of(status.st_mtim) : 0;
+}
+
+/// Of the file that was opened, though its path may lead to a later build by now.
+inline int64_t modification_time(const ElfFile& file) {
+  return file.origin() ? nanoseconds_of(file.origin()->status.st_mtim)
+                       : modification_time(file.path());
 }
 
 inline int64_t creation_time(const std::string& path) {

@@ -114,7 +114,7 @@ std::optional<Module> parse_module_note(std::string_view text) {
 void note_build_times(Profile& profile, const BinaryStore& binaries) {
   for (const ModuleId id : profile.modules().ids()) {
     const Binary* binary = binaries.opened(id);
-    const int64_t built = binary != nullptr ? modification_time(binary->file().path()) : 0;
+    const int64_t built = binary != nullptr ? modification_time(binary->file()) : 0;
     if (built != 0) profile.set_built_by(id, earlier_of(built, profile.metadata.written));
   }
 }
