@@ -59,7 +59,7 @@ void Session::apply(const Record& record) {
     } else if (record.type == kRecordThrottle) {
       ++throttles_;
     }
-    if (context_.wall) follow_thread(record);
+    if (context_.wall || context_.joins_workers) follow_thread(record);
   } catch (const Error& error) {
     count_damaged(record, error.what());
   }

@@ -25,6 +25,7 @@ std::optional<ThreadChange> thread_change_in(const Record& record, const EventTa
     body.skip(8);  // pid, parent's pid
     change.kind = record.type == kRecordFork ? Kind::kBorn : Kind::kEnded;
     change.tid = body.i32();
+    if (record.type == kRecordFork) change.creator = body.i32();
   } else if (record.type == kRecordSwitch || record.type == kRecordSwitchOnCpu) {
     change.kind = record.has_flag(kPreemptedBit) ? Kind::kPreempted : Kind::kBlocked;
     if (!record.has_flag(kSwitchOutBit)) change.kind = Kind::kResumed;

@@ -17,6 +17,10 @@ std::optional<ThreadChange> thread_change_in(const HeaderLine& line, LabelsId la
     change.kind = text.starts_with("FORK") ? Kind::kBorn : Kind::kEnded;
     take_until(text, ':');
     tid = parse_number<int32_t>(take_until(text, ')'));
+    if (change.kind == Kind::kBorn) {
+      text.remove_prefix(text.rfind(':') + 1);
+      change.creator = parse_number<int32_t>(take_until(text, ')')).value_or(0);
+    }
   } else if (take_word(text).starts_with("SWITCH")) {  // "SWITCH_CPU_WIDE OUT preempt  next..."
     change.kind = Kind::kResumed;
     if (take_word(text) == "OUT")

@@ -18,7 +18,7 @@ TextSession::TextSession(const ReadContext& context, const std::string& input)
 
 void TextSession::apply_side_band(const HeaderLine& line) {
   losses_.add_side_band(line.rest);
-  if (context_.wall) {
+  if (context_.wall || context_.joins_workers) {
     if (const auto change = thread_change_in(line, labels_of(line))) stream_->follow(*change);
   }
   const std::optional<MappedCode> mapped = apply_side_band_line(line, tasks_);

@@ -60,6 +60,8 @@ struct ThreadChange {
   uint64_t time = 0;
   /// Null if the record does not tell.
   LabelsId labels;
+  /// The thread that started one that is born, or 0.
+  int32_t creator = 0;
 };
 
 /// A stage. Calls never overlap, and mostly come in time order: deferred chains, late records and
@@ -68,9 +70,10 @@ class SampleSink {
  public:
   virtual ~SampleSink() = default;
   virtual void add(const TimedSample& sample) = 0;
-  /// Only the first stage hears these two. The first says that all switches were recorded, which
-  /// the second may never show.
+  /// Says that all switches were recorded, which follow() may never show. Only the first stage
+  /// hears it.
   virtual void expect_switches() {}
+  /// Stages pass this on at once, and so ahead of the samples that they hold back.
   virtual void follow(const ThreadChange& /*change*/) {}
   /// Passes on whatever was held back.
   virtual void finish() = 0;

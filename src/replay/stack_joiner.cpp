@@ -58,6 +58,8 @@ class StackJoiner final : public SampleSink {
     history_.trim(oldest_moment());
   }
 
+  void follow(const ThreadChange& change) override { next_->follow(change); }
+
   void finish() override {
     while (!queue_.empty()) release_oldest();
     history_ = {};

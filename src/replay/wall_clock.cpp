@@ -73,6 +73,7 @@ class WallClock final : public SampleSink {
   void expect_switches() override { saw_switch_ = true; }
 
   void follow(const ThreadChange& change) override {
+    next_->follow(change);
     if (change.kind == Change::kFound) {
       found_.insert(change.tid);
       return;

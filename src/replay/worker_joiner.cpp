@@ -1,13 +1,18 @@
 // A compiler moves the body of a parallel region into a function, which the OpenMP runtime calls on
 // every thread of the team. On the thread that opened the region, that function stands on the
 // program's own calls; on a worker, only on the runtime's. So a worker's stack takes the callers
-// from the latest stack of its process that showed the same function with them. Until there is one,
-// it waits.
+// from the opening thread's latest stack that showed the same function. Until there is one, it
+// waits.
+//
+// Several threads may open regions at once, and each starts workers of its own. So a worker's
+// opening thread is the one that created it. Where the recording does not tell, it is the only
+// thread that shows the region, or the only one of those that has a region open.
 //
 // A worker at a barrier is in no such function. It belongs to the region that is open, if the
 // opening thread's latest sample was in one, and else it idles and stays where it is.
 #include "replay/worker_joiner.h"
 
+#include <algorithm>
 #include <map>
 
 #include "base/wording.h"
@@ -19,8 +24,11 @@ namespace {
 
 using Owner = OpenMpCode::Owner;
 using Frames = std::span<const LocationId>;
+using Tid = int32_t;
 
+constexpr Tid kUnknownThread = 0;
 constexpr size_t kMostWaitingSamples = 1 << 14;
+constexpr size_t kMostNestedTeams = 8;
 
 class WorkerJoiner final : public SampleSink {
  public:
@@ -36,25 +44,34 @@ class WorkerJoiner final : public SampleSink {
 
     const Labels& labels = setup_.profile.labels[sample_.labels];
     Process& process = processes_[labels.pid];
+    const Tid tid = labels.tid.value_or(kUnknownThread);
     const size_t entry = outermost(frames, Owner::kRuntime);
     const size_t own = outermost(frames, Owner::kProgram);
     saw_runtime_ = saw_runtime_ || entry != 0;
     if (entry <= own || code_.owner_of(frames.back()) == Owner::kNobody) {
-      watch_opener(process, entry);
+      watch_opener(process, tid, entry);
     } else if (own != 0) {
-      if (!join_region(process, own)) return;
-    } else if (!process.open.empty() && sample_.duration == 0) {
+      threads_[tid].is_worker = true;
+      if (!join_region(process, tid, own)) return;
+    } else if (sample_.duration == 0) {
       // A wait arrives at its end, when the next region is open already.
-      replace_callers(frames, entry, process.open);
+      join_open_region(process, tid, entry);
     }
     next_->add(sample_.view());
+  }
+
+  void follow(const ThreadChange& change) override {
+    if (change.kind == ThreadChange::Kind::kBorn) threads_[change.tid] = {change.creator};
+    if (change.kind == ThreadChange::Kind::kEnded) threads_[change.tid].end = change.time;
   }
 
   void finish() override {
     for (auto& [pid, process] : processes_) {
       for (auto& [host, region] : process.regions) {
-        unjoined_ += region.waiting.size();
-        for (const HeldSample& sample : region.waiting) next_->add(sample.view());
+        for (const auto& [opener, samples] : region.waiting) {
+          unjoined_ += samples.size();
+          for (const HeldSample& sample : samples) next_->add(sample.view());
+        }
       }
     }
     next_->finish();
@@ -63,23 +80,28 @@ class WorkerJoiner final : public SampleSink {
           "{}: no stack leads through libgomp or libomp, so no workers are joined", setup_.input);
     } else if (unjoined_ > 0) {
       setup_.diagnostics.note(
-          "{}: workers keep their own root in {}, whose region has no symbol or was never sampled "
-          "on the thread that opened it",
+          "{}: workers keep their own root in {}, whose region has no symbol, was never sampled "
+          "on the thread that opened it, or was open on several threads",
           setup_.input, count_of(unjoined_, "sample"));
     }
   }
 
  private:
+  struct Thread {
+    Tid creator = kUnknownThread;
+    std::optional<uint64_t> end;
+    bool is_worker = false;
+  };
+  /// Both by the thread that opened it.
   struct Region {
     /// Those of the region's function, leaf first.
-    std::vector<LocationId> callers;
-    std::vector<HeldSample> waiting;
+    std::map<Tid, std::vector<LocationId>> callers;
+    std::map<Tid, std::vector<HeldSample>> waiting;
   };
   struct Process {
     std::map<OpenMpCode::Host, Region> regions;
-    /// The stack, from the runtime's entry outwards, of the thread that has a region open.
-    std::vector<LocationId> open;
-    LabelsId opener;
+    /// The stacks, from the runtime's entry outwards, of the threads that have a region open.
+    std::map<Tid, std::vector<LocationId>> open;
   };
 
   /// How many frames there are from the leaf to the outermost one of this owner; 0 without one.
@@ -94,44 +116,85 @@ class WorkerJoiner final : public SampleSink {
     frames.insert(frames.end(), callers.begin(), callers.end());
   }
 
-  void watch_opener(Process& process, size_t entry) {
+  bool has_ended(Tid tid) {
+    const std::optional<uint64_t> end = threads_[tid].end;
+    return end && sample_.time && *end < *sample_.time;
+  }
+
+  /// libomp hands the workers of a thread that has ended to others.
+  Tid living_creator_of(Tid worker) {
+    const Tid creator = threads_[worker].creator;
+    return has_ended(creator) ? kUnknownThread : creator;
+  }
+
+  /// The only living thread among the keys of `by_thread` that passes `test`, if there is one.
+  template <class Test>
+  std::optional<Tid> only_thread(const std::map<Tid, std::vector<LocationId>>& by_thread,
+                                 Test test) {
+    std::optional<Tid> found;
+    for (const auto& [tid, stack] : by_thread) {
+      if (has_ended(tid) || !test(tid)) continue;
+      if (found) return std::nullopt;
+      found = tid;
+    }
+    return found;
+  }
+
+  void watch_opener(Process& process, Tid tid, size_t entry) {
     const Frames frames = sample_.frames;
     if (entry == 0 || entry > outermost(frames, Owner::kProgram)) {
-      if (entry == 0 && process.opener == sample_.labels) process.open.clear();
+      if (entry == 0) process.open.erase(tid);
       return;
     }
-    process.opener = sample_.labels;
-    process.open.assign(frames.begin() + static_cast<ptrdiff_t>(entry) - 1, frames.end());
-    learn_regions(process, entry);
+    process.open[tid].assign(frames.begin() + static_cast<ptrdiff_t>(entry) - 1, frames.end());
+    learn_regions(process, tid, entry);
   }
 
   /// Notes the callers of each function that the runtime called, among the first `count` frames.
-  void learn_regions(Process& process, size_t count) {
+  void learn_regions(Process& process, Tid opener, size_t count) {
     const Frames frames = sample_.frames;
     for (size_t index = 1; index < count; ++index) {
       if (code_.owner_of(frames[index]) != Owner::kRuntime ||
           code_.owner_of(frames[index - 1]) != Owner::kProgram)
         continue;
       Region& region = process.regions[code_.host_of(frames[index - 1])];
-      region.callers.assign(frames.begin() + static_cast<ptrdiff_t>(index), frames.end());
-      waiting_ -= region.waiting.size();
-      for (HeldSample& sample : std::exchange(region.waiting, {})) {
-        replace_callers(sample.frames, outermost(sample.frames, Owner::kProgram), region.callers);
-        next_->add(sample.view());
+      std::vector<LocationId>& callers = region.callers[opener];
+      callers.assign(frames.begin() + static_cast<ptrdiff_t>(index), frames.end());
+      for (const Tid awaited : {opener, kUnknownThread}) {
+        auto samples = region.waiting.extract(awaited);
+        if (!samples) continue;
+        waiting_ -= samples.mapped().size();
+        for (HeldSample& sample : samples.mapped()) {
+          replace_callers(sample.frames, outermost(sample.frames, Owner::kProgram), callers);
+          next_->add(sample.view());
+        }
       }
     }
   }
 
+  /// The thread that `worker` runs the region for. kUnknownThread if none has shown it yet, and
+  /// nothing if it could be any of several.
+  std::optional<Tid> opener_for(Tid worker, const Process& process, const Region& region) {
+    const Tid creator = living_creator_of(worker);
+    if (creator != kUnknownThread) return creator;
+    if (std::ranges::all_of(region.callers, [&](const auto& one) { return has_ended(one.first); }))
+      return kUnknownThread;
+    const std::optional<Tid> only = only_thread(region.callers, [](Tid) { return true; });
+    return only ? only
+                : only_thread(region.callers, [&](Tid tid) { return process.open.contains(tid); });
+  }
+
   /// False if the sample has to wait.
-  bool join_region(Process& process, size_t own) {
+  bool join_region(Process& process, Tid worker, size_t own) {
     const OpenMpCode::Host& host = code_.host_of(sample_.frames[own - 1]);
     const bool is_named = !std::get<std::string_view>(host).empty();
     Region& region = process.regions[host];
-    if (is_named && !region.callers.empty()) {
-      replace_callers(sample_.frames, own, region.callers);
-      learn_regions(process, own);  // It may have opened a nested one.
-    } else if (is_named && waiting_ < kMostWaitingSamples) {
-      region.waiting.push_back(sample_);
+    const std::optional<Tid> opener = is_named ? opener_for(worker, process, region) : std::nullopt;
+    if (opener && region.callers.contains(*opener)) {
+      replace_callers(sample_.frames, own, region.callers[*opener]);
+      learn_regions(process, worker, own);  // It may have opened a nested one.
+    } else if (opener && waiting_ < kMostWaitingSamples) {
+      region.waiting[*opener].push_back(sample_);
       ++waiting_;
       return false;
     } else {
@@ -140,10 +203,20 @@ class WorkerJoiner final : public SampleSink {
     return true;
   }
 
+  void join_open_region(const Process& process, Tid worker, size_t entry) {
+    std::optional<Tid> opener = living_creator_of(worker);
+    for (size_t depth = 0; depth < kMostNestedTeams && threads_[*opener].is_worker; ++depth)
+      opener = living_creator_of(*opener);
+    if (opener == kUnknownThread) opener = only_thread(process.open, [](Tid) { return true; });
+    const auto open = opener ? process.open.find(*opener) : process.open.end();
+    if (open != process.open.end()) replace_callers(sample_.frames, entry, open->second);
+  }
+
   StreamSetup setup_;
   OpenMpCode code_;
   std::unique_ptr<SampleSink> next_;
   std::map<std::optional<int32_t>, Process> processes_;
+  std::map<Tid, Thread> threads_;
   HeldSample sample_;
   size_t waiting_ = 0;
   uint64_t unjoined_ = 0;
