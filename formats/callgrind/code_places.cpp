@@ -1,5 +1,7 @@
 #include "formats/callgrind/code_places.h"
 
+#include "base/text.h"
+#include "passes/filters/library_places.h"
 #include "passes/graph/stand_ins.h"
 #include "passes/tables/module_notes.h"
 
@@ -25,6 +27,11 @@ ModuleId CodePlaces::module_of(StringId object) {
 }
 
 FunctionId CodePlaces::function_of(StringId object, StringId file, StringId name) {
+  // Static functions of C share names, and only their files tell them apart.
+  if (const auto home = homes_.find(name);
+      home != homes_.end() && !profile_.strings[file].ends_with(".c")) {
+    file = home->second;
+  }
   const FunctionId function = profile_.add_function({.module = module_of(object),
                                                      .name = name,
                                                      .file = known_or_empty(file),
@@ -32,6 +39,35 @@ FunctionId CodePlaces::function_of(StringId object, StringId file, StringId name
   by_object_.try_emplace({object, name}, function);
   if (header_.producer() == Producer::kPprof) by_file_.try_emplace({file, name}, function);
   return function;
+}
+
+FunctionId CodePlaces::define(StringId object, StringId file, StringId name) {
+  const FunctionId function = function_of(object, file, name);
+  if (!header_.is_consistent()) defined_[{object, name}].try_emplace(file, function);
+  return function;
+}
+
+FunctionId CodePlaces::defined(StringId object, StringId file, StringId name) const {
+  const auto namesakes = defined_.find({object, name});
+  if (namesakes == defined_.end()) return {};
+  const auto known = namesakes->second.find(file);
+  return known != namesakes->second.end() ? known->second : FunctionId();
+}
+
+FunctionId CodePlaces::only_defined(StringId object, StringId name) const {
+  const auto namesakes = defined_.find({object, name});
+  const bool is_alone = namesakes != defined_.end() && namesakes->second.size() == 1;
+  return is_alone ? namesakes->second.begin()->second : FunctionId();
+}
+
+void CodePlaces::foresee_line(StringId name, StringId file) {
+  // Inlined code comes from libraries and from headers.
+  const auto rank = [&](StringId id) {
+    const std::string_view path = profile_.strings[id];
+    return std::tuple(is_installed_library(path), contains(base_name(path), ".h"), path);
+  };
+  StringId& home = homes_.try_emplace(name, file).first->second;
+  if (rank(file) < rank(home)) home = file;
 }
 
 FunctionId CodePlaces::in_object(StringId object, StringId name) const {

@@ -21,6 +21,14 @@ class CodePlaces {
   void expect_object(StringId object);
 
   FunctionId function_of(StringId object, StringId file, StringId name);
+  /// Like function_of(), for one whose own lines follow.
+  FunctionId define(StringId object, StringId file, StringId name);
+  /// Null unless define() has seen it.
+  FunctionId defined(StringId object, StringId file, StringId name) const;
+  /// Null unless define() has seen just one of this name.
+  FunctionId only_defined(StringId object, StringId name) const;
+  /// Says that a function of an xtree has a line in `file`, before any function is asked for.
+  void foresee_line(StringId name, StringId file);
   /// For a target that the file gives by its name and one of object and file. Null if no such
   /// function was seen.
   FunctionId in_object(StringId object, StringId name) const;
@@ -39,7 +47,8 @@ class CodePlaces {
 
  private:
   StringId known_or_empty(StringId name) const {
-    return profile_.strings[name] == "???" ? kEmptyString : name;
+    const std::string_view text = profile_.strings[name];
+    return text == "???" || text == "UnknownFile???" ? kEmptyString : name;
   }
   ModuleId module_of(StringId object);
   LocationId add_location(FunctionId function, StringId file, Position position, bool is_host);
@@ -52,6 +61,11 @@ class CodePlaces {
   absl::flat_hash_map<StringId, Module> noted_;
   absl::flat_hash_map<std::pair<StringId, StringId>, FunctionId> by_object_;
   absl::flat_hash_map<std::pair<StringId, StringId>, FunctionId> by_file_;
+  /// By object and name, with their files.
+  absl::flat_hash_map<std::pair<StringId, StringId>, absl::flat_hash_map<StringId, FunctionId>>
+      defined_;
+  /// By the name of a function of an xtree: the file that most likely declares it.
+  absl::flat_hash_map<StringId, StringId> homes_;
   bool is_first_part_ = false;
 
   FunctionId current_;

@@ -30,6 +30,7 @@ void PartHeader::read(std::string_view key, std::string_view value) {
   Metadata& metadata = profile_.metadata;
   if (key == "events") return read_events(value);
   has_other_keys_ = true;
+  if (key == "creator") creator_ = value;
   if (key == "event" && contains(value.substr(0, value.find(':')), "=")) {
     if (std::find(metadata.formulas.begin(), metadata.formulas.end(), value) ==
         metadata.formulas.end())

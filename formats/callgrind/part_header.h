@@ -36,6 +36,10 @@ class PartHeader {
   const std::vector<EventId>& events() const { return events_; }
   const Labels& labels() const { return labels_; }
   Producer producer() const { return producer_; }
+  /// Valgrind's tree of allocations, whose "fl=" gives the file of a line and not of its function.
+  bool is_xtree() const { return creator_.starts_with("xtree-"); }
+  /// Whether a call is known to give its callee's file as the callee's own lines do.
+  bool is_consistent() const { return promises_totals_ || is_xtree(); }
 
   /// `self_costs` has a column for each of the profile's events.
   void add_to_totals(CostRow self_costs) {
@@ -55,6 +59,7 @@ class PartHeader {
   Side side_;
   Diagnostics& diagnostics_;
   std::string input_;
+  std::string creator_;
   absl::flat_hash_map<std::string, std::string> descriptions_;
   std::vector<EventId> events_;
   Labels labels_{.stackless = true};

@@ -55,10 +55,10 @@ class CallgrindReader {
 
   void finish() {
     read_held_lines();
-    for (const LateCall& call : late_calls_) {
-      FunctionId callee = places_.in_file(call.target.file, call.target.function);
-      if (!callee)
-        callee = places_.function_of(kEmptyString, call.target.file, call.target.function);
+    for (LateCall& call : late_calls_) {
+      call.costs.resize(profile_.events().size());
+      labels_id_ = call.labels;
+      const FunctionId callee = late_callee(call.target);
       add_call(call.source, callee, call.target, call.costs);
     }
     header_.check_totals();
@@ -86,9 +86,24 @@ class CallgrindReader {
     LocationId source;
     Target target;
     std::vector<Cost> costs;
+    LabelsId labels;
   };
 
-  /// From the first number that has no name yet, lines wait until all names have been seen.
+  /// Some producers leave the callee's file out, or give another than they define it in. The call
+  /// then means the only function of that name, and `target` gets its file.
+  FunctionId late_callee(Target& target) {
+    FunctionId callee = header_.producer() == Producer::kPprof
+                            ? places_.in_file(target.file, target.function)
+                            : places_.defined(target.object, target.file, target.function);
+    if (callee) return callee;
+    callee = places_.only_defined(target.object, target.function);
+    if (!callee) return places_.function_of(target.object, target.file, target.function);
+    target.file = profile_.functions[callee].file;
+    return callee;
+  }
+
+  /// From the first number that has no name yet, lines wait until all names have been seen. Those
+  /// of an xtree always do.
   void hold(std::string_view line, bool has_newline) {
     held_.append(line).append(has_newline ? "\n" : "");
     if (const std::optional<NameKind> kind = kind_named_by(take_until(line, '=')))
@@ -100,6 +115,7 @@ class CallgrindReader {
     const std::string lines = std::exchange(held_, {});
     uint64_t number = line_;
     try {
+      if (header_.is_xtree()) foresee_files(lines);
       for (std::string_view rest = lines; !rest.empty(); ++number) {
         const std::string_view line = take_line(rest);
         read_line(line, number, !rest.empty() || lines.back() == '\n');
@@ -107,6 +123,17 @@ class CallgrindReader {
     } catch (Error& error) {
       error.add_place(fmt::format("line {}", number));
       throw;
+    }
+  }
+
+  void foresee_files(std::string_view lines) {
+    StringId file;
+    while (!lines.empty()) {
+      std::string_view line = take_line(lines);
+      if (consume_prefix(line, "fl=")) file = names_.read(NameKind::kFile, line);
+      if (!file || !consume_prefix(line, "fn=")) continue;
+      if (const StringId name = names_.read(NameKind::kFunction, line))
+        places_.foresee_line(name, file);
     }
   }
 
@@ -119,6 +146,7 @@ class CallgrindReader {
 
   /// False if the name may yet come.
   bool read_name(std::string_view key, NameKind kind, std::string_view value) {
+    if (header_.is_xtree() && !has_all_names_) return false;
     StringId name = names_.read(kind, value);
     if (!name) {
       if (!has_all_names_) return false;
@@ -127,13 +155,16 @@ class CallgrindReader {
     }
     if (key == "fi" || key == "fe") {
       line_file_ = name;
+      // Python's converters give a function's file with "fi=", and never write "fl=".
+      if (!has_function_files_) function_file_ = name;
     } else if (key == "fl") {
+      has_function_files_ = true;
       line_file_ = function_file_ = name;
     } else if (key == "ob") {
       places_.expect_object(object_ = name);
     } else if (key == "fn") {
       line_file_ = function_file_;
-      places_.enter(function_ = places_.function_of(object_, function_file_, name));
+      places_.enter(function_ = places_.define(object_, function_file_, name));
     } else if (kind == NameKind::kFunction) {
       target_.function = name;
       if (key == "cfn") last_callee_ = name;
@@ -216,12 +247,15 @@ class CallgrindReader {
     target.function = last_callee_;
     if (header_.producer() == Producer::kPprof) {
       target.position.address = 0;
-      return late_calls_.push_back({source, target, row_});
+      target.object = kEmptyString;
+      return late_calls_.push_back({source, target, row_, labels_id_});
     }
-    add_call(
-        source,
-        places_.function_of(target.object ? target.object : object_, target.file, target.function),
-        target, row_);
+    if (!target.object) target.object = object_;
+    const FunctionId callee = header_.is_consistent()
+                                  ? places_.function_of(target.object, target.file, target.function)
+                                  : places_.defined(target.object, target.file, target.function);
+    if (!callee) return late_calls_.push_back({source, target, row_, labels_id_});
+    add_call(source, callee, target, row_);
   }
 
   void add_call(LocationId source, FunctionId callee, const Target& target, CostRow costs) {
@@ -263,6 +297,7 @@ class CallgrindReader {
   StringId object_ = kEmptyString;
   StringId function_file_ = kEmptyString;
   StringId line_file_ = kEmptyString;
+  bool has_function_files_ = false;
   FunctionId function_;
   StringId last_callee_;
   Target target_;

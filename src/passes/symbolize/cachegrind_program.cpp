@@ -1,7 +1,8 @@
 // Cachegrind lists costs by source file, function and line, and says only what command it ran. A
 // line is taken for that program's if the program has a function of that name with code on that
 // line. A function into which headers were inlined is listed once for each file, and those pieces
-// become one function again, in the file that declares it.
+// become one function again, in the file that declares it. Valgrind's xtree files, which
+// list allocations, are alike but have calls too.
 
 #include "passes/symbolize/cachegrind_program.h"
 
@@ -14,10 +15,17 @@
 namespace inlinegrind {
 namespace {
 
-/// Empty unless the profile counts instructions by line, without binaries or calls.
+/// An xtree has calls, but does not count them.
+bool is_xtree(const Profile& profile) {
+  for (const ArcId arc : profile.arcs().ids()) {
+    if (profile.call_count(arc) != 0) return false;
+  }
+  return !profile.arcs().empty();
+}
+
+/// The lines that have neither a binary nor an address.
 std::vector<LocationId> lines_without_module(const Profile& profile) {
   std::vector<LocationId> lines;
-  if (!profile.arcs().empty() || !profile.events().with_role(Role::kInstructions)) return lines;
   for (const LocationId id : profile.locations.ids()) {
     const Location& location = profile.locations[id];
     if (location.naming == Naming::kHost && location.module == kUnknownModule &&
@@ -57,11 +65,15 @@ void find_cachegrind_program(Profile& profile, BinaryStore& binaries, WorkerPool
                              InlineSource source, Diagnostics& diagnostics) {
   std::string_view command = profile.metadata.command;
   const std::string program(take_word(command));
+  const bool is_cachegrind =
+      profile.arcs().empty() && profile.events().with_role(Role::kInstructions);
+  if (!is_cachegrind && !is_xtree(profile)) return;
+  const std::string_view producer = is_cachegrind ? "Cachegrind" : "an xtree";
   std::vector<LocationId> lines = lines_without_module(profile);
   if (lines.empty() || program.empty() || !binaries.enabled()) return;
   const auto explain = [&](std::string_view why) {
-    diagnostics.note("no inlined functions: Cachegrind names only its command, and {} {}", program,
-                     why);
+    diagnostics.note("no inlined functions: {} names only its command, and {} {}", producer,
+                     program, why);
   };
 
   const ModuleId module = profile.add_module({.path = program});
@@ -78,13 +90,20 @@ void find_cachegrind_program(Profile& profile, BinaryStore& binaries, WorkerPool
   resolver.resolve(resolved);
   if (const std::string reason = expansion.contradiction(resolved[0]); !reason.empty())
     return explain(fmt::format("is another build: {}", reason));
+  absl::flat_hash_map<FrameId, const std::string*> homes;
   for (const LocationId id : lines) {
-    if (const std::string* home = expansion.home_of(profile.locations[id], resolved[0]))
-      move_into(profile, id, module, *home);
+    const std::string* home = expansion.home_of(profile.locations[id], resolved[0]);
+    if (home == nullptr) continue;
+    homes[profile.locations[id].frame] = home;
+    move_into(profile, id, module, *home);
+  }
+  // The target of an xtree's call is the line at which the callee goes on.
+  for (const Transfer& call : profile.arcs()) {
+    if (const auto home = homes.find(profile.locations[call.target].frame); home != homes.end())
+      move_into(profile, call.target, module, *home->second);
   }
   diagnostics.note(
-      "Cachegrind names only its command, so {} gains inlined functions and its "
-      "libraries do not",
+      "{} names only its command, so {} gains inlined functions and its libraries do not", producer,
       program);
 }
 

@@ -32,9 +32,12 @@ void note_doubts(const Profile& profile, const IdVector<LocationId, Doubt>& doub
   note(Doubt::kFolded, "is in identical code that was folded into one, and is named \"a | b\"");
   note(Doubt::kProbes,
        "has approximate inline frames, from pseudo probes; build with -g for exact ones");
+  // Valgrind can list instructions, but has no addresses for allocations.
+  const bool has_remedy = static_cast<bool>(profile.events().with_role(Role::kInstructions));
   note(Doubt::kLineOnly,
-       "is on lines whose inlined functions are ambiguous, and stays with their callers; "
-       "valgrind --dump-instr=yes removes the doubt");
+       std::string(
+           "is on lines whose inlined functions are ambiguous, and stays with their callers") +
+           (has_remedy ? "; valgrind --dump-instr=yes removes the doubt" : ""));
   note(Doubt::kNamesakes,
        "is under names that may each stand for several functions, because the build has line "
        "tables only; build with -g to tell them apart");
