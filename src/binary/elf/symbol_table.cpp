@@ -30,6 +30,24 @@ bool names_code(const ElfSymbol& symbol) {
          !symbol.name.starts_with('.') && !symbol.name.starts_with('$');
 }
 
+/// GNU ld lists the symbols that it made local last, after a file symbol without a name.
+size_t first_made_local(const ElfSymbols& entries) {
+  size_t first = entries.size();
+  for (size_t index = 0; index < entries.size(); ++index) {
+    const ElfSymbol entry = entries[index];
+    if (ELF64_ST_BIND(entry.info) != STB_LOCAL) break;
+    if (ELF64_ST_TYPE(entry.info) == STT_FILE) first = entry.name.empty() ? index : entries.size();
+  }
+  return first;
+}
+
+/// A library that defines "__mmap" and makes "mmap" its alias.
+bool has_reserved_twin(const Symbol& symbol, std::span<const Symbol> aliases) {
+  return std::ranges::any_of(aliases, [&](const Symbol& other) {
+    return other.name.starts_with("__") && other.name.substr(2) == symbol.name;
+  });
+}
+
 auto alias_rank(const Symbol& symbol) {
   const size_t underscores = is_mangled(symbol.name) ? 0 : symbol.name.find_first_not_of('_');
   return std::tuple(!symbol.is_sized, underscores, symbol.is_compatibility, symbol.is_local,
@@ -70,6 +88,7 @@ void SymbolTable::add_section(const ElfFile& file, const ElfSection& table) {
   ByteCursor versions =
       file.cursor(table.type == SHT_DYNSYM ? file.section_bytes(".gnu.version") : "");
   const size_t first = symbols_.size();
+  const size_t statics_end = first_made_local(entries);
   ElfRange go_code;
   for (size_t index = 0; index < entries.size(); ++index) {
     const ElfSymbol entry = entries[index];
@@ -89,13 +108,19 @@ void SymbolTable::add_section(const ElfFile& file, const ElfSection& table) {
     const size_t version = entry.name.find('@');
     const std::string_view name = entry.name.substr(0, version);
     if (name.ends_with("$plt") || name.ends_with("$pltgot")) continue;  // mold's names for stubs
+    // Link-time optimization makes static functions global, under a name with a suffix.
+    const bool is_static =
+        ELF64_ST_BIND(entry.info) == STB_LOCAL &&
+        (contains(name, ".lto_priv.") ||
+         (index < statics_end && ELF64_ST_VISIBILITY(entry.other) == STV_DEFAULT));
     add({.range = {begin, entry.size != 0 ? begin + entry.size : section.range.end},
          .name = name,
          .is_local = ELF64_ST_BIND(entry.info) == STB_LOCAL,
          .is_weak = ELF64_ST_BIND(entry.info) == STB_WEAK,
          .is_compatibility =
              old_version || (version != std::string_view::npos && !contains(entry.name, "@@")),
-         .is_sized = entry.size != 0});
+         .is_sized = entry.size != 0,
+         .is_static = is_static});
   }
   if (!go_code.begin.known()) return;
   for (Symbol& symbol : std::span(symbols_).subspan(first))
@@ -171,12 +196,12 @@ std::vector<std::string> folded_functions(std::span<const Symbol> aliases, bool 
   std::vector<std::string> names;
   if (aliases.size() < 2) return names;
   for (const Symbol& alias : aliases) {
-    // Deliberate C aliases are weak, versioned or start with an underscore. Exported
-    // names that are none of these can only have been folded by a linker that does so.
+    // Deliberate C aliases are weak, versioned or come with underscores. The compiler folds only
+    // static functions, so other names can only have been folded by a linker that does so.
     const bool mangled = is_mangled(alias.name);
     if (!alias.is_sized ||
         (!mangled && (alias.is_weak || alias.is_compatibility || alias.name.starts_with('_') ||
-                      !(linker_folds || alias.is_local)))) {
+                      !(linker_folds || alias.is_static) || has_reserved_twin(alias, aliases)))) {
       continue;
     }
     std::string name = alias.demangled_name();

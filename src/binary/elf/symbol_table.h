@@ -22,6 +22,8 @@ struct Symbol {
   bool is_sized = true;
   /// Go's, in whose names "main.cold" is no part of "main".
   bool is_verbatim = false;
+  /// Local since it was compiled. The linker also makes local what a binary does not export.
+  bool is_static = false;
 
   /// Without a clone suffix.
   std::string_view plain_name() const;
