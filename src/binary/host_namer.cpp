@@ -36,6 +36,21 @@ bool has_what_dwarf_lacks(std::string_view demangled, const SourceFunction& desc
           !described.name.ends_with('>'));
 }
 
+/// Leaves one frame, with the inner line, where a split-off part was inlined into its function.
+void join_inlined_halves(SourceFrames& frames) {
+  for (size_t level = frames.size(); level-- > 1;) {
+    const SourceFunction& part = *frames[level].function;
+    if (!part.is_split_off) continue;
+    const SourceFunction* outer = frames[level - 1].function;
+    // The outer one may go by an alias, or be spelled by another source.
+    const bool has_same_place =
+        part.line != 0 && outer->line == part.line && outer->file == part.file;
+    if (!has_same_place && short_name(outer->name) != short_name(part.name)) continue;
+    frames[level].function = outer;
+    frames.erase(frames.begin() + static_cast<ptrdiff_t>(level) - 1);
+  }
+}
+
 }  // namespace
 
 HostNamer::HostNamer(Binary& binary, FunctionArena& arena,
@@ -73,6 +88,7 @@ void HostNamer::apply(Resolution& one) {
       std::find_if(one.frames.begin(), one.frames.end(),
                    [](const SourceFrame& frame) { return frame.function->name.empty(); }),
       one.frames.end());
+  join_inlined_halves(one.frames);
   regions_.join_inlined_parts(one.frames);
   for (size_t level = 1; level < one.frames.size(); ++level)
     qualify_lambda(one.frames[level], one.frames[level - 1]);

@@ -29,6 +29,8 @@ struct SourceFunction {
   const std::string* file = nullptr;
   uint32_t line = 0;
   NameQuality quality = NameQuality::kWhole;
+  /// The compiler moved this code out of the function of that name, which calls it.
+  bool is_split_off = false;
   /// Where a bare name's entry and its unit are, which is all that tells it from its namesakes.
   uint64_t entry = 0;
   uint64_t unit = 0;

@@ -94,6 +94,41 @@ bool is_bracketed_name(std::string_view before, std::string_view group, std::str
           group.starts_with("<impl ") || group.starts_with("<lambda"));
 }
 
+/// The length of the square brackets that `text` starts with; 0 if they do not end. The tags of a
+/// Go struct are quoted, and may hold anything.
+size_t go_arguments_length(std::string_view text) {
+  int depth = 0;
+  bool is_quoted = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '"') is_quoted = !is_quoted;
+    if (is_quoted) {
+      if (text[at] == '\\') ++at;
+    } else if (text[at] == '[') {
+      ++depth;
+    } else if (text[at] == ']' && --depth == 0) {
+      return at + 1;
+    }
+  }
+  return 0;
+}
+
+/// "main.(*Cache[int]).Fill" gives "main.(*Cache).Fill". Empty unless `name` is a generic of Go's.
+std::string without_go_arguments(std::string_view name) {
+  std::string result;
+  for (size_t open = 0; (open = name.find('[')) != kNoPosition;) {
+    result += name.substr(0, open);
+    const size_t length = go_arguments_length(name.substr(open));
+    // Not Java's "sort(int[])", nor the "_[j]" by which profilers mark a kind of frame.
+    if (length <= 2 || !contains(result, ".") || !is_word_char(result.back()) ||
+        result.ends_with('_') || result.find_first_of(" :<`") != kNoPosition) {
+      return {};
+    }
+    name.remove_prefix(open + length);
+    if (!name.empty() && !contains(".)-", name.substr(0, 1))) return {};
+  }
+  return result.empty() ? result : result.append(name);
+}
+
 }  // namespace
 
 std::string_view without_signature(std::string_view name) {
@@ -142,6 +177,7 @@ std::string_view without_context(std::string_view name) {
 }
 
 std::string short_name(std::string_view name) {
+  if (std::string go_name = without_go_arguments(name); !go_name.empty()) return go_name;
   const std::string_view context = name.substr(without_context(name).size());
   name = without_signature(without_context(name));
   std::string result;

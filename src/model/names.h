@@ -14,7 +14,12 @@ enum class NameStyle : uint8_t { kFull, kReadable, kShort };
 bool is_mangled(std::string_view symbol);
 
 /// Removes what compilers add to the symbols of parts and copies: ".cold", ".isra.0" and the like.
+/// A piece of a coroutine gives the coroutine's symbol.
 std::string_view without_clone_suffix(std::string_view symbol);
+
+/// Whether `symbol` is that of code which the compiler moved out of a function, and which the rest
+/// of that function calls: "work.part.0", or the body of a coroutine.
+bool is_split_off(std::string_view symbol);
 
 /// A symbol as the source spells it: with parameters, but no return type, clone suffix or Rust
 /// hash. An OpenMP region is named as model/regions.h says.

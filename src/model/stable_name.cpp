@@ -94,6 +94,11 @@ std::string stable_name(std::string_view name) {
       rest.remove_prefix(1);
     }
   }
+  // Only debug information tells the body of Rust's async fn from a closure.
+  for (const std::string_view body : {"::{async_fn}", "::{{closure}}"}) {
+    for (size_t at = 0; (at = stable.find(body, at)) != std::string::npos;)
+      stable.replace(at, body.size(), "::{closure}");
+  }
   return stable;
 }
 

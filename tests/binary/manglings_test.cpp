@@ -73,4 +73,83 @@ TEST_CASE("manglings: --short-names keeps the brackets that are part of a name")
   CHECK(shortened("bool geo::operator< <int>(P<int>, P<int>)") == "geo::operator<");
 }
 
+TEST_CASE("manglings: typed template parameters and an explicit this read as in llvm-cxxfilt") {
+  need_tools({"llvm-cxxfilt-19"});
+  Workspace workspace;
+  build_demo(workspace, "clang++-19 -std=c++23 -O1", "demo.cpp", R"(
+    #include <type_traits>
+    #define F [[gnu::noinline]] void
+    volatile long s;
+    namespace ns {
+    enum class Kind { kOne, kTwelve = 12 };
+    struct Row {};
+    template <class T, class U> struct Pair {};
+    template <auto N> F by_auto(long n) { s = n + 1; }
+    template <class T, std::enable_if_t<std::is_integral_v<T>, int> = 0> F enabled(T n) { s = n; }
+    template <auto N, class T, auto M> F mixed(T, Row*, Pair<T, Row>, Row*) { s = 2; }
+    template <class T, T N> F typed(T) { s = 3; }
+    template <auto... N> F pack(Row) { s = sizeof...(N); }
+    template <class T, std::enable_if_t<sizeof(T) == 4, int>...> F none(T) { s = 4; }
+    struct Self {
+      F get(this Self&, int n) { s = n * 5; }
+      template <class S> F any(this S&&) { s = 6; }
+    };
+    }
+    int main(int c, char**) {
+      using namespace ns;
+      by_auto<7>(c); by_auto<Kind::kTwelve>(c); by_auto<true>(c); enabled(long{c});
+      mixed<1, char, 2u>('a', nullptr, {}, nullptr); typed<long, 5>(c); pack<1, 2>({}); none(c);
+      Self self; self.get(c); self.any();
+    })");
+  sample_symbols(workspace, "^_ZNH?2ns");
+  Names expected;
+  for (const std::string& name :
+       lines(workspace.must("nm -j demo | grep -E '^_ZNH?2ns' | llvm-cxxfilt-19"))) {
+    expected.insert(name.starts_with("void ") ? name.substr(5) : name);
+  }
+  REQUIRE(expected.size() == 10);
+  Names actual;
+  for (const auto& [id, function] : to_xml(workspace, "").functions) {
+    if (function.name.starts_with("ns::")) actual.insert(function.name);
+  }
+  CHECK_NAMES(actual, expected);
+}
+
+TEST_CASE("manglings: short names drop the type arguments of Go") {
+  const auto shortened = [](const std::string& name) { return converted(name, "--names short"); };
+  CHECK(shortened(R"(main.(*Cache[go.shape.string_0,go.shape.struct { ID int64 "db:\"a]b\""; )"
+                  R"(Check func(int) error }_1]).Fill)") == "main.(*Cache).Fill");
+  CHECK(shortened("main.(*Cache[...]).Fill") == "main.(*Cache).Fill");
+  CHECK(shortened("example.com/x/set.Map[go.shape.[]int,map[string][2]int].func1") ==
+        "example.com/x/set.Map.func1");
+  CHECK(shortened("java/util/Arrays.sort_[j]") == "java/util/Arrays.sort_[j]");
+  CHECK(shortened("Row::operator[](int)") == "Row::operator[]");
+}
+
+TEST_CASE("manglings: the body of an async fn is called by its function") {
+  need_tools({"rustc"});
+  for (const std::string mangling : {"legacy", "v0"}) {
+    INFO(mangling);
+    Workspace workspace;
+    build_demo(workspace,
+               "env RUSTC_BOOTSTRAP=1 rustc --edition 2021 -O -g -Z unstable-options "
+               "-C symbol-mangling-version=" +
+                   mangling,
+               "demo.rs", R"(use std::{future::Future, hint::black_box, pin::Pin};
+      async fn parse(n: u64) -> u64 { black_box(n) * 31 }
+      struct Store;
+      impl Store { async fn save(&self, n: u64) -> u64 { black_box(n) / 7 } }
+      async fn serve() -> u64 {
+        let block = async { black_box(3) ^ 41 };
+        parse(1).await + Store.save(2).await + block.await
+      }
+      fn main() { black_box(Box::pin(serve()) as Pin<Box<dyn Future<Output = u64>>>); })");
+    sample_symbols(workspace, "4demo5serve");
+    Names names = frames_with(workspace, "demo::", "--names readable");
+    std::erase_if(names, [](const std::string& name) { return !name.starts_with("demo::"); });
+    CHECK_NAMES(names, "demo::serve", "demo::parse", "demo::Store::save",
+                "demo::serve::{closure:6}");
+  }
+}
+
 }  // namespace test::manglings

@@ -101,4 +101,41 @@ TEST_CASE("namesakes: a Fortran procedure has one name whether it is inlined or 
   }
 }
 
+TEST_CASE("namesakes: type units in a split file give a function its scopes") {
+  for (const std::string flags : {"-gdwarf-4", "-gdwarf-4 -gz", "-gdwarf-5"}) {
+    INFO(flags);
+    Workspace workspace;
+    build_demo(workspace, "g++ -O2 -gsplit-dwarf -fdebug-types-section " + flags, "demo.cpp", R"(
+      volatile long sink;
+      namespace ns {
+      struct A { int a; template <class T> void f() { sink = sink + 1; } };
+      struct G { A a; struct In { int i; template <class T> void f() { sink = sink * 3; } } in; };
+      }
+      ns::G g;
+      namespace { struct Tag {}; }
+      int main() { g.a.f<Tag>(); g.in.f<Tag>(); })");
+    sample_symbols(workspace, "^main$");
+    CHECK_NAMES(frames_with(workspace, "f<"), "ns::A::f<(anonymous namespace)::Tag>",
+                "ns::G::In::f<(anonymous namespace)::Tag>");
+  }
+}
+
+TEST_CASE("namesakes: aliases have one name, and functions that the compiler folded have all") {
+  Workspace workspace;
+  workspace.write("exports", "{ global: run; local: *; };\n");
+  build_demo(workspace, "gcc -O2 -g -shared -fPIC -Wl,--version-script=exports", "demo.c", R"(
+    #define F __attribute__((noinline)) void
+    volatile int s;
+    F __map(int n) { s = n; }
+    void map(int) __attribute__((weak, alias("__map")));
+    void map64(int) __attribute__((weak, alias("__map")));
+    F find(int n) { s = n * 3; }
+    void find_first(int) __attribute__((alias("find")));
+    static F alpha(int n) { for (int i = 0; i < n; i++) s += i; }
+    static F beta(int n) { for (int i = 0; i < n; i++) s += i; }
+    void run(int n) { alpha(n); beta(n + 1); })");
+  sample_symbols(workspace, "^(map|find|alpha)$");
+  CHECK_NAMES(frames_with(workspace, ""), "demo", "map", "find", "alpha | beta");
+}
+
 }  // namespace test::namesakes

@@ -50,6 +50,20 @@ std::string describe(const Chain& chain) {
   return text;
 }
 
+// GCC describes a part that it split off and inlined again as a call of the function to itself, on
+// the line of its declaration. Chains are innermost first.
+Chain without_calls_to_own_parts(Chain chain, const std::set<std::string>& declarations) {
+  for (std::size_t index = chain.size(); index-- > 1;) {
+    const std::string name = without_suffix(chain[index].function);
+    if (name == chain[index - 1].function &&
+        declarations.contains(fmt::format("{}:{}", name, chain[index].line))) {
+      chain[index - 1].function = chain[index].function;
+      chain.erase(chain.begin() + index);
+    }
+  }
+  return chain;
+}
+
 // Why two chains that differ are both right, or empty.
 std::string excuse(Chain ours, const Chain& llvm,
                    const std::map<std::string, SymbolRange>& symbols) {
@@ -81,7 +95,11 @@ void check_chains_are_llvms(Workspace& workspace, const XmlProfile& profile,
   std::size_t equal = 0;
   std::size_t excused = 0;
   std::string differences;
-  for (const auto& [address, llvm] : llvm_symbolize(workspace, debug_file, addresses)) {
+  std::set<std::string> declarations;
+  for (const auto& [id, function] : profile.functions)
+    declarations.insert(fmt::format("{}:{}", function.name, function.start_line));
+  for (const auto& [address, described] : llvm_symbolize(workspace, debug_file, addresses)) {
+    const Chain llvm = without_calls_to_own_parts(described, declarations);
     if (describe(ours.at(address)) == describe(llvm)) {
       ++equal;
       continue;

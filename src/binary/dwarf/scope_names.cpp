@@ -46,18 +46,40 @@ FunctionEntries::FunctionEntries(Dwarf_Die instance) : declaration(instance) {
     if (name.empty()) name = string_attribute(declaration, DW_AT_name);
     if (linkage_name.empty()) linkage_name = string_attribute(declaration, DW_AT_linkage_name);
     if (linkage_name.empty()) linkage_name = string_attribute(declaration, DW_AT_MIPS_linkage_name);
-    if (line == 0)
-      line = static_cast<uint32_t>(number_attribute(declaration, DW_AT_decl_line).value_or(0));
-    if (const auto number = number_attribute(declaration, DW_AT_decl_file);
-        number && file_unit == nullptr) {
-      file = *number;
-      file_unit = declaration.cu;
-    }
+    take_place(declaration);
+    if (linkage_name.empty() && dwarf_hasattr(&declaration, DW_AT_artificial) != 0)
+      find_coroutine(declaration);
     auto next = reference_attribute(declaration, DW_AT_abstract_origin);
     if (!next) next = reference_attribute(declaration, DW_AT_specification);
     if (!next) return;
     declaration = *next;
   }
+}
+
+void FunctionEntries::take_place(Dwarf_Die& entry) {
+  if (line == 0) line = static_cast<uint32_t>(number_attribute(entry, DW_AT_decl_line).value_or(0));
+  if (column == 0)
+    column = static_cast<uint32_t>(number_attribute(entry, DW_AT_decl_column).value_or(0));
+  if (const auto number = number_attribute(entry, DW_AT_decl_file);
+      number && file_unit == nullptr) {
+    file = *number;
+    file_unit = entry.cu;
+  }
+}
+
+/// GCC gives the pieces of a coroutine only a bare name. But their parameter points to a type that
+/// is named for the coroutine's symbol, and whose first member is declared where the coroutine is.
+void FunctionEntries::find_coroutine(Dwarf_Die& entry) {
+  for_each_child(entry, [&](Dwarf_Die& child) {
+    if (dwarf_tag(&child) != DW_TAG_formal_parameter) return;
+    auto pointer = reference_attribute(child, DW_AT_type);
+    auto frame = pointer ? reference_attribute(*pointer, DW_AT_type) : std::nullopt;
+    std::string_view symbol = frame ? string_attribute(*frame, DW_AT_name) : "";
+    if (!consume_suffix(symbol, ".Frame")) return;
+    linkage_name = symbol;
+    is_coroutine_piece = true;
+    for_each_child(*frame, [&](Dwarf_Die& member) { take_place(member); });
+  });
 }
 
 ScopeNames::Qualified ScopeNames::qualified_name(const FunctionEntries& function) {
@@ -73,7 +95,7 @@ uint32_t ScopeNames::line_of_type_around(Dwarf_Die member) {
 }
 
 std::string ScopeNames::qualify(const FunctionEntries& function, int depth) {
-  if (is_mangled(function.linkage_name)) {
+  if (is_mangled(function.linkage_name) && !function.is_coroutine_piece) {
     const std::string name = demangle(function.linkage_name);
     if (!is_mangled(name)) return std::string(without_signature(name));
   }

@@ -22,6 +22,14 @@ struct FunctionEntries {
   Dwarf_CU* file_unit = nullptr;
   uint64_t file = 0;
   uint32_t line = 0;
+  uint32_t column = 0;
+  /// One of the functions that GCC makes of a coroutine. The linkage name and the place are then
+  /// the coroutine's.
+  bool is_coroutine_piece = false;
+
+ private:
+  void take_place(Dwarf_Die& entry);
+  void find_coroutine(Dwarf_Die& entry);
 };
 
 /// Qualifies the names of functions that have no mangled one, such as GCC's static functions and

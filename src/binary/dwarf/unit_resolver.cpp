@@ -7,9 +7,12 @@
 
 #include "binary/dwarf/unit_resolver.h"
 
+#include <gelf.h>
+
 #include <algorithm>
 
 #include "base/input_limits.h"
+#include "base/text.h"
 #include "model/names.h"
 
 namespace inlinegrind {
@@ -43,6 +46,21 @@ bool is_fortran(Dwarf_Die& entry) {
          language == DW_LANG_Fortran08;
 }
 
+/// GCC splits a function to inline its start, and may inline the rest too. That is described as a
+/// call of the function to itself, but at the place of its declaration, where no real call can be.
+bool is_inlined_part(Dwarf_Die& inlined, const SourceFunction& callee, const SourceFunction& caller,
+                     uint32_t call_line) {
+  return call_line != 0 && call_line == callee.line && callee.name == caller.name &&
+         number_attribute(inlined, DW_AT_call_column) == FunctionEntries(inlined).column;
+}
+
+/// rustc mangles the body of an async fn as a closure, and only the entry's name says what it is.
+void mark_async_body(std::string& name) {
+  const size_t closure = name.rfind("::{");
+  if (closure != std::string::npos && name.ends_with('}'))
+    name.replace(closure, std::string::npos, "::{async_fn#0}");
+}
+
 }  // namespace
 
 UnitResolver::UnitResolver(const ElfFile& file, Source main, Source shared)
@@ -62,6 +80,8 @@ UnitResolver::Unit UnitResolver::open_unit(Dwarf_Off offset) {
     dwarf_cu_info(unit.skeleton.cu, nullptr, nullptr, nullptr, &unit.entries, nullptr, nullptr,
                   nullptr);
   }
+  if (type == DW_UT_skeleton && unit.entries.addr != nullptr)
+    join_type_units(dwarf_cu_getdwarf(unit.entries.cu));
   if (type == DW_UT_skeleton && unit.entries.addr == nullptr) {
     const auto [joined, inserted] = joined_files_.try_emplace(offset);
     if (inserted) joined->second = JoinedSplitFile::open(unit.skeleton, file_, main_.addresses);
@@ -73,6 +93,30 @@ UnitResolver::Unit UnitResolver::open_unit(Dwarf_Off offset) {
   unit.split_file_missing = type == DW_UT_skeleton && unit.entries.addr == nullptr;
   if (type != DW_UT_skeleton || unit.split_file_missing) unit.entries = unit.skeleton;
   return unit;
+}
+
+/// In a DWARF 4 .dwo file, GCC gives each type unit a section of its own, and libdw reads only the
+/// first. It does so when a type is first asked for, so that section is given the bytes of all.
+void UnitResolver::join_type_units(Dwarf* split_file) {
+  const auto [joined, is_new] = type_units_.try_emplace(split_file);
+  Elf* elf = dwarf_getelf(split_file);
+  size_t names = 0;
+  if (!is_new || elf_getshdrstrndx(elf, &names) != 0) return;
+  std::vector<Elf_Data*> parts;
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
+    GElf_Shdr header;
+    if (gelf_getshdr(section, &header) == nullptr) continue;
+    const char* name = elf_strptr(elf, names, header.sh_name);
+    if (name == nullptr || std::string_view(name) != ".debug_types.dwo") continue;
+    if ((header.sh_flags & SHF_COMPRESSED) != 0 && elf_compress(section, 0, 0) < 0) continue;
+    Elf_Data* data = elf_getdata(section, nullptr);
+    if (data != nullptr && data->d_buf != nullptr) parts.push_back(data);
+  }
+  if (parts.size() < 2) return;
+  for (const Elf_Data* part : parts)
+    joined->second.append(static_cast<const char*>(part->d_buf), part->d_size);
+  parts[0]->d_buf = joined->second.data();
+  parts[0]->d_size = joined->second.size();
 }
 
 std::string UnitResolver::resolve(Dwarf_Off unit, std::span<Resolution* const> resolutions) {
@@ -148,6 +192,11 @@ void UnitResolver::enter_inlined(Dwarf_Die& scope, std::span<Resolution* const> 
     const auto call_file = number_attribute(child, DW_AT_call_file);
     const std::string* file = call_file ? file_of(child.cu, *call_file) : nullptr;
     const auto line = static_cast<uint32_t>(number_attribute(child, DW_AT_call_line).value_or(0));
+    if (is_inlined_part(child, *callee, *deeper[0]->frames[level - 1].function, line)) {
+      SourceFunction part = *callee;
+      part.is_split_off = true;
+      callee = &functions_.emplace_back(std::move(part));
+    }
     for (Resolution* one : deeper) {
       one->frames[level - 1].file = file;
       one->frames[level - 1].line = line;
@@ -186,14 +235,22 @@ const SourceFunction* UnitResolver::function_of(Dwarf_Die& instance) {
     return known->second;
   }
   const FunctionEntries entries(entry);
-  SourceFunction function{.linkage_name = std::string(entries.linkage_name),
-                          .file = file_of(entries.file_unit, entries.file),
-                          .line = entries.line};
+  SourceFunction function{
+      .linkage_name = std::string(entries.linkage_name),
+      .file = file_of(entries.file_unit, entries.file),
+      .line = entries.line,
+      .is_split_off = entries.is_coroutine_piece || is_split_off(entries.linkage_name)};
   // GCC gives the line of a lambda only to its closure's type.
   if (function.line == 0 && entries.name.starts_with("operator()"))
     function.line = scopes_.line_of_type_around(entries.declaration);
   if (is_mangled(entries.linkage_name)) function.name = demangle(entries.linkage_name);
-  if (function.name.empty() || is_mangled(function.name)) name_from_scopes(entries, function);
+  // GCC's lambdas go by their scopes, and so must the pieces of one that is a coroutine.
+  const bool is_lambda_piece = entries.is_coroutine_piece && entries.name == "operator()" &&
+                               contains(function.name, "{lambda");
+  if (function.name.empty() || is_mangled(function.name) || is_lambda_piece)
+    name_from_scopes(entries, function);
+  if (is_mangled(entries.linkage_name) && entries.name.starts_with("{async_fn#"))
+    mark_async_body(function.name);
   return function_by_entry_[entry.addr] = &functions_.emplace_back(std::move(function));
 }
 

@@ -11,6 +11,8 @@
 namespace inlinegrind {
 namespace {
 
+constexpr std::string_view kAsyncBody = "::{async_fn#0}";
+
 bool is_rust_closure(std::string_view word) {
   return word.starts_with("{closure") || word == "{{closure}}";
 }
@@ -53,6 +55,11 @@ bool is_closure(const NamePart& part) {
 }
 
 bool ClosureNames::learn(std::string_view name, uint32_t line) {
+  all_functions_.insert(name);
+  if (consume_suffix(name, kAsyncBody)) {
+    async_functions_.insert(name);
+    return false;
+  }
   if (line == 0 || !(contains(name, "operator()") || contains(name, "{closure"))) return false;
   const std::optional<FunctionName> function = parse_function_name(name);
   const std::optional<size_t> own = function ? own_closure(function->path.parts) : std::nullopt;
@@ -66,7 +73,17 @@ void ClosureNames::rename(NameTree& name, uint32_t line) const {
   std::vector<NamePart>& parts = name.parts;
   if (parts.empty()) return;
   const std::optional<size_t> own = line != 0 ? own_closure(parts) : std::nullopt;
-  for (size_t index = 0; index < parts.size(); ++index) {
+  for (size_t index = parts.size(); index-- > 0;) {
+    if (!is_closure(parts[index]) && parts[index].word != kAsyncBody.substr(2)) continue;
+    std::string_view owner = path_up_to(parts, index);
+    owner.remove_suffix(parts[index].word.size());
+    if (consume_suffix(owner, "::") && async_functions_.contains(owner)) {
+      // The function itself only makes the future. Where it was sampled too, it keeps the name.
+      parts[index].word = "{async}";
+      if (!all_functions_.contains(owner))
+        parts.erase(parts.begin() + static_cast<ptrdiff_t>(index));
+      continue;
+    }
     if (!is_closure(parts[index])) continue;
     const auto known = lines_.find(path_up_to(parts, index));
     const uint32_t known_line = known != lines_.end() ? known->second : 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <cstdint>
 #include <string_view>
@@ -13,6 +14,7 @@ namespace inlinegrind {
 bool is_closure(const NamePart& part);
 
 /// Calls lambdas and closures by their lines, which a mangled name does not hold: "{lambda:12}".
+/// The body of Rust's async fn, which is mangled as a closure, is called by its function alone.
 class ClosureNames {
  public:
   /// If the function is the body of a closure, remembers its line and says so. `name` must outlive
@@ -26,6 +28,8 @@ class ClosureNames {
  private:
   /// By the text of the closure's path. 0 where that stands for several.
   absl::flat_hash_map<std::string_view, uint32_t> lines_;
+  absl::flat_hash_set<std::string_view> async_functions_;
+  absl::flat_hash_set<std::string_view> all_functions_;
 };
 
 }  // namespace inlinegrind

@@ -20,6 +20,7 @@ TEST_CASE("names: a stable name has no number that an edit elsewhere changes") {
       {"mix [a.cpp:2]", "mix [b.cpp:3]"},
       {"grind.isra.0", "grind"},
       {"demo::run::{closure#0}", "demo::run::{closure#3}"},
+      {"demo::run::{{closure}}", "demo::run::{async_fn#0}"},
       {"main.run.func1", "main.run.func2.1"},
       {"Mill.grind_123", "camlMill__grind_130"},
       {"S$$Lambda$7/101464973.run", "S$$Lambda$8/0x0000000800c0b800.run"},
@@ -54,6 +55,24 @@ TEST_CASE("names: only what a compiler appends is a clone suffix") {
   CHECK(without_clone_suffix("f.llvm.A1B2") == "f");
   CHECK(without_clone_suffix("main.part.sum") == "main.part.sum");
   CHECK(without_clone_suffix("main.cold.Start") == "main.cold.Start");
+}
+
+TEST_CASE("names: the pieces of a coroutine have its symbol") {
+  const std::string actor = "_Z5shakePZ5shakeIiE4TaskT_E24_Z5shakeIiE4TaskT_.Frame.actor";
+  CHECK(without_clone_suffix(actor) == "_Z5shakeIiE4TaskT_");
+  CHECK(without_clone_suffix(actor + ".cold") == "_Z5shakeIiE4TaskT_");
+  CHECK(without_clone_suffix("_ZN4mill5grindEi.resume") == "_ZN4mill5grindEi");
+  CHECK(without_clone_suffix("player.resume") == "player.resume");
+  CHECK(is_split_off(actor));
+  CHECK(is_split_off("f.part.0.isra.0"));
+  CHECK(!is_split_off("f.cold"));
+  CHECK(!is_split_off("main.part.sum"));
+}
+
+TEST_CASE("names: a typed template parameter that is not understood leaves the symbol") {
+  CHECK(demangle("_ZN2ns7by_autoITnDaLi7EEEvl") == "ns::by_auto<7>(long)");
+  for (const std::string_view damaged : {"_Z1fITn", "_Z1fITnDa", "_Z1fITnDaLi7", "_Z1fITnDaJ"})
+    CHECK(demangle(damaged) == damaged);
 }
 
 TEST_CASE("names: a region's name tells its function") {

@@ -28,6 +28,13 @@ std::string readable(const std::string& name, uint32_t line = 0) {
   return readable_names(std::array{DeclaredName{name, line}}).front();
 }
 
+TEST_CASE("readable: an async fn's body is marked only beside the function itself") {
+  CHECK(readable({{"net::parse::{async_fn#0}", 4}, {"poll::<net::parse::{closure#0}>"}}) ==
+        "net::parse  poll::<net::parse>");
+  CHECK(readable({{"net::parse::{async_fn#0}", 4}, {"net::parse", 4}}) ==
+        "net::parse::{async}  net::parse");
+}
+
 TEST_CASE("readable: default arguments and inline namespaces go") {
   CHECK(readable(kString + "::append(char const*)") == "std::string::append");
   CHECK(readable("std::__1::vector<int, std::__1::allocator<int>>::size() const") ==
