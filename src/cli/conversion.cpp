@@ -25,6 +25,7 @@
 #include "passes/symbolize/cachegrind_program.h"
 #include "passes/symbolize/kernel_addresses.h"
 #include "passes/symbolize/settle.h"
+#include "passes/symbolize/split_parts.h"
 #include "passes/tables/drop_frames.h"
 #include "passes/tables/module_notes.h"
 #include "views/profiled_command.h"
@@ -42,6 +43,7 @@ Verdict::Kind Conversion::run() {
   read(inputs, progress);
   recount(drop_unsampled_events);
   if (!settings_.event.empty()) recount(keep_only_event, settings_.event);
+  apply(show_event_with_cost, diagnostics_);
   const std::vector<std::string> totals = describe_totals(profile_, runs_);
 
   progress.begin("resolve");
@@ -101,6 +103,7 @@ void Conversion::symbolize() {
   invariants_.expect_named();
   const KernelAddresses kernel_addresses(profile_);
   apply(settle_locations, std::move(resolved), binaries_, diagnostics_);
+  apply(join_split_parts, binaries_);
   if (settings_.tells_findings()) note_repairs(profile_, first_restored, diagnostics_);
   apply([&](Profile& profile) { kernel_addresses.hide(profile, binaries_); });
   apply(note_build_times, binaries_);

@@ -55,4 +55,22 @@ void keep_only_event(Profile& profile, std::string_view name) {
   profile.metadata.formulas.clear();
 }
 
+void show_event_with_cost(Profile& profile, Diagnostics& diagnostics) {
+  const EventList& events = profile.events();
+  const EventId usual = profile.default_event();
+  if (events.size() == 0 || profile.has_costs(usual)) return;
+  // That a cost has gone is what a comparison is to show.
+  if (const EventId base = events.baseline_of(usual); base && profile.has_costs(base)) return;
+  EventId chosen;
+  const auto has_like_unit = [&](EventId id) { return events[id].unit == events[usual].unit; };
+  for (const EventId id : events.ids()) {
+    if (events[id].is_baseline() || events.counted_by(id) || !profile.has_costs(id)) continue;
+    if (!chosen || (has_like_unit(id) && !has_like_unit(chosen))) chosen = id;
+  }
+  if (!chosen) return;
+  diagnostics.note("{} is zero throughout, so {} is shown; --event-filter chooses another",
+                   events[usual].name, events[chosen].name);
+  profile.metadata.default_event = events[chosen].name;
+}
+
 }  // namespace inlinegrind

@@ -135,4 +135,75 @@ TEST_CASE("callgrind writer: the header says that no binary was read") {
   }
 }
 
+TEST_CASE("callgrind reader: a call finds its callee however the files are given") {
+  Workspace workspace;
+  const auto folded = [&](const std::string& text) {
+    workspace.write("in.cg", "events: Ticks\n" + text);
+    return to_folded(workspace, "in.cg").text();
+  };
+  // Only "fi=", and two functions of one name.
+  CHECK(folded("fi=a.py\nfn=main\n1 10\ncfn=work\ncfi=b.py\ncalls=3 5\n2 90\n\n"
+               "fi=b.py\nfn=work\n5 90\n\nfi=c.py\nfn=work\n5 7\n") ==
+        "main 10\nmain;work 90\nwork 7\n");
+  // No file for the callee.
+  CHECK(folded("fl=a.py\nfn=main\n1 10\ncfn=work\ncalls=3 5\n2 90\nfl=b.py\nfn=work\n5 90\n") ==
+        "main 10\nmain;work 90\n");
+}
+
+TEST_CASE("callgrind reader: the calls of a Python profile lead to functions that have cost") {
+  Workspace workspace;
+  const std::string file = quote(need_corpus("callgrind/gprof2dot-bzr.callgrind.gz"));
+  const Callgrind graph = to_callgrind(workspace, file);
+  // The file's own lines for this function.
+  const auto& called = graph.function("<built-in method decompress>");
+  CHECK(called.self[0] == 586773);
+  CHECK(called.times_called > 0);
+}
+
+TEST_CASE("callgrind reader: an xtree shows an event that has cost, and whole functions") {
+  need_tools({"valgrind", "g++"});
+  Workspace workspace;
+  workspace.write("demo.cpp", R"(
+    #include <vector>
+    char* volatile kept;
+    __attribute__((noinline)) void make() {
+      { std::vector<char> bytes(3000); kept = bytes.data(); }
+      kept = new char[1000];
+      delete[] kept;
+    }
+    __attribute__((noinline)) void outer() { for (int i = 0; i < 500; i++) make(); }
+    int main() { outer(); })");
+  workspace.must(
+      "g++ -O2 -g demo.cpp -o demo && "
+      "valgrind -q --tool=massif --xtree-memory=full --xtree-memory-file=demo.kcg ./demo");
+  for (const std::string options : {"", "--no-binaries"}) {
+    const Result result = workspace.inlinegrind("-f folded --mine demo.kcg " + options);
+    INFO(options, "\n", result.out);
+    CHECK_CONTAINS(result.err, "curB is zero throughout, so totB is shown");
+    CHECK(parse_folded(result.out).self("main;outer;make") == 500 * (3000 + 1000));
+  }
+  CHECK(to_folded(workspace, "demo.kcg --names short").inclusive("make;std::vector::vector") ==
+        500 * 3000);
+}
+
+TEST_CASE("events: a pprof file whose default type is zero shows one in the same unit") {
+  const auto type = [](unsigned name, unsigned unit) {
+    return Message().number(1, name).number(2, unit);
+  };
+  Message profile;
+  profile.message(1, type(1, 2)).message(1, type(3, 4)).message(1, type(5, 4));
+  profile.message(2, Message().packed(1, {1}).packed(2, {3, 4096, 0}));
+  profile.message(4, Message().number(1, 1).message(4, Message().number(1, 1)));
+  profile.message(5, Message().number(1, 1).number(2, 6));
+  for (const char* text :
+       {"", "alloc_objects", "count", "alloc_space", "bytes", "inuse_space", "f"})
+    profile.bytes(6, text);
+  Workspace workspace;
+  workspace.write("heap.pb", profile.str());
+  const Result result = workspace.inlinegrind("-f folded heap.pb");
+  CHECK(result.out == "f 4096\n");
+  CHECK_CONTAINS(result.err, "inuse_space is zero throughout, so alloc_space is shown");
+  CHECK(to_folded(workspace, "heap.pb --event-filter inuse_space").total() == 0);
+}
+
 }  // namespace test::callgrind_producers
