@@ -4,6 +4,7 @@
 
 #include "base/input_limits.h"
 #include "base/text.h"
+#include "model/units.h"
 #include "passes/event_names.h"
 
 namespace inlinegrind {
@@ -69,10 +70,13 @@ void PartHeader::read_events(std::string_view names) {
     producer_ = Producer::kPprof;
   check_totals();
   events_.clear();
+  scales_.clear();
   for (std::string_view name; !(name = take_word(names)).empty();) {
     Event event{std::string(name), "", descriptions_[std::string(name)], true, side_};
     if (is_ours_) restore_spelling(event);
     events_.push_back(profile_.add_event(event));
+    scales_.push_back(
+        std::max<Cost>(1, units_per(event.unit, profile_.events()[events_.back()].unit)));
     if (events_.size() > kMaxEvents) throw Error("more than {} events", kMaxEvents);
   }
   totals_.assign(events_.size(), 0);
@@ -83,7 +87,7 @@ void PartHeader::check_totals() {
   std::string_view stated = stated_totals_;
   for (size_t index = 0; index < events_.size() && !trim(stated).empty(); ++index) {
     const auto total = parse_number<Cost>(take_word(stated));
-    if (total && *total != totals_[index]) {
+    if (total && multiply_checked(*total, scales_[index]) != totals_[index]) {
       diagnostics_.warn("{}: the costs of {} add up to {}, but its totals line says {}", input_,
                         profile_.events()[events_[index]].name, totals_[index], *total);
     }

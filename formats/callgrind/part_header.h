@@ -50,6 +50,8 @@ class PartHeader {
   void check_totals();
   /// Whether the file's producer ends each part with "totals:", and this one has none.
   bool lacks_totals() const { return promises_totals_ && !has_totals_; }
+  /// What turns a cost of the event at `index` into the unit that the profile has for it.
+  Cost scale(size_t index) const { return scales_[index]; }
 
  private:
   void read_events(std::string_view names);
@@ -62,6 +64,7 @@ class PartHeader {
   std::string creator_;
   absl::flat_hash_map<std::string, std::string> descriptions_;
   std::vector<EventId> events_;
+  std::vector<Cost> scales_;
   Labels labels_{.stackless = true};
   Producer producer_ = Producer::kOther;
   /// Whether any line so far is one that pprof does not write.

@@ -208,7 +208,8 @@ class CallgrindReader {
     row_.assign(profile_.events().size(), 0);
     for (size_t index = 0; !(line = trim_left(line)).empty(); ++index) {
       if (index == events.size()) throw Error("the line has more costs than there are events");
-      add_checked(row_[events[index].index()], read_count(take_word(line)));
+      add_checked(row_[events[index].index()],
+                  multiply_checked(read_count(take_word(line)), header_.scale(index)));
     }
     if (!function_) {
       places_.enter(

@@ -1,6 +1,6 @@
 // Profiles that differ only in spelling, or in the route that they took, compare as equal.
+#include "support/placed_stacks.h"
 #include "support/prelude.h"
-#include "support/report_rows.h"
 #include "support/script_text.h"
 
 namespace test::passes_same_profile {
@@ -55,6 +55,15 @@ TEST_CASE("same profile: a recording equals its own conversions") {
   workspace.convert("in -o own.cg -o own.pb.gz -o own.xml -o own.folded -o own.perf-script");
   for (const std::string own : {"own.cg", "own.pb.gz", "own.xml", "own.folded", "own.perf-script"})
     check_no_change(workspace, "in", own, "0.001");
+}
+
+TEST_CASE("same profile: our callgrind files keep their units through a merge") {
+  Workspace workspace;
+  workspace.write("fine", placed_stacks({{"f", 5}}, {.event = "cpu", .unit = "microseconds"}));
+  workspace.write("coarse", placed_stacks({{"f", 7}}, {.event = "cpu", .unit = "milliseconds"}));
+  workspace.convert("coarse -o coarse.cg");
+  for (const std::string inputs : {"fine coarse.cg", "coarse.cg fine"})
+    CHECK(to_folded(workspace, "--strict " + inputs).total() == 7005);
 }
 
 TEST_CASE("same profile: under Valgrind, a function is the same whether it is inlined or not") {
