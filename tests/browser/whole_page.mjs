@@ -34,8 +34,8 @@ const inXml = (text) => text.replace(/[<>&"]/g, (letter) => `&#${letter.charCode
 export default function () {
   pageTest('hostile names, threads, paths and source stay text', async (tab) => {
     const markup = HOSTILE[1];
-    const file = pathOf(write(`${markup}.c`, `${HOSTILE.join('\n')}\n`));
     const names = [...HOSTILE, 'turned\u202e'];
+    const file = pathOf(write(`${markup}.c`, `${names.join('\n')}\n`));
     const entries = names.map((name, index) => {
       const id = index + 1;
       return `<function id="${id}" name="${inXml(name)}" filename="${inXml(file)}"/>
