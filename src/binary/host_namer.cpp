@@ -88,8 +88,10 @@ void HostNamer::apply(Resolution& one) {
       std::find_if(one.frames.begin(), one.frames.end(),
                    [](const SourceFrame& frame) { return frame.function->name.empty(); }),
       one.frames.end());
+  const size_t listed = one.frames.size();
   join_inlined_halves(one.frames);
   regions_.join_inlined_parts(one.frames);
+  one.joined_frames = static_cast<uint32_t>(listed - one.frames.size());
   for (size_t level = 1; level < one.frames.size(); ++level)
     qualify_lambda(one.frames[level], one.frames[level - 1]);
 }

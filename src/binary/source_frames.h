@@ -58,6 +58,8 @@ struct Resolution {
   bool folded = false;
   /// One of the frames has a bare name that may stand for several functions.
   bool has_namesakes = false;
+  /// How many more frames debug information lists, which are parts of those in `frames`.
+  uint32_t joined_frames = 0;
 };
 
 /// Keeps what one thread's resolutions point to.

@@ -135,6 +135,13 @@ TEST_CASE("split parts: one that was inlined back is no call, but inlined recurs
   sample_symbols(workspace, "^work$");
   CHECK(to_folded(workspace, "").self("demo;work") == work.size);
 
+  // perf may print both of DWARF's frames under the name of the symbol.
+  const std::string line = fmt::format("\t{:x} work+{:#x} ({})\n", work.start + work.size / 2,
+                                       work.size / 2, workspace.path("demo"));
+  workspace.write("in.txt", "demo 1 1.0: 7 cycles:\n" + line + line);
+  CHECK(to_folded(workspace, "in.txt").self("work") == 7);
+  CHECK(to_folded(workspace, "in.txt").inclusive("work;work") == 0);
+
   build_demo(workspace, "gcc -O3 -g", "demo.c",
              "volatile int s; static void down(int n) { if (n) down(n - 1); s += n; }\n"
              "int main(void) { down(s); }\n");

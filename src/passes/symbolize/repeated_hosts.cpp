@@ -51,6 +51,8 @@ class RunFinder {
       run.lines += printed_[profile_.stacks[line].location].lines;
       stack = profile_.stacks[line].caller;
     }
+    const size_t listed = run.frames + printed_[run.innermost].joined_frames;
+    if (run.lines % listed == 0) run.frames = listed;
     return run;
   }
 

@@ -8,6 +8,8 @@ namespace inlinegrind {
 struct PrintedAs {
   FileOffset address;
   uint32_t lines = 0;
+  /// perf prints these too; see Resolution.
+  uint32_t joined_frames = 0;
 };
 
 /// `perf script --inline` prints an inlined function that has no linkage name as a copy of its

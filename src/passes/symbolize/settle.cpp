@@ -83,8 +83,10 @@ class Settler {
       if (offset.known() && !is_kernel(profile_.modules()[owner].kind)) location.offset = offset;
 
       if (!resolution.frames.empty() && !printed_says_more(profile_, recorded, resolution)) {
-        if (recorded.frame)
-          printed_as_[binding.location] = {recorded.offset, profile_.depth_of(recorded.frame)};
+        if (recorded.frame) {
+          printed_as_[binding.location] = {recorded.offset, profile_.depth_of(recorded.frame),
+                                           resolution.joined_frames};
+        }
         location.frame = binding.function_only ? host_without_line(resolution, importer)
                                                : importer.import(resolution.frames);
         location.is_folded = resolution.folded;
