@@ -39,7 +39,8 @@ TEST_CASE("module identity: without a build id, only the file that was recorded 
   }
 }
 
-TEST_CASE("module identity: a file that only seems to be another machine's draws a warning") {
+TEST_CASE(
+    "module identity: without a build id, this machine's file does not stand in for another's") {
   constexpr unsigned kHostFeature = 3;
   Workspace workspace;
   const ChainAddresses addresses = build_chain(workspace, "g++ -O2 -g -no-pie -Wl,--build-id=none");
@@ -48,9 +49,10 @@ TEST_CASE("module identity: a file that only seems to be another machine's draws
   builder.map_binary(workspace, "chain");
   builder.sample(addresses.sample());
   workspace.write("perf.data", builder.file());
-  CHECK_CONTAINS(workspace.inlinegrind("-f folded").err,
-                 "warning: the recording was made on far-away");
-  CHECK_LACKS(workspace.inlinegrind("-f folded --symfs /").err, "far-away");
+  const Result refused = workspace.inlinegrind("-f folded");
+  CHECK(parse_folded(refused.out).self("[chain]") == 1);
+  CHECK_CONTAINS(refused.err, "recorded on far-away without a build id");
+  CHECK(to_folded(workspace, "--symfs /").self(kChain) == 1);
 }
 
 TEST_CASE("module identity: a binary that printed names contradict names nothing later") {

@@ -60,6 +60,15 @@ std::string difference_from_recorded(const ElfFile& file, const Module& module, 
       return "what ran under this path lay on another file system, as in a container";
     if (module.recorded_by != 0 && nanoseconds_of(origin->status.st_mtim) > module.recorded_by)
       return "it was changed after the recording";
+    // Another machine's file at the same path may be any build. A container that has a host name
+    // of its own but shares the file shows it under the same device and inode.
+    const bool is_same_inode = origin->status.st_dev == module.identity.device &&
+                               origin->status.st_ino == module.identity.inode;
+    if (!module.host.empty() && !is_this_machine(module.host) && !is_same_inode) {
+      return fmt::format(
+          "it was recorded on {} without a build id; if this is the same file, give --symfs /",
+          module.host);
+    }
   }
   // A first mapping may span the whole library, so only one that starts inside the file is telling.
   const auto& segments = file.code_segments();

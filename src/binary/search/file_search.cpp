@@ -172,14 +172,6 @@ std::unique_ptr<ElfFile> FileSearch::find_binary(const Module& module, Diagnosti
     const bool in_place =
         paths_.symfs.empty() && std::filesystem::equivalent(path, module.path, ignored);
     const std::string difference = difference_from_recorded(*file, module, in_place);
-    if (difference.empty() && in_place && module.build_id.empty() && !module.host.empty() &&
-        !is_this_machine(module.host)) {
-      doubts.caution(
-          "the recording was made on {} without build ids, so this machine's files stand in "
-          "wherever their code has the recorded size, and may give wrong names; give the right "
-          "ones with --symfs, or record with --buildid-mmap",
-          module.host);
-    }
     if (difference.empty()) return file;
     if (mismatch.empty()) {
       mismatched = path;
