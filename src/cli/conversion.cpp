@@ -78,6 +78,7 @@ void Conversion::read(Inputs& inputs, Progress& progress) {
   const auto name_addresses = [this] {
     recount(drop_unsampled_events);
     symbolize();
+    if (!settings_.shows_arguments) profile_.metadata = without_arguments(profile_);
   };
   const auto save = [this](const std::string& path) {
     Spellings spellings(profile_);
