@@ -14,6 +14,10 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+# Most of a file's compile time goes into its headers, so files are compiled several at a time. Two
+# files of one layer may therefore not use the same local name. -DCMAKE_UNITY_BUILD=OFF gives editors
+# a command for each file.
+option(CMAKE_UNITY_BUILD "Compile the sources in batches" ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
@@ -101,7 +105,8 @@ endfunction()
 add_layer(base src/base
   USES inlinegrind-options fmt::fmt absl::flat_hash_map absl::btree Threads::Threads
   HIDES dep::archive $<$<BOOL:${iconv_LIBRARY}>:${iconv_LIBRARY}>)
-add_layer(model src/model USES inlinegrind-base HIDES dep::iberty)
+add_layer(names src/names USES inlinegrind-base HIDES dep::iberty)
+add_layer(model src/model USES inlinegrind-names)
 add_layer(binary src/binary
   USES inlinegrind-model absl::strings
   HIDES dep::elfutils dep::debuginfod dep::deflate dep::zstd dep::zydis dep::md ${CMAKE_DL_LIBS})
@@ -112,7 +117,8 @@ add_layer(formats formats
   USES inlinegrind-replay inlinegrind-views
   HIDES pugixml::pugixml dep::protozero dep::deflate dep::zstd)
 include(formats/html/assets.cmake)
-add_layer(cli src/cli USES inlinegrind-formats HIDES Boost::program_options)
+add_layer(record src/record USES inlinegrind-formats)
+add_layer(cli src/cli USES inlinegrind-record HIDES Boost::program_options)
 
 # The driver then checks the model's invariants after every pass.
 if(INLINEGRIND_TESTS OR INLINEGRIND_SANITIZE)

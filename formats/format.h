@@ -1,42 +1,58 @@
 // What a format declares of itself, and what its reader and writer are given.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <string_view>
+#include <vector>
 
 #include "base/diagnostics.h"
-#include "base/input.h"
+#include "base/io/input.h"
+#include "base/io/output.h"
 #include "base/options.h"
-#include "base/output.h"
-#include "base/worker_pool.h"
+#include "base/process/worker_pool.h"
 #include "binary/binary_store.h"
 #include "model/profile.h"
-#include "model/selection.h"
-#include "passes/name_styles.h"
+#include "model/profile_builder.h"
 #include "passes/renaming.h"
+#include "replay/stream/sample_stream.h"
 #include "views/measure.h"
 
 namespace inlinegrind {
 
 class Noise;
 
-/// A reader adds to `profile`, throws Error for unusable input and warns of what it skips.
+/// The options that several formats heed.
+namespace option {
+inline constexpr std::array<std::string_view, 2> kWeightWords = {"period", "samples"};
+inline constexpr ChoiceOption<Weight> kWeight(
+    "weight", "WEIGHT", kWeightWords,
+    "What folded stacks, reports, listings and pictures add up, and a page starts with; the "
+    "default is the period.");
+inline constexpr PercentOption kLimit("limit",
+                                      "Leave out of the report what costs less; the default is 1.");
+}  // namespace option
+
+/// What a reader is given. It adds events and costs through `builder`, throws Error for input that
+/// it cannot use, and warns of what it skips.
 struct ReadContext {
-  Profile& profile;
+  ProfileBuilder& builder;
   BinaryStore& binaries;
   WorkerPool& pool;
   Diagnostics& diagnostics;
-  const Selection& selection;
-  /// Of the events that the reader adds.
-  Side side = Side::kCurrent;
-  /// Whether stacks may become other than they were recorded.
-  bool repairs = false;
-  /// Whether to add the events of elapsed time, from context switches.
-  bool wall = false;
-  /// Whether OpenMP workers' stacks go under the calls that opened their regions.
-  bool joins_workers = false;
-  /// The name of a thread that only starts the recorded program, and is no part of the profile.
-  std::string_view launcher;
+  /// The command line, for the options that the reader's format declares.
+  const OptionValues& options;
+  /// For the readers of perf's samples.
+  ReplayOptions replay;
+  /// The builder's profile, to which a reader adds modules, functions and stacks.
+  Profile& profile = builder.profile();
+
+  /// Opens the chain of stages that perf's samples pass. Only a reader that `unwinds` has the stack
+  /// pointers by which cut-off stacks are joined.
+  std::unique_ptr<SampleSink> open_stream(const std::string& input, bool unwinds) const {
+    return open_sample_stream({builder, binaries, diagnostics, input, replay.wall,
+                               unwinds && replay.repairs, replay.joins_workers});
+  }
 };
 
 /// A writer gets a symbolized profile of one shape, with at least one event.
@@ -69,7 +85,7 @@ struct Needs {
   /// Profile::inputs() and Labels::input are filled.
   bool inputs = false;
   /// The diagnostics have every loss, even under --quiet.
-  bool findings = false;
+  bool losses = false;
   /// For a page or a picture, whose names are readable unless --names says otherwise.
   bool readable_names = false;
 };
@@ -84,8 +100,8 @@ enum class Signature : uint8_t { kMagic, kKeyword, kStructure, kLineLayout, kLin
 
 /// What --open runs.
 struct Viewer {
-  /// Separated by blanks; the first that is installed is taken.
-  std::string_view programs;
+  /// The first that is installed is taken.
+  std::vector<std::string_view> programs;
   /// What it cannot start without.
   std::string_view needs;
 };
@@ -97,15 +113,17 @@ struct Format {
   /// Whether the first bytes of an input are in this format. Null if it is only written.
   bool (*recognizes)(std::string_view head) = nullptr;
   void (*read)(Input& input, const ReadContext& context) = nullptr;
+  /// The reader finds their values in ReadContext::options.
+  OptionGroup reader_options;
 
   /// Null if the format is only read. Throws UsageError.
   Writer (*configure)(const OptionValues& options) = nullptr;
-  OptionGroup options;
-  /// Options that only some formats heed, and that are declared elsewhere. Separated by blanks.
-  std::string_view shared_options;
-  /// The endings of file names that select it, separated by blanks. --help lists the first kind.
-  std::string_view endings;
-  std::string_view rarer_endings;
+  OptionGroup writer_options;
+  /// Further options that the writer heeds, which --help lists elsewhere.
+  std::vector<const Option*> shared_options;
+  /// The endings of file names that select this format. --help lists only the first kind.
+  std::vector<std::string_view> endings;
+  std::vector<std::string_view> rarer_endings;
   /// Where it goes without -o, with {} for the input's name. Empty for standard output.
   std::string_view default_path;
   Viewer viewer;

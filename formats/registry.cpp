@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "formats/annotate/annotate.h"
 #include "formats/callgrind/callgrind.h"
 #include "formats/folded/folded.h"
@@ -45,11 +45,9 @@ std::vector<const Format*> formats_with(Function Format::* function) {
   return formats;
 }
 
-bool has_ending(std::string_view path, std::string_view endings) {
-  for (std::string_view ending; !(ending = take_word(endings)).empty();) {
-    if (path.ends_with(ending)) return true;
-  }
-  return false;
+bool has_ending(std::string_view path, std::span<const std::string_view> endings) {
+  return std::ranges::any_of(endings,
+                             [&](std::string_view ending) { return path.ends_with(ending); });
 }
 
 }  // namespace

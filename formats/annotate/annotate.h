@@ -9,16 +9,17 @@ namespace inlinegrind {
 
 Writer configure_annotation(const OptionValues& options);
 
-inline constexpr std::array kAnnotateOptions = {
-    Option{"function", "REGEX", "Annotate the matching functions, in place of the five hottest."},
-};
+namespace option {
+inline constexpr TextOption kFunction(
+    "function", "REGEX", "Annotate the matching functions, in place of the five hottest.");
+}  // namespace option
 
-inline constexpr Format kAnnotateFormat{
+inline const Format kAnnotateFormat{
     .name = "annotate",
     .configure = configure_annotation,
-    .options = {"Reports and listings", kAnnotateOptions},
-    .shared_options = "weight",
-    .endings = ".annotate",
+    .writer_options = {"Reports and listings", {&option::kFunction}},
+    .shared_options = {&option::kWeight},
+    .endings = {".annotate"},
 };
 
 }  // namespace inlinegrind

@@ -1,19 +1,79 @@
 #include <algorithm>
-
-#include "base/escaping.h"
-#include "base/text.h"
-#include "base/wording.h"
+#include <array>
+#include <set>
+#include <string>
+#include <vector>
+#include "base/text/text.h"
+#include "base/text/wording.h"
 #include "binary/elf/disassembly.h"
 #include "binary/elf/instructions.h"
+#include "binary/symbols/pseudo_probes.h"
 #include "formats/annotate/annotate.h"
-#include "formats/annotate/probe_lines.h"
-#include "model/names.h"
-#include "passes/name_pattern.h"
+#include "model/profile.h"
+#include "names/names.h"
+#include "passes/filters/name_pattern.h"
 #include "views/instruction_costs.h"
 #include "views/source_files.h"
 
 namespace inlinegrind {
 namespace {
+
+/// Describes pseudo probes, with their blocks' counts where instructions were counted.
+class ProbeLines {
+ public:
+  explicit ProbeLines(const Profile& profile)
+      : profile_(profile), instructions_(profile.events().with_role(Role::kInstructions)) {}
+
+  /// One line for each of `probes` at `address`, which lies in the function `host`.
+  std::vector<std::string> at(ModuleId module, const PseudoProbes& probes, ElfRange host,
+                              ElfAddress address);
+
+ private:
+  Cost count_of_block(ModuleId module, const Probe& probe, std::span<const Probe> in_host);
+
+  const Profile& profile_;
+  EventId instructions_;
+  absl::flat_hash_map<std::pair<ModuleId, uint64_t>, Cost> executions_;
+};
+
+std::vector<std::string> ProbeLines::at(ModuleId module, const PseudoProbes& probes, ElfRange host,
+                                        ElfAddress address) {
+  constexpr std::array kKinds = {"block", "indirect call", "call"};
+  std::vector<std::string> lines;
+  for (const Probe& probe : probes.in({address, address + 1})) {
+    std::string text = fmt::format("probe {}:{} {}", probes[probe.site].function, probe.index,
+                                   kKinds.at(static_cast<size_t>(probe.kind)));
+    const std::vector<ProbeSiteId> path = probes.path_to(probe.site);
+    for (size_t level = 1; level < path.size(); ++level) {
+      text += fmt::format(" {} {}:{}", level == 1 ? "in" : "@", probes[path[level - 1]].function,
+                          probes[path[level]].call_index);
+    }
+    if (instructions_)
+      text += fmt::format(" count {}", count_of_block(module, probe, probes.in(host)));
+    lines.push_back(std::move(text));
+  }
+  return lines;
+}
+
+/// The sum over the probe's addresses, since optimizers copy blocks.
+Cost ProbeLines::count_of_block(ModuleId module, const Probe& probe,
+                                std::span<const Probe> in_host) {
+  if (executions_.empty()) {
+    for (const SampleId sample : profile_.samples().ids()) {
+      const StackId stack = profile_.samples()[sample].stack;
+      const Location leaf =
+          stack ? profile_.locations[profile_.stacks[stack].location] : Location();
+      executions_[{leaf.module, leaf.shown_address()}] += profile_.cost(sample, instructions_);
+    }
+  }
+  std::set<ElfAddress> copies;
+  for (const Probe& copy : in_host) {
+    if (copy.site == probe.site && copy.index == probe.index) copies.insert(copy.address);
+  }
+  Cost count = 0;
+  for (const ElfAddress copy : copies) count += executions_[{module, copy.value()}];
+  return count;
+}
 
 constexpr size_t kHottestListed = 5;
 
@@ -93,7 +153,7 @@ class Annotator {
     output_.print("{}\n",
                   printable(fmt::format(
                       "== {}: {} {} self ({}), {} with what is inlined into it; {}",
-                      readable_name(profile_.name_of(listed.function)), with_commas(listed.own),
+                      demangled(profile_.name_of(listed.function)), with_commas(listed.own),
                       profile_.events()[event_].name, percent(listed.own, profile_.total(event_)),
                       percent(listed.self, profile_.total(event_)),
                       hosts.empty() ? "no machine code at hand" : flags_in(hosts[0]))));
@@ -136,7 +196,7 @@ class Annotator {
          ++place) {
       const Location& location = profile_.locations[place->second.location];
       addresses.push_back(location.address);
-      is_host = is_host || profile_.host_function(location) == listed.function;
+      is_host = is_host || profile_.outer_function(location) == listed.function;
     }
     std::array request = {ResolveRequest(host.binary, std::move(addresses))};
     resolver_.resolve(request);
@@ -215,7 +275,8 @@ class Annotator {
 }  // namespace
 
 Writer configure_annotation(const OptionValues& options) {
-  return {[pattern = pattern_of(options, "function")](const WriteContext& context, Output& output) {
+  return {[pattern = pattern_of(options, option::kFunction)](const WriteContext& context,
+                                                             Output& output) {
             Annotator(context, pattern, output).write();
           },
           {.stacks = false}};

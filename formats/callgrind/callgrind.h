@@ -11,25 +11,30 @@ bool is_callgrind(std::string_view head);
 void read_callgrind(Input& input, const ReadContext& context);
 Writer configure_callgrind(const OptionValues& options);
 
-inline constexpr std::array kCallgrindOptions = {
-    Option{"recursion", "MODE",
-           "With cycles, write recursive calls as plain edges in place of stand-ins.", '\0', false,
-           "stand-ins cycles"},
-    Option{"separate-threads", "", "Write a part for each thread."},
-    Option{"separate-callers", "N", "Tell functions apart by their N nearest callers."},
-};
+enum class RecursionMode : uint8_t { kStandIns, kCycles };
 
-inline constexpr Format kCallgrindFormat{
+namespace option {
+inline constexpr std::array<std::string_view, 2> kRecursionWords = {"stand-ins", "cycles"};
+inline constexpr ChoiceOption<RecursionMode> kRecursion(
+    "recursion", "MODE", kRecursionWords,
+    "With cycles, write recursive calls as plain edges in place of stand-ins.");
+inline constexpr Switch kSeparateThreads("separate-threads", "Write a part for each thread.");
+inline constexpr CountOption kSeparateCallers("separate-callers", "N", {0, 1000},
+                                              "Tell functions apart by their N nearest callers.");
+}  // namespace option
+
+inline const Format kCallgrindFormat{
     .name = "callgrind",
     .signature = Signature::kKeyword,
     .recognizes = is_callgrind,
     .read = read_callgrind,
     .configure = configure_callgrind,
-    .options = {"Callgrind output", kCallgrindOptions},
+    .writer_options = {"Callgrind output",
+                       {&option::kRecursion, &option::kSeparateThreads, &option::kSeparateCallers}},
     // KCachegrind loads every file whose name extends the one it is given. The input's name has no
     // dot here, so no such name is the start of another, and none is that of its own input.
     .default_path = "callgrind.out.inlined.{}.cg",
-    .viewer = {"kcachegrind qcachegrind", "a display and a D-Bus session"},
+    .viewer = {{"kcachegrind", "qcachegrind"}, "a display and a D-Bus session"},
 };
 
 }  // namespace inlinegrind

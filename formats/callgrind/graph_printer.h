@@ -1,8 +1,8 @@
 #pragma once
 
-#include "base/output.h"
-#include "base/worker_pool.h"
-#include "passes/graph/call_graph.h"
+#include "base/io/output.h"
+#include "base/process/worker_pool.h"
+#include "views/graph/call_graph.h"
 
 namespace inlinegrind {
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "model/string_pool.h"
+#include "model/entities.h"
 
 namespace inlinegrind {
 

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "base/input_limits.h"
-#include "base/text.h"
-#include "model/units.h"
-#include "passes/event_names.h"
+#include "base/limits.h"
+#include "base/text/text.h"
+#include "passes/events/events.h"
 
 namespace inlinegrind {
 namespace {
@@ -22,7 +21,7 @@ void restore_spelling(Event& event) {
     name = EventList::count_name_for(name);
     unit = "count";
   }
-  if (as_identifier(name) == event.name) event = {.name = name, .unit = unit, .side = event.side};
+  if (as_identifier(name) == event.name) event = {.name = name, .unit = unit};
 }
 
 }  // namespace
@@ -40,7 +39,7 @@ void PartHeader::read(std::string_view key, std::string_view value) {
     const std::string_view name = trim(take_until(value, ':'));
     descriptions_[std::string(name)] = trim(value);
   } else if (key == "desc") {
-    read_remark(remark_in(value));
+    read_known_comment(known_comment_in(value));
     if (!value.starts_with("Trigger: Thread ")) metadata.add_comment(value);
   } else if (key == "pid" || key == "thread") {
     (key == "pid" ? labels_.pid : labels_.tid) = parse_number<int32_t>(value);
@@ -56,11 +55,11 @@ void PartHeader::read(std::string_view key, std::string_view value) {
   }
 }
 
-void PartHeader::read_remark(Remark remark) {
-  if (remark == Remark::kInliningResolved || remark == Remark::kInliningEstimated)
+void PartHeader::read_known_comment(KnownComment remark) {
+  if (remark == KnownComment::kInliningResolved || remark == KnownComment::kInliningEstimated)
     producer_ = Producer::kResolved;
-  if (remark == Remark::kBinariesUnread) producer_ = Producer::kWithoutBinaries;
-  if (remark == Remark::kInliningUnresolved && producer_ == Producer::kOther)
+  if (remark == KnownComment::kBinariesUnread) producer_ = Producer::kWithoutBinaries;
+  if (remark == KnownComment::kInliningUnresolved && producer_ == Producer::kOther)
     producer_ = Producer::kUnresolved;
 }
 
@@ -70,13 +69,10 @@ void PartHeader::read_events(std::string_view names) {
     producer_ = Producer::kPprof;
   check_totals();
   events_.clear();
-  scales_.clear();
   for (std::string_view name; !(name = take_word(names)).empty();) {
-    Event event{std::string(name), "", descriptions_[std::string(name)], true, side_};
+    Event event{std::string(name), "", descriptions_[std::string(name)], true};
     if (is_ours_) restore_spelling(event);
-    events_.push_back(profile_.add_event(event));
-    scales_.push_back(
-        std::max<Cost>(1, units_per(event.unit, profile_.events()[events_.back()].unit)));
+    events_.push_back(builder_.add_event(event));
     if (events_.size() > kMaxEvents) throw Error("more than {} events", kMaxEvents);
   }
   totals_.assign(events_.size(), 0);
@@ -87,7 +83,7 @@ void PartHeader::check_totals() {
   std::string_view stated = stated_totals_;
   for (size_t index = 0; index < events_.size() && !trim(stated).empty(); ++index) {
     const auto total = parse_number<Cost>(take_word(stated));
-    if (total && multiply_checked(*total, scales_[index]) != totals_[index]) {
+    if (total && builder_.converted(events_[index], *total) != totals_[index]) {
       diagnostics_.warn("{}: the costs of {} add up to {}, but its totals line says {}", input_,
                         profile_.events()[events_[index]].name, totals_[index], *total);
     }

@@ -5,6 +5,7 @@
 
 #include "base/diagnostics.h"
 #include "model/profile.h"
+#include "model/profile_builder.h"
 
 namespace inlinegrind {
 
@@ -26,8 +27,11 @@ enum class Producer : uint8_t {
 /// What the "key: value" lines of a callgrind file have said of the part being read.
 class PartHeader {
  public:
-  PartHeader(Profile& profile, Side side, Diagnostics& diagnostics, std::string input)
-      : profile_(profile), side_(side), diagnostics_(diagnostics), input_(std::move(input)) {}
+  PartHeader(ProfileBuilder& builder, Diagnostics& diagnostics, std::string input)
+      : profile_(builder.profile()),
+        builder_(builder),
+        diagnostics_(diagnostics),
+        input_(std::move(input)) {}
 
   /// "events" begins a part. Unknown keys are ignored.
   void read(std::string_view key, std::string_view value);
@@ -50,21 +54,18 @@ class PartHeader {
   void check_totals();
   /// Whether the file's producer ends each part with "totals:", and this one has none.
   bool lacks_totals() const { return promises_totals_ && !has_totals_; }
-  /// What turns a cost of the event at `index` into the unit that the profile has for it.
-  Cost scale(size_t index) const { return scales_[index]; }
 
  private:
   void read_events(std::string_view names);
-  void read_remark(Remark remark);
+  void read_known_comment(KnownComment remark);
 
   Profile& profile_;
-  Side side_;
+  ProfileBuilder& builder_;
   Diagnostics& diagnostics_;
   std::string input_;
   std::string creator_;
   absl::flat_hash_map<std::string, std::string> descriptions_;
   std::vector<EventId> events_;
-  std::vector<Cost> scales_;
   Labels labels_{.stackless = true};
   Producer producer_ = Producer::kOther;
   /// Whether any line so far is one that pprof does not write.

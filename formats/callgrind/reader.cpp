@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "base/line_reader.h"
-#include "base/text.h"
-#include "base/wording.h"
+#include "base/io/input.h"
+#include "base/text/text.h"
+#include "base/text/wording.h"
 #include "formats/callgrind/callgrind.h"
-#include "formats/callgrind/code_places.h"
+#include "formats/callgrind/code_locations.h"
 #include "formats/callgrind/name_tables.h"
 
 namespace inlinegrind {
@@ -20,7 +20,7 @@ class CallgrindReader {
         context_(context),
         profile_(context.profile),
         warnings_(context.diagnostics, name, "line"),
-        header_(profile_, context.side, context.diagnostics, name),
+        header_(context.builder, context.diagnostics, name),
         names_(profile_.strings),
         places_(context, header_) {}
 
@@ -209,7 +209,7 @@ class CallgrindReader {
     for (size_t index = 0; !(line = trim_left(line)).empty(); ++index) {
       if (index == events.size()) throw Error("the line has more costs than there are events");
       add_checked(row_[events[index].index()],
-                  multiply_checked(read_count(take_word(line)), header_.scale(index)));
+                  context_.builder.converted(events[index], read_count(take_word(line))));
     }
     if (!function_) {
       places_.enter(
@@ -218,7 +218,7 @@ class CallgrindReader {
     if (!labels_id_) {
       const Labels& labels = header_.labels();
       labels_id_ = profile_.labels.intern(labels);
-      selected_ = context_.selection.accepts({.pid = labels.pid, .tid = labels.tid});
+      selected_ = context_.builder.selects({.pid = labels.pid, .tid = labels.tid});
     }
     const LocationId location = places_.location_of(function_, line_file_, position);
     const Pending pending = std::exchange(pending_, Pending::kNothing);
@@ -237,7 +237,7 @@ class CallgrindReader {
   }
 
   /// Counts of calls and jumps have no columns for a baseline.
-  bool is_baseline() const { return context_.side == Side::kBaseline; }
+  bool is_baseline() const { return context_.builder.is_baseline(); }
 
   void add_transfer(Pending kind, LocationId source) {
     Target target = std::exchange(target_, {});
@@ -281,10 +281,10 @@ class CallgrindReader {
   const std::string& name_;
   const ReadContext& context_;
   Profile& profile_;
-  PlaceWarnings warnings_;
+  PositionWarnings warnings_;
   PartHeader header_;
   NameTables names_;
-  CodePlaces places_;
+  CodeLocations places_;
   PositionReader positions_;
 
   uint64_t line_ = 0;

@@ -4,14 +4,14 @@
 #include <limits>
 #include <map>
 
-#include "base/escaping.h"
-#include "base/text.h"
+#include "base/text/text.h"
+#include "base/text/wording.h"
 #include "formats/callgrind/callgrind.h"
 #include "formats/callgrind/graph_printer.h"
-#include "passes/event_names.h"
-#include "passes/graph/arc_graph.h"
-#include "passes/graph/stack_graph.h"
-#include "passes/tables/module_notes.h"
+#include "formats/common/module_notes.h"
+#include "passes/events/events.h"
+#include "views/graph/arc_graph.h"
+#include "views/graph/stack_graph.h"
 
 namespace inlinegrind {
 namespace {
@@ -89,13 +89,14 @@ std::map<Thread, ProfilePart> split_into_parts(const Profile& profile, bool by_t
 }
 
 /// What a graph of stacks says of its inlined functions. An input's own remark still holds.
-Remark inlining_of(const WriteContext& context) {
-  for (const Remark remark :
-       {Remark::kBinariesUnread, Remark::kInliningResolved, Remark::kInliningUnresolved}) {
+KnownComment inlining_of(const WriteContext& context) {
+  for (const KnownComment remark : {KnownComment::kBinariesUnread, KnownComment::kInliningResolved,
+                                    KnownComment::kInliningUnresolved}) {
     if (context.profile.metadata.has(remark)) return remark;
   }
-  if (!context.binaries.enabled()) return Remark::kBinariesUnread;
-  return context.names.inlines ? Remark::kInliningResolved : Remark::kInliningUnresolved;
+  if (!context.binaries.enabled()) return KnownComment::kBinariesUnread;
+  return context.names.inlines ? KnownComment::kInliningResolved
+                               : KnownComment::kInliningUnresolved;
 }
 
 /// The format has no place for build ids, so they go into comments. A path that stands for several
@@ -207,7 +208,7 @@ class CallgrindWriter {
 
   const Profile& profile_;
   const CallgrindOptions& options_;
-  Remark inlining_;
+  KnownComment inlining_;
   WorkerPool& pool_;
   Output& output_;
   std::vector<Column> columns_;
@@ -220,10 +221,9 @@ class CallgrindWriter {
 }  // namespace
 
 Writer configure_callgrind(const OptionValues& options) {
-  constexpr size_t kMostCallers = 1000;
-  const CallgrindOptions chosen{{options.value("recursion") == "cycles",
-                                 options.count("separate-callers", 0, kMostCallers, 0)},
-                                options.has("separate-threads")};
+  const CallgrindOptions chosen{{options.get(option::kRecursion) == RecursionMode::kCycles,
+                                 options.get(option::kSeparateCallers).value_or(0)},
+                                options.has(option::kSeparateThreads)};
   return {[chosen](const WriteContext& context, Output& output) {
             CallgrindWriter(context, chosen, output).write();
           },

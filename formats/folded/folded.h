@@ -11,29 +11,31 @@ bool is_folded(std::string_view head);
 void read_folded(Input& input, const ReadContext& context);
 Writer configure_folded(const OptionValues& options);
 
-inline constexpr std::array kFoldedOptions = {
-    Option{"mark-inlines", "", "End inlined frames in _[i]."},
-    Option{"kernel", "", "End kernel frames in _[k]."},
-    Option{"jit", "", "End frames of generated code in _[j]."},
-    Option{"all", "", "Both --kernel and --jit."},
-    Option{"pid", "", "Add the process id to the thread's name."},
-    Option{"tid", "", "Add the process and thread ids to the thread's name."},
-    Option{"addrs", "", "Show the addresses of unresolved frames."},
-    Option{"context", "", "Add :file:line to each frame."},
-    Option{"srcline", "", "The same as --context."},
+namespace option {
+inline constexpr Switch kMarkInlines("mark-inlines", "End inlined frames in _[i].");
+inline constexpr Switch kKernel("kernel", "End kernel frames in _[k].");
+inline constexpr Switch kJit("jit", "End frames of generated code in _[j].");
+inline constexpr Switch kAll("all", "Both --kernel and --jit.");
+inline constexpr Switch kPid("pid", "Add the process id to the thread's name.");
+inline constexpr Switch kTid("tid", "Add the process and thread ids to the thread's name.");
+inline constexpr Switch kAddrs("addrs", "Show the addresses of unresolved frames.");
+inline constexpr Switch kContext("context", "Add :file:line to each frame.");
+inline constexpr Switch kSrcline("srcline", "The same as --context.");
+}  // namespace option
 
-};
-
-inline constexpr Format kFoldedFormat{
+inline const Format kFoldedFormat{
     .name = "folded",
     .signature = Signature::kLineEnding,
     .recognizes = is_folded,
     .read = read_folded,
     .configure = configure_folded,
-    .options = {"Folded output", kFoldedOptions},
-    .shared_options = "weight",
-    .endings = ".folded",
-    .rarer_endings = ".collapsed",
+    .writer_options = {"Folded output",
+                       {&option::kMarkInlines, &option::kKernel, &option::kJit, &option::kAll,
+                        &option::kPid, &option::kTid, &option::kAddrs, &option::kContext,
+                        &option::kSrcline}},
+    .shared_options = {&option::kWeight},
+    .endings = {".folded"},
+    .rarer_endings = {".collapsed"},
 };
 
 }  // namespace inlinegrind

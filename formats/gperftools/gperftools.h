@@ -8,7 +8,7 @@ namespace inlinegrind {
 bool is_gperftools(std::string_view head);
 void read_gperftools(Input& input, const ReadContext& context);
 
-inline constexpr Format kGperftoolsFormat{
+inline const Format kGperftoolsFormat{
     .name = "gperftools", .recognizes = is_gperftools, .read = read_gperftools};
 
 }  // namespace inlinegrind

@@ -1,9 +1,9 @@
-#include "base/text.h"
+#include "base/io/expansion_budget.h"
+#include "base/text/text.h"
 #include "formats/gperftools/gperftools.h"
-#include "model/stack_builder.h"
-#include "passes/tables/expansion_budget.h"
-#include "replay/locator.h"
-#include "replay/tasks.h"
+#include "model/profile_builder.h"
+#include "replay/process/locator.h"
+#include "replay/process/tasks.h"
 
 // The file is machine words: a header (0, 3, 0, period, 0), samples (count, depth, addresses) and a
 // trailer (0, 1, 0). The text of /proc/self/maps follows.
@@ -60,8 +60,8 @@ bool is_gperftools(std::string_view head) { return layout_of(head).has_value(); 
 
 void read_gperftools(Input& input, const ReadContext& context) {
   Profile& profile = context.profile;
-  context.selection.accepts({});
-  ExpansionBudget budget;
+  context.builder.refuse_selection();
+  ExpansionBudget& budget = context.builder.budget();
   const std::string bytes = budget.read_all(input);
   const WordLayout layout = layout_of(bytes).value_or(WordLayout());
   const uint64_t word_size = layout.is_64_bit ? 8 : 4;
@@ -99,10 +99,8 @@ void read_gperftools(Input& input, const ReadContext& context) {
     profile.metadata = {.period_type = {"cpu", "nanoseconds"}, .period = period};
   }
   if (profile.metadata.default_event.empty()) profile.metadata.default_event = "cpu";
-  const EventId counts =
-      profile.add_event({.name = "samples", .unit = "count", .side = context.side});
-  const EventId time =
-      profile.add_event({.name = "cpu", .unit = "nanoseconds", .side = context.side});
+  const EventId counts = context.builder.add_event({.name = "samples", .unit = "count"});
+  const EventId time = context.builder.add_event({.name = "cpu", .unit = "nanoseconds"});
   Locator locator(profile);
   StackBuilder stacks(profile);
   std::vector<LocationId> frames;

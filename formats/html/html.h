@@ -9,19 +9,19 @@ namespace inlinegrind {
 
 Writer configure_html(const OptionValues& options);
 
-inline constexpr std::array kHtmlOptions = {
-    Option{"no-source", "", "Leave the text of source files out of the page."},
-};
+namespace option {
+inline constexpr Switch kNoSource("no-source", "Leave the text of source files out of the page.");
+}  // namespace option
 
-inline constexpr Format kHtmlFormat{
+inline const Format kHtmlFormat{
     .name = "html",
     .configure = configure_html,
-    .options = {"Web page", kHtmlOptions},
-    .shared_options = "weight",
-    .endings = ".html",
-    .rarer_endings = ".htm",
+    .writer_options = {"Web page", {&option::kNoSource}},
+    .shared_options = {&option::kWeight},
+    .endings = {".html"},
+    .rarer_endings = {".htm"},
     .default_path = "inlined.{}.html",
-    .viewer = {"xdg-open sensible-browser", "a browser and a display"},
+    .viewer = {{"xdg-open", "sensible-browser"}, "a browser and a display"},
 };
 
 }  // namespace inlinegrind

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <type_traits>
 
-#include "base/escaping.h"
-#include "base/id.h"
+#include "base/containers/id.h"
+#include "base/text/wording.h"
 
 // Builds the page's data from the inside out: each function returns one JSON value.
 namespace inlinegrind {

@@ -2,7 +2,7 @@
 // script unpacks and shows as text. The policy lets only this one script and style run.
 #include <absl/strings/escaping.h>
 
-#include "formats/gzip.h"
+#include "formats/common/gzip.h"
 #include "formats/html/html.h"
 #include "formats/html/page_assets.h"
 #include "formats/html/page_data.h"
@@ -25,11 +25,11 @@ void write_page(const WriteContext& context, bool embeds_source, Output& output)
 }  // namespace
 
 Writer configure_html(const OptionValues& options) {
-  const bool embeds_source = !options.has("no-source");
+  const bool embeds_source = !options.has(option::kNoSource);
   return {[embeds_source](const WriteContext& context, Output& output) {
             write_page(context, embeds_source, output);
           },
-          {.time = TimeDetail::kBuckets, .inputs = true, .findings = true, .readable_names = true}};
+          {.time = TimeDetail::kBuckets, .inputs = true, .losses = true, .readable_names = true}};
 }
 
 }  // namespace inlinegrind

@@ -7,11 +7,11 @@ namespace inlinegrind {
 
 Writer configure_json(const OptionValues& options);
 
-inline constexpr Format kJsonFormat{
+inline const Format kJsonFormat{
     .name = "json",
     .configure = configure_json,
-    .shared_options = "weight",
-    .endings = ".json",
+    .shared_options = {&option::kWeight},
+    .endings = {".json"},
 };
 
 }  // namespace inlinegrind

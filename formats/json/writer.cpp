@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "base/escaping.h"
+#include "base/text/wording.h"
 #include "formats/json/json.h"
-#include "views/noise.h"
+#include "views/compare/noise.h"
+#include "views/function_totals.h"
 
 namespace inlinegrind {
 namespace {
@@ -83,7 +84,7 @@ class JsonWriter {
     }
     std::vector<std::string> warnings = context_.diagnostics.warnings();
     std::ranges::transform(warnings, warnings.begin(), json_string);
-    return root.add("stacks_estimated", profile_.metadata.has(Remark::kStacksEstimated))
+    return root.add("stacks_estimated", profile_.metadata.has(KnownComment::kStacksEstimated))
         .list("events", events())
         .list("losses", losses())
         .list("warnings", warnings)
@@ -183,7 +184,7 @@ Writer configure_json(const OptionValues& /*options*/) {
   return {[](const WriteContext& context, Output& output) {
             output.write(JsonWriter(context).document());
           },
-          {.findings = true}};
+          {.losses = true}};
 }
 
 }  // namespace inlinegrind

@@ -8,7 +8,7 @@ namespace inlinegrind {
 bool is_perf_data(std::string_view head);
 void read_perf_data(Input& input, const ReadContext& context);
 
-inline constexpr Format kPerfDataFormat{
+inline const Format kPerfDataFormat{
     .name = "perf.data", .recognizes = is_perf_data, .read = read_perf_data};
 
 }  // namespace inlinegrind

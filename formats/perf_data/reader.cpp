@@ -1,12 +1,12 @@
 #include <deque>
 #include <filesystem>
 
-#include "base/text.h"
-#include "base/wording.h"
+#include "base/text/text.h"
+#include "base/text/wording.h"
+#include "formats/perf_data/file/record_stream.h"
+#include "formats/perf_data/file/time_order.h"
 #include "formats/perf_data/perf_data.h"
-#include "formats/perf_data/record_stream.h"
-#include "formats/perf_data/session.h"
-#include "formats/perf_data/time_order.h"
+#include "formats/perf_data/records/session.h"
 
 namespace inlinegrind {
 namespace {

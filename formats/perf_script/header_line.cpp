@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 // Nothing in the text says which fields were chosen, and a thread's name may look like any of them.
 // Where only the spacing tells, it is perf's: ids take 5 or 7 columns, periods 10, addresses 16.

@@ -1,12 +1,44 @@
 #include "formats/perf_script/line_kind.h"
 
 #include <algorithm>
-
-#include "base/text.h"
-#include "formats/perf_script/frame_line.h"
+#include "base/text/text.h"
+#include "model/module.h"
 
 namespace inlinegrind {
 namespace {
+
+constexpr size_t kNotFound = std::string_view::npos;
+
+/// Where the last balanced bracket group starts, if a blank sets it off from the symbol.
+size_t module_start(std::string_view text) {
+  int depth = 0;
+  for (size_t at = text.ends_with(')') ? text.size() : 0; at-- > 0;) {
+    if (text[at] == ')') ++depth;
+    if (text[at] == '(' && --depth == 0) return at == 0 || is_blank(text[at - 1]) ? at : kNotFound;
+  }
+  return kNotFound;
+}
+
+/// Removes a final "+0x1c".
+std::optional<uint64_t> take_offset(std::string_view& text) {
+  const size_t plus = text.rfind("+0x");
+  const auto offset = plus != kNotFound ? parse_hex(text.substr(plus + 1)) : std::nullopt;
+  if (offset) text = text.substr(0, plus);
+  return offset;
+}
+
+/// Reads "0x4005d0", perhaps with a build id before it and "(module)" after it.
+std::optional<uint64_t> take_branch_address(std::string_view& text) {
+  size_t length = text.find_first_of("/( \t");
+  std::string_view number = text.substr(0, length);
+  text.remove_prefix(number.size());
+  if (text.starts_with('(') || text.starts_with(" (")) {  // perf 6.12 puts a blank between them
+    length = text.find(")/");
+    text.remove_prefix(length != kNotFound ? length + 1 : text.size());
+  }
+  number.remove_prefix(number.rfind(':') + 1);
+  return number.starts_with("0x") ? parse_hex(number) : std::nullopt;
+}
 
 /// What perf prints beside samples: its own messages, and -F regs, insn or srccode.
 bool is_remark(std::string_view text) {
@@ -37,6 +69,86 @@ LineKind classify_loose_line(std::string_view line, const std::optional<FrameLin
 }
 
 }  // namespace
+
+std::optional<FrameLine> parse_frame_line(std::string_view line) {
+  std::string_view number = take_word(line);
+  line = trim(line);
+  // Recent LLVM tests print "buildid:address".
+  constexpr size_t kShortestBuildId = 8;
+  if (const size_t colon = number.find(':');
+      line.empty() && colon != kNotFound && colon >= kShortestBuildId &&
+      std::all_of(number.begin(), number.begin() + colon, is_hex_digit)) {
+    number.remove_prefix(colon + 1);
+  }
+  const auto address = parse_hex(number);
+  if (!address) return std::nullopt;
+  FrameLine frame{.address = *address, .bare = line.empty()};
+
+  // "([kernel.kallsyms].init.text)" and the like are one group too.
+  if (const size_t open = module_start(line); open != kNotFound) {
+    frame.module = line.substr(open + 1, line.size() - open - 2);
+    frame.has_module_field = true;
+    frame.file_offset = take_offset(frame.module);
+    consume_suffix(frame.module, kDeletedSuffix);
+    frame.inlined = frame.module == "inlined";
+    if (frame.inlined || frame.module == "[unknown]" || frame.module == "unknown")
+      frame.module = {};
+    line = trim_right(line.substr(0, open));
+  }
+  // Old perf printed offsets that are really negative load addresses.
+  if (const auto offset = take_offset(line); offset && *offset < (uint64_t{1} << 31))
+    frame.symbol_offset = static_cast<uint32_t>(*offset);
+  if (line != "[unknown]") frame.symbol = line;
+  return frame;
+}
+
+std::optional<SourceLine> parse_source_line(std::string_view line) {
+  if (!line.starts_with(' ')) return std::nullopt;
+  line = trim(line);
+  SourceLine source{.inlined = consume_suffix(line, "(inlined)")};
+  line = trim_right(line.substr(0, line.find(" (discriminator ")));
+  if (line.empty()) return source.inlined ? std::optional(source) : std::nullopt;
+  if (const size_t open = line.rfind('['); line.ends_with(']') && open != kNotFound) {
+    return parse_hex(line.substr(open + 1, line.size() - open - 2)) ? std::optional(source)
+                                                                    : std::nullopt;
+  }
+  if (const size_t plus = line.rfind('+');
+      plus != kNotFound && parse_number(line.substr(plus + 1)) && !parse_frame_line(line)) {
+    return source;  // "work+16"
+  }
+  const size_t colon = line.rfind(':');
+  if (colon == kNotFound) return std::nullopt;
+  const auto number = parse_number<uint32_t>(line.substr(colon + 1));
+  if (!number && line.substr(colon + 1) != "?") return std::nullopt;
+  if (line.substr(0, colon) != "??") source.file = line.substr(0, colon);
+  source.line = number.value_or(0);
+  return source;
+}
+
+size_t find_branches(std::string_view line) {
+  for (size_t at = line.find("0x"); at != kNotFound; at = line.find("0x", at + 1)) {
+    size_t start = at;
+    if (at > 0 && line[at - 1] == ':') start = line.find_last_of(" \t", at) + 1;
+    std::string_view rest = line.substr(start);
+    if ((start == 0 || is_blank(line[start - 1])) && take_branch_address(rest) &&
+        consume_prefix(rest, "/") && take_branch_address(rest))
+      return start;
+  }
+  return kNotFound;
+}
+
+bool parse_branches(std::string_view entries, std::vector<PrintedBranch>& branches) {
+  while (!(entries = trim_left(entries)).empty()) {
+    const auto from = take_branch_address(entries);
+    const auto to = consume_prefix(entries, "/") ? take_branch_address(entries) : std::nullopt;
+    if (!from || !to) return false;
+    std::string_view flags =
+        consume_prefix(entries, "/") && !entries.starts_with(' ') ? take_word(entries) : "";
+    if (!take_until(flags, '/').ends_with('N') && (*from != 0 || *to != 0))
+      branches.push_back({*from, *to});
+  }
+  return true;
+}
 
 LineKind classify_line(std::string_view line, HeaderLine& header) {
   const std::string_view text = trim(line);

@@ -1,11 +1,47 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
-
+#include <vector>
 #include "formats/perf_script/header_line.h"
 
 namespace inlinegrind {
+
+// The lines under a sample's header.
+
+/// "4005d0 work+0x1c (/opt/demo)". Everything but the address may be missing.
+struct FrameLine {
+  uint64_t address = 0;
+  /// Empty if unknown.
+  std::string_view symbol;
+  std::optional<uint32_t> symbol_offset;
+  std::string_view module;
+  /// Newer perf can print "(module+0xOFFSET)".
+  std::optional<uint64_t> file_offset;
+  bool has_module_field = false;
+  bool inlined = false;
+  /// Only the address was printed.
+  bool bare = false;
+};
+std::optional<FrameLine> parse_frame_line(std::string_view line);
+
+/// "  work.c:12", "  ??:0" or "  libdemo.so[5d0]", each perhaps with " (inlined)".
+struct SourceLine {
+  std::string_view file;
+  uint32_t line = 0;
+  bool inlined = false;
+};
+std::optional<SourceLine> parse_source_line(std::string_view line);
+
+struct PrintedBranch {
+  uint64_t from;
+  uint64_t to;
+};
+/// Where entries such as "0x4005d0/0x400600/P/-/-/3" begin in a line, or npos.
+size_t find_branches(std::string_view line);
+/// Appends the taken ones. False if an entry is malformed.
+bool parse_branches(std::string_view entries, std::vector<PrintedBranch>& branches);
 
 enum class LineKind : uint8_t {
   kBlank,

@@ -15,7 +15,7 @@ inline constexpr std::string_view kFinalFramesComment = "# frames : as resolved 
 /// Goes before a name that starts with a bracket, which viewers would take for a process and drop.
 inline constexpr std::string_view kBracketGuard = "::";
 
-inline constexpr Format kPerfScriptFormat{
+inline const Format kPerfScriptFormat{
     .name = "perf-script",
     .signature = Signature::kLineLayout,
     .recognizes = is_perf_script,
@@ -24,7 +24,7 @@ inline constexpr Format kPerfScriptFormat{
         [](const OptionValues&) {
           return Writer{write_perf_script, {.time = TimeDetail::kEachSample}};
         },
-    .endings = ".perf-script",
+    .endings = {".perf-script"},
 };
 
 }  // namespace inlinegrind

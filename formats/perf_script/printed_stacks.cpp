@@ -6,10 +6,10 @@
 
 #include <algorithm>
 
-#include "base/input_limits.h"
+#include "base/limits.h"
 #include "binary/elf/instructions.h"
 #include "formats/perf_script/perf_script.h"
-#include "model/names.h"
+#include "names/names.h"
 
 namespace inlinegrind {
 namespace {

@@ -5,11 +5,11 @@
 #include <string_view>
 #include <vector>
 
-#include "base/text_arena.h"
+#include "base/text/text.h"
 #include "formats/format.h"
-#include "formats/perf_script/frame_line.h"
-#include "replay/locator.h"
-#include "replay/tasks.h"
+#include "formats/perf_script/line_kind.h"
+#include "replay/process/locator.h"
+#include "replay/process/tasks.h"
 
 namespace inlinegrind {
 

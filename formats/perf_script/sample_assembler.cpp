@@ -4,10 +4,10 @@
 // so frames never end up under another sample's header.
 #include "formats/perf_script/sample_assembler.h"
 
-#include "base/text.h"
-#include "base/wording.h"
+#include "base/text/text.h"
+#include "base/text/wording.h"
 #include "formats/perf_script/perf_script.h"
-#include "model/stack_builder.h"
+#include "model/profile_builder.h"
 
 namespace inlinegrind {
 

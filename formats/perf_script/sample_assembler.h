@@ -46,7 +46,7 @@ class SampleAssembler {
 
   std::string name_;
   TextSession session_;
-  PlaceWarnings warnings_;
+  PositionWarnings warnings_;
 
   uint64_t line_ = 0;
   State state_ = State::kBetween;

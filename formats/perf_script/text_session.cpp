@@ -1,11 +1,138 @@
 #include "formats/perf_script/text_session.h"
 
-#include "base/wording.h"
-#include "formats/open_stream.h"
-#include "formats/perf_script/side_band.h"
-#include "formats/perf_script/switch_lines.h"
+#include <fmt/ranges.h>
+#include <sys/sysmacros.h>
+#include "base/text/text.h"
+#include "base/text/wording.h"
+#include "replay/process/tasks.h"
+#include "replay/stream/sample_stream.h"
 
 namespace inlinegrind {
+namespace {
+
+/// What a line of --show-switch-events or --show-task-events says of a thread's life. `labels` are
+/// those of the line's own header.
+std::optional<ThreadChange> thread_change_in(const HeaderLine& line, LabelsId labels) {
+  using Kind = ThreadChange::Kind;
+  std::string_view text = trim(line.rest);
+  if (!consume_prefix(text, "PERF_RECORD_")) return std::nullopt;
+  ThreadChange change{.time = line.time.value_or(0)};
+  std::optional<int32_t> tid;
+  if (change.time == 0) {
+    // perf makes these up for running threads: "COMM: demo:400/412".
+    if (text.starts_with("COMM")) tid = parse_number<int32_t>(text.substr(text.rfind('/') + 1));
+  } else if (text.starts_with("FORK(") || text.starts_with("EXIT(")) {  // "(400:412):(1:1)"
+    change.kind = text.starts_with("FORK") ? Kind::kBorn : Kind::kEnded;
+    take_until(text, ':');
+    tid = parse_number<int32_t>(take_until(text, ')'));
+    if (change.kind == Kind::kBorn) {
+      text.remove_prefix(text.rfind(':') + 1);
+      change.creator = parse_number<int32_t>(take_until(text, ')')).value_or(0);
+    }
+  } else if (take_word(text).starts_with("SWITCH")) {  // "SWITCH_CPU_WIDE OUT preempt  next..."
+    change.kind = Kind::kResumed;
+    if (take_word(text) == "OUT")
+      change.kind = take_word(text) == "preempt" ? Kind::kPreempted : Kind::kBlocked;
+    change.labels = labels;
+    tid = line.tid;
+  }
+  if (!tid) return std::nullopt;
+  change.tid = *tid;
+  return change;
+}
+
+struct MappedCode {
+  int32_t pid;
+  Placement placement;
+};
+
+int32_t take_id(std::string_view& text, char separator) {
+  return parse_number<int32_t>(trim(take_until(text, separator))).value_or(-1);
+}
+
+/// "400/412: [0x1000(0x2000) @ 0x1000 08:01 77 0]: r-xp /opt/demo", with "<build id>" or nothing
+/// for the last three numbers.
+std::optional<MappedCode> apply_mmap(std::string_view text, Tasks& tasks) {
+  MapEvent event{.pid = take_id(text, '/')};
+  take_until(text, '[');
+  const auto start = parse_hex(take_until(text, '('));
+  const auto size = parse_hex(take_until(text, ')'));
+  take_until(text, '@');
+  std::string_view details = take_until(text, ']');
+  const auto offset = parse_hex(take_word(details));
+  if (!start || !size || !offset || !consume_prefix(text, ":")) return std::nullopt;
+
+  Module& module = event.module;
+  module.placement = {RuntimeAddress(*start), *size, FileOffset(*offset)};
+  std::string_view device = take_word(details);
+  if (consume_prefix(device, "<")) {
+    module.build_id = take_until(device, '>');
+  } else if (!device.empty()) {
+    const auto major = static_cast<unsigned>(parse_hex(take_until(device, ':')).value_or(0));
+    module.identity = {makedev(major, static_cast<unsigned>(parse_hex(device).value_or(0))),
+                       parse_number(take_word(details)).value_or(0),
+                       parse_number(take_word(details)).value_or(0)};
+  }
+  event.executable = contains(take_word(text), "x");
+  module.path = trim(text);
+  module.maps_segment = true;
+  if (event.pid == -1) {
+    tasks.map_kernel(std::move(module));
+    return std::nullopt;
+  }
+  const MappedCode mapped{event.pid, module.placement};
+  tasks.map(std::move(event));
+  return mapped;
+}
+
+/// Applies a "PERF_RECORD_..." line of --show-mmap-events or --show-task-events, and returns what
+/// it mapped into a process. Lines of other kinds are ignored.
+std::optional<MappedCode> apply_side_band_line(const HeaderLine& header, Tasks& tasks) {
+  std::string_view text = trim(header.rest);
+  if (consume_prefix(text, "PERF_RECORD_MMAP2") || consume_prefix(text, "PERF_RECORD_MMAP"))
+    return apply_mmap(text, tasks);
+  if (consume_prefix(text, "PERF_RECORD_FORK(")) {  // "(400:412):(1:1)"
+    const int32_t pid = take_id(text, ':');
+    const int32_t tid = take_id(text, ')');
+    take_until(text, '(');
+    const int32_t parent_pid = take_id(text, ':');
+    tasks.fork(pid, tid, parent_pid, take_id(text, ')'), false);
+  } else if (consume_prefix(text, "PERF_RECORD_COMM")) {  // " exec: demo:400/412"
+    const bool by_exec = text.starts_with(" exec:");
+    text.remove_prefix(text.rfind(':') + 1);
+    const int32_t pid = take_id(text, '/');
+    tasks.rename(pid, take_id(text, ' '), "", by_exec);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void TextLosses::add_trace_error(std::string_view line) {
+  constexpr size_t kCausesShown = 3;
+  ++trace_errors_;
+  take_until(line, ':');
+  if (causes_.size() < kCausesShown) causes_.insert(excerpt(trim(line)));
+}
+
+void TextLosses::add_side_band(std::string_view record) {
+  record = trim(record);
+  if (consume_prefix(record, "PERF_RECORD_LOST lost "))
+    add_checked(lost_samples_, parse_number<uint32_t>(record).value_or(0));
+}
+
+void TextLosses::report(const std::string& input, Cost samples, Metadata& metadata,
+                        Diagnostics& diagnostics) const {
+  // Nothing tells how long a gap in a trace is, so it has no share and cannot count as small.
+  if (trace_errors_ > 0) {
+    diagnostics.warn(
+        "{}: part of the trace was lost or could not be decoded, in {}: {}; trace less code, or "
+        "enlarge the buffer with {}",
+        input, count_of(trace_errors_, "place"), fmt::join(causes_, ", "),
+        diagnostics.perf_option("-m", ",64M"));
+  }
+  report_lost_samples(input, lost_samples_, samples, metadata, diagnostics);
+}
 
 TextSession::TextSession(const ReadContext& context, const std::string& input)
     : context_(context),
@@ -13,12 +140,12 @@ TextSession::TextSession(const ReadContext& context, const std::string& input)
       tasks_(profile_, context.binaries, context.diagnostics),
       locator_(profile_),
       printed_(context, tasks_, locator_),
-      stream_(open_stream(context, input, false)),
+      stream_(context.open_stream(input, false)),
       branch_counter_(profile_, context.binaries, locator_) {}
 
 void TextSession::apply_side_band(const HeaderLine& line) {
   losses_.add_side_band(line.rest);
-  if (context_.wall || context_.joins_workers) {
+  if (context_.replay.wall || context_.replay.joins_workers) {
     if (const auto change = thread_change_in(line, labels_of(line))) stream_->follow(*change);
   }
   const std::optional<MappedCode> mapped = apply_side_band_line(line, tasks_);
@@ -51,8 +178,8 @@ bool TextSession::begin(const HeaderLine& header) {
     heading_.event_name = event;
     heading_.event.reset();
   }
-  if (context_.selection.empty() || context_.wall ||
-      context_.selection.accepts({header.comm, header.pid, header.tid, header.cpu, header.time})) {
+  if (context_.builder.selects_all() || context_.replay.wall ||
+      context_.builder.selects({header.comm, header.pid, header.tid, header.cpu, header.time})) {
     return true;
   }
   const Charge charge{event_of(heading_), heading_.period.value_or(1)};
@@ -65,10 +192,10 @@ SampledEvent TextSession::event_of(const Heading& heading) {
   const std::string& name = heading.event_name;
   SampledEvent& event = events_[name];
   if (event.period) return event;
-  if (heading.period) return event = profile_.add_sampled_event(name, context_.side);
-  event.period = profile_.add_event({.name = name, .unit = "count", .side = context_.side});
-  event.count = profile_.add_event(
-      {.name = EventList::count_name_for(name), .unit = "count", .side = context_.side});
+  if (heading.period) return event = context_.builder.add_sampled_event(name);
+  event.period = context_.builder.add_event({.name = name, .unit = "count"});
+  event.count =
+      context_.builder.add_event({.name = EventList::count_name_for(name), .unit = "count"});
   return event;
 }
 
@@ -158,7 +285,7 @@ void TextSession::finish(const std::string& input) {
     diagnostics.explain(LossKind::kCutOff,
                         fmt::format("{}: some deferred user stacks never came", input));
   }
-  branch_counter_.finish(context_.side, diagnostics, input);
+  branch_counter_.finish(context_.builder, diagnostics, input);
 }
 
 }  // namespace inlinegrind

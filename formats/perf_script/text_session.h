@@ -1,19 +1,42 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
+#include <string_view>
 #include <vector>
-
+#include "base/diagnostics.h"
 #include "formats/format.h"
 #include "formats/perf_script/header_line.h"
 #include "formats/perf_script/printed_stacks.h"
-#include "formats/perf_script/text_losses.h"
-#include "replay/branch_counter.h"
-#include "replay/sample_stream.h"
+#include "model/cost_table.h"
+#include "model/metadata.h"
+#include "replay/stream/branch_counter.h"
+#include "replay/stream/sample_stream.h"
 
 namespace inlinegrind {
+
+/// What a text itself says is missing from it.
+class TextLosses {
+ public:
+  /// "instruction trace error type 1 ... code 8: Lost trace data"
+  void add_trace_error(std::string_view line);
+  /// Takes any "PERF_RECORD_..." text, and counts those of --show-lost-events.
+  void add_side_band(std::string_view record);
+
+  /// `samples` is how many the text holds.
+  void report(const std::string& input, Cost samples, Metadata& metadata,
+              Diagnostics& diagnostics) const;
+
+ private:
+  uint64_t trace_errors_ = 0;
+  /// The first few.
+  std::set<std::string> causes_;
+  Cost lost_samples_ = 0;
+};
 
 /// Sends a text's samples down the stream, from the processes that its side-band lines describe.
 class TextSession {

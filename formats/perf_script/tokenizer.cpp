@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/text.h"
-#include "formats/perf_script/frame_line.h"
+#include "base/text/text.h"
+#include "formats/perf_script/line_kind.h"
 
 namespace inlinegrind {
 

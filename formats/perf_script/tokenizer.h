@@ -3,8 +3,8 @@
 #include <string_view>
 #include <vector>
 
-#include "base/interner.h"
-#include "base/text_arena.h"
+#include "base/containers/interner.h"
+#include "base/text/text.h"
 #include "formats/perf_script/line_kind.h"
 
 namespace inlinegrind {

@@ -4,11 +4,10 @@
 // written in lines of about equal cost.
 #include <algorithm>
 
-#include "base/escaping.h"
-#include "base/text.h"
-#include "base/wording.h"
+#include "base/text/text.h"
+#include "base/text/wording.h"
 #include "formats/perf_script/perf_script.h"
-#include "passes/hybrid_events.h"
+#include "passes/events/input_events.h"
 
 namespace inlinegrind {
 namespace {

@@ -9,14 +9,14 @@ bool is_pprof(std::string_view head);
 void read_pprof(Input& input, const ReadContext& context);
 void write_pprof(const WriteContext& context, Output& output);
 
-inline constexpr Format kPprofFormat{
+inline const Format kPprofFormat{
     .name = "pprof",
     .signature = Signature::kStructure,
     .recognizes = is_pprof,
     .read = read_pprof,
     .configure = [](const OptionValues&) { return Writer{write_pprof}; },
-    .endings = ".pprof .pb.gz",
-    .rarer_endings = ".pb .pprof.gz",
+    .endings = {".pprof", ".pb.gz"},
+    .rarer_endings = {".pb", ".pprof.gz"},
     .default_path = "inlined.{}.pb.gz",
 };
 

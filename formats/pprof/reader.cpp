@@ -1,7 +1,7 @@
+#include "formats/common/flat_import.h"
+#include "formats/common/protobuf.h"
 #include "formats/pprof/fields.h"
 #include "formats/pprof/pprof.h"
-#include "formats/protobuf.h"
-#include "passes/tables/flat_import.h"
 
 namespace inlinegrind {
 namespace {
@@ -21,7 +21,7 @@ class ProfileDecoder {
     });
     each_profile_field(
         [&](proto::Profile tag, const Field& field) { read_table_entry(tag, field); });
-    FlatImport import(tables_, context.profile, context.selection, context.side, budget_);
+    FlatImport import(tables_, context.builder);
     FlatSample sample;
     each_profile_field([&](proto::Profile tag, const Field& field) {
       if (tag != proto::Profile::kSample) return;
@@ -187,7 +187,7 @@ bool is_pprof(std::string_view head) {
 }
 
 void read_pprof(Input& input, const ReadContext& context) {
-  ExpansionBudget budget;
+  ExpansionBudget& budget = context.builder.budget();
   const std::string bytes = budget.read_all(input);
   ProfileDecoder(bytes, budget).decode(context);
 }

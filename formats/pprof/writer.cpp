@@ -1,10 +1,10 @@
 
 #include <protozero/pbf_builder.hpp>
 
-#include "formats/gzip.h"
+#include "formats/common/flat_export.h"
+#include "formats/common/gzip.h"
 #include "formats/pprof/fields.h"
 #include "formats/pprof/pprof.h"
-#include "passes/tables/flat_export.h"
 
 namespace inlinegrind {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/wording.h"
+#include "base/text/wording.h"
 
 namespace inlinegrind {
 namespace {
@@ -38,15 +38,6 @@ std::string bar_of(std::span<const Cost> activity, Cost most) {
 }
 
 }  // namespace
-
-std::vector<Grouping> groupings_of(const OptionValues& options) {
-  std::vector<Grouping> groupings;
-  for (const std::string& name : options.all("by")) {
-    groupings.push_back(
-        static_cast<Grouping>(std::ranges::find(kNouns, name, &Noun::one) - kNouns.begin()));
-  }
-  return groupings;
-}
 
 GroupTables::GroupTables(const WriteContext& context, const Figures& figures,
                          const IdVector<FunctionId, std::string>& labels, Cost least,

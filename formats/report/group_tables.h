@@ -4,13 +4,10 @@
 #include <string_view>
 
 #include "formats/format.h"
-#include "formats/report/figures.h"
-#include "views/spread.h"
+#include "formats/report/screen.h"
+#include "views/groups.h"
 
 namespace inlinegrind {
-
-/// The values of --by, in their order.
-std::vector<Grouping> groupings_of(const OptionValues& options);
 
 /// The report's tables by thread, process, module and input.
 class GroupTables {

@@ -3,25 +3,28 @@
 #include <array>
 
 #include "formats/format.h"
+#include "views/groups.h"
 
 // Top functions and call trees for a terminal.
 namespace inlinegrind {
 
 Writer configure_report(const OptionValues& options);
 
-inline constexpr std::array kReportOptions = {
-    Option{"top-down", "", "Show the report's tree from the roots, in place of the callers."},
-    Option{"by", "WHO", "Add a table of who had the cost to the report.", '\0', true,
-           "thread process module input"},
-    Option{"limit", "PERCENT", "Leave out of the report what costs less; the default is 1."},
-};
+namespace option {
+inline constexpr Switch kTopDown("top-down",
+                                 "Show the report's tree from the roots, in place of the callers.");
+inline constexpr std::array<std::string_view, 4> kByWords = {"thread", "process", "module",
+                                                             "input"};
+inline constexpr ChoiceOption<Grouping> kBy("by", "WHO", kByWords,
+                                            "Add a table of who had the cost to the report.", true);
+}  // namespace option
 
-inline constexpr Format kReportFormat{
+inline const Format kReportFormat{
     .name = "report",
     .configure = configure_report,
-    .options = {"Reports and listings", kReportOptions},
-    .shared_options = "weight",
-    .endings = ".report",
+    .writer_options = {"Reports and listings", {&option::kTopDown, &option::kBy, &option::kLimit}},
+    .shared_options = {&option::kWeight},
+    .endings = {".report"},
 };
 
 }  // namespace inlinegrind

@@ -1,17 +1,105 @@
 #include <algorithm>
-
-#include "base/text.h"
-#include "formats/report/figures.h"
+#include <string>
+#include "base/text/text.h"
+#include "base/text/wording.h"
+#include "formats/format.h"
 #include "formats/report/group_tables.h"
 #include "formats/report/report.h"
-#include "formats/report/title.h"
-#include "formats/report/wait_table.h"
+#include "formats/report/screen.h"
+#include "views/compare/noise.h"
 #include "views/frame_tree.h"
-#include "views/function_labels.h"
-#include "views/noise.h"
+#include "views/function_totals.h"
+#include "views/waits.h"
 
 namespace inlinegrind {
 namespace {
+
+void write_change(const WriteContext& context, const Figures& figures, Screen& screen) {
+  const Profile& profile = context.profile;
+  const Measure measure = context.measure();
+  screen.heading(context.noise->summary());
+  screen.heading(fmt::format("{} before, {} after; shares are of the first; {} is within noise",
+                             figures.amount(profile.total(measure.before)),
+                             figures.amount(profile.total(measure.after)), Figures::kNoiseMark));
+}
+
+/// Such as "12.5% of the recording". Empty if the filters took nothing from this event.
+std::string share_left(const Profile& profile, EventId event, std::string_view whole) {
+  if (!event || profile.filtered_out(event) == 0) return {};
+  Cost all = profile.total(event);
+  add_checked(all, profile.filtered_out(event));
+  return fmt::format("{} of the {}", percent(profile.total(event), all), whole);
+}
+
+void write_share_left(const Profile& profile, const Measure& measure, Screen& screen) {
+  const std::string after = share_left(profile, measure.after, "recording");
+  const std::string before = share_left(profile, measure.before, "base");
+  if (after.empty() && before.empty()) return;
+  screen.heading(fmt::format("The filters leave {}{}{}; shares are of what is left", after,
+                             after.empty() || before.empty() ? "" : " and ", before));
+}
+
+/// The report's first lines: the total, and what has to be known to read the figures.
+void write_title(const WriteContext& context, const Figures& figures, Screen& screen) {
+  const Profile& profile = context.profile;
+  const Measure measure = context.measure();
+  if (measure.before) {
+    write_change(context, figures, screen);
+  } else {
+    const Cost total = profile.total(measure.after);
+    const EventId count = profile.events().sample_count_of(measure.after);
+    screen.heading(
+        fmt::format("{}: {}{}", profile.events()[measure.after].name, figures.amount(total),
+                    count && count != measure.after
+                        ? fmt::format(" in {} samples", with_commas(profile.total(count)))
+                        : ""));
+    if (figures.whole() != std::abs(total)) {
+      screen.heading(fmt::format("Shares are of {}, {}", figures.amount(figures.whole()),
+                                 figures.are_changes()
+                                     ? "the total of the profile's own base"
+                                     : "the sum of the costs without their signs"));
+    }
+  }
+  write_share_left(profile, measure, screen);
+  if (profile.metadata.has(KnownComment::kStacksEstimated))
+    screen.heading(text_of(KnownComment::kStacksEstimated));
+}
+
+std::string threads_at(const Profile& profile, const WaitSite& place) {
+  if (!place.thread) return "";
+  return fmt::format(
+      "{}{}: ", profile.strings[place.thread],
+      place.thread_count > 1 ? fmt::format(" ({} threads)", place.thread_count) : "");
+}
+
+/// Says who waited most and where, if the measured event has any waits. `labels` has a name for
+/// each function. Rows under `least` are left out.
+void write_wait_table(const WriteContext& context, const Figures& figures,
+                      const IdVector<FunctionId, std::string>& labels, Cost least, Screen& screen) {
+  constexpr size_t kMostRows = 10;
+  const Profile& profile = context.profile;
+  const Measure measure = context.measure();
+  if (measure.before) return;
+  std::vector<WaitSite> places = wait_sites(profile, measure.after, context.own_directories);
+  std::erase_if(places, [&](const WaitSite& place) { return place.cost < least; });
+  if (places.empty()) return;
+  places.resize(std::min(places.size(), kMostRows));
+
+  screen.blank_line();
+  screen.heading("Who waited most");
+  screen.heading(figures.title("waited") + " thread, and the line that it waited at");
+  for (const WaitSite& place : places) {
+    const Frame& call = place.call;
+    std::string remark = fmt::format("  {}", profile.name_of(place.reason));
+    if (call.line != 0)
+      remark += fmt::format(" at {}:{}", base_name(profile.strings[call.file]), call.line);
+    screen.row(figures.cell(place.cost) + ' ', figures.tone(place.cost), "",
+               threads_at(profile, place) + (call.function ? labels[call.function] : "(no stack)"),
+               remark);
+  }
+  screen.row("", Screen::Tone::kPlain, "", "",
+             "Leave out idle threads with --ignore FUNCTION, or choose with --only-comm NAME");
+}
 
 constexpr size_t kMostFunctions = 25;
 constexpr size_t kMostCallerRows = 80;
@@ -239,8 +327,8 @@ class Report {
 }  // namespace
 
 Writer configure_report(const OptionValues& options) {
-  const ReportOptions chosen{options.has("top-down"), options.percentage("limit", 1),
-                             groupings_of(options)};
+  const ReportOptions chosen{options.has(option::kTopDown), options.get(option::kLimit).value_or(1),
+                             options.get_all(option::kBy)};
   return {[chosen](const WriteContext& context, Output& output) {
             Report(context, chosen, output).write();
           },

@@ -7,11 +7,11 @@ namespace inlinegrind {
 
 Writer configure_source(const OptionValues& options);
 
-inline constexpr Format kSourceFormat{
+inline const Format kSourceFormat{
     .name = "source",
     .configure = configure_source,
-    .shared_options = "limit weight",
-    .endings = ".source",
+    .shared_options = {&option::kLimit, &option::kWeight},
+    .endings = {".source"},
 };
 
 }  // namespace inlinegrind

@@ -1,9 +1,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "base/escaping.h"
-#include "base/text.h"
-#include "base/wording.h"
+#include "base/text/text.h"
+#include "base/text/wording.h"
 #include "formats/source/source.h"
 #include "model/units.h"
 #include "views/line_costs.h"
@@ -114,7 +113,8 @@ class SourceLister {
 }  // namespace
 
 Writer configure_source(const OptionValues& options) {
-  return {[limit = options.percentage("limit", 1)](const WriteContext& context, Output& output) {
+  return {[limit = options.get(option::kLimit).value_or(1)](const WriteContext& context,
+                                                            Output& output) {
     SourceLister(context, limit, output).write();
   }};
 }

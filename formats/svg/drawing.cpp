@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "base/escaping.h"
+#include "base/text/wording.h"
 
 namespace inlinegrind {
 namespace {

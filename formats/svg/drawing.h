@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "views/function_families.h"
 
 // The shapes and colours of the picture. They match those of the web page's light theme.

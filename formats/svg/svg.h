@@ -7,11 +7,11 @@ namespace inlinegrind {
 
 Writer configure_svg(const OptionValues& options);
 
-inline constexpr Format kSvgFormat{
+inline const Format kSvgFormat{
     .name = "svg",
     .configure = configure_svg,
-    .shared_options = "weight",
-    .endings = ".svg",
+    .shared_options = {&option::kWeight},
+    .endings = {".svg"},
 };
 
 }  // namespace inlinegrind

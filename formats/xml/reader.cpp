@@ -2,11 +2,10 @@
 #include <deque>
 #include <pugixml.hpp>
 
-#include "base/escaping.h"
-#include "base/text.h"
-#include "base/wording.h"
+#include "base/text/text.h"
+#include "base/text/wording.h"
+#include "formats/common/flat_import.h"
 #include "formats/xml/xml.h"
-#include "passes/tables/flat_import.h"
 
 namespace inlinegrind {
 namespace {
@@ -36,7 +35,7 @@ void read_list(pugi::xml_node node, const char* name, std::vector<Number>& numbe
 
 class XmlReader {
  public:
-  void read(pugi::xml_node root, const ReadContext& context, ExpansionBudget& budget) {
+  void read(pugi::xml_node root, const ReadContext& context) {
     current_ = root;
     if (std::string_view(root.name()) != "profile")
       throw Error("unknown format: the XML's root is <{}>, not <profile>", root.name());
@@ -47,7 +46,7 @@ class XmlReader {
     read_metadata(root);
     for (const pugi::xml_node node : root.children()) read_table_entry(current_ = node);
     current_ = root;
-    FlatImport import(tables_, context.profile, context.selection, context.side, budget);
+    FlatImport import(tables_, context.builder);
     FlatSample sample;
     for (const pugi::xml_node node : root.children("sample")) {
       current_ = node;
@@ -126,7 +125,7 @@ bool is_xml(std::string_view head) {
 }
 
 void read_xml(Input& input, const ReadContext& context) {
-  ExpansionBudget budget;
+  ExpansionBudget& budget = context.builder.budget();
   const std::string text = budget.read_all(input);
   // The document has a node for each tag and the text after it, and half as much for an attribute.
   budget.add_entries(
@@ -144,7 +143,7 @@ void read_xml(Input& input, const ReadContext& context) {
   }
   XmlReader reader;
   try {
-    reader.read(document.document_element(), context, budget);
+    reader.read(document.document_element(), context);
   } catch (Error& error) {
     error.add_place(fmt::format("line {}", line_at(reader.offset())));
     throw;

@@ -1,9 +1,9 @@
 #include <pugixml.hpp>
 #include <sstream>
 
-#include "base/escaping.h"
+#include "base/text/wording.h"
+#include "formats/common/flat_export.h"
 #include "formats/xml/xml.h"
-#include "passes/tables/flat_export.h"
 
 namespace inlinegrind {
 namespace {

@@ -12,12 +12,12 @@ bool is_xml(std::string_view head);
 void read_xml(Input& input, const ReadContext& context);
 void write_xml(const WriteContext& context, Output& output);
 
-inline constexpr Format kXmlFormat{
+inline const Format kXmlFormat{
     .name = "xml",
     .recognizes = is_xml,
     .read = read_xml,
     .configure = [](const OptionValues&) { return Writer{write_xml}; },
-    .endings = ".xml",
+    .endings = {".xml"},
 };
 
 }  // namespace inlinegrind

@@ -7,8 +7,7 @@
 #include <map>
 #include <set>
 
-#include "base/escaping.h"
-#include "base/wording.h"
+#include "base/text/wording.h"
 
 namespace inlinegrind {
 
@@ -115,11 +114,11 @@ std::vector<Loss> Diagnostics::losses() const {
   return losses_;
 }
 
-void PlaceWarnings::add(uint64_t place, std::string_view problem) {
+void PositionWarnings::add(uint64_t place, std::string_view problem) {
   if (++count_ <= kShown) diagnostics_.warn("{}: {} {}: {}", file_, unit_, place, problem);
 }
 
-void PlaceWarnings::finish() {
+void PositionWarnings::finish() {
   if (count_ > kShown) {
     diagnostics_.warn("{}: there are {} like these", file_,
                       count_of(count_ - kShown, "more problem"));

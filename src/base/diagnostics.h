@@ -93,9 +93,9 @@ class Diagnostics {
 };
 
 /// Warns of the first few bad places in one file, and then of how many more there were.
-class PlaceWarnings {
+class PositionWarnings {
  public:
-  PlaceWarnings(Diagnostics& diagnostics, std::string file, std::string unit)
+  PositionWarnings(Diagnostics& diagnostics, std::string file, std::string unit)
       : diagnostics_(diagnostics), file_(std::move(file)), unit_(std::move(unit)) {}
 
   void add(uint64_t place, std::string_view problem);

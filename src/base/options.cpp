@@ -4,41 +4,40 @@
 
 #include <charconv>
 
-#include "base/text.h"
-#include "base/wording.h"
+#include "base/text/text.h"
+#include "base/text/wording.h"
 
 namespace inlinegrind {
 
-const std::vector<std::string>& OptionValues::all(std::string_view option) const {
+const std::vector<std::string>& OptionValues::words_of(const Option& option) const {
   static const std::vector<std::string> none;
-  const auto given = values_.find(option);
+  const auto given = values_.find(option.name);
   return given != values_.end() ? given->second : none;
 }
 
-size_t OptionValues::count(std::string_view option, size_t least, size_t most,
-                           size_t otherwise) const {
-  if (!has(option)) return otherwise;
-  const auto number = parse_number<size_t>(value(option));
+std::optional<size_t> OptionValues::get(const CountOption& option) const {
+  if (!has(option)) return std::nullopt;
+  const std::string& word = words_of(option).back();
+  const auto [least, most] = option.range;
+  const auto number = parse_number<size_t>(word);
   if (!number || *number < least || *number > most)
-    reject_value(option, fmt::format("a number from {} to {}", least, most), value(option));
-  return *number;
+    reject_value(option, fmt::format("a number from {} to {}", least, most), word);
+  return number;
 }
 
-double OptionValues::percentage(std::string_view option, double otherwise) const {
-  if (!has(option)) return otherwise;
-  std::string_view text = all(option).back();
-  consume_suffix(text, "%");
+std::optional<double> OptionValues::get(const PercentOption& option) const {
+  if (!has(option)) return std::nullopt;
+  const std::string& word = words_of(option).back();
+  const char* end = word.data() + word.size() - (word.ends_with('%') ? 1 : 0);
   double share = 0;
-  const char* begin = text.data();
-  const char* end = begin + text.size();
-  const auto result = std::from_chars(begin, end, share);
+  const auto result = std::from_chars(word.data(), end, share);
   if (result.ec != std::errc() || result.ptr != end || !(share >= 0 && share <= 100))
-    reject_value(option, "a percentage", value(option));
+    reject_value(option, "a percentage", word);
   return share;
 }
 
-void reject_value(std::string_view option, std::string_view wanted, std::string_view given) {
-  throw UsageError(fmt::format("--{} takes {}, not {}", option, wanted, excerpt(given)));
+void reject_value(const Option& option, std::string_view wanted, std::string_view given) {
+  throw UsageError(fmt::format("--{} takes {}, not {}", option.name, wanted, excerpt(given)));
 }
 
 }  // namespace inlinegrind

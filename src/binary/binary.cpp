@@ -1,8 +1,8 @@
 #include "binary/binary.h"
 
-#include "base/byte_source.h"
-#include "base/text.h"
-#include "binary/elf/elf_symbols.h"
+#include "base/io/byte_source.h"
+#include "base/text/text.h"
+#include "binary/elf/elf_file.h"
 #include "binary/elf/relocations.h"
 #include "binary/search/file_identity.h"
 

@@ -4,15 +4,14 @@
 #include <string>
 
 #include "base/diagnostics.h"
-#include "base/lazy.h"
-#include "base/worker_pool.h"
-#include "binary/build_notes.h"
+#include "base/process/worker_pool.h"
 #include "binary/dwarf/dwarf_info.h"
 #include "binary/dwarf/unwind_table.h"
-#include "binary/elf/symbol_table.h"
-#include "binary/go_table.h"
-#include "binary/pseudo_probes.h"
 #include "binary/search/file_search.h"
+#include "binary/symbols/build_notes.h"
+#include "binary/symbols/go_table.h"
+#include "binary/symbols/pseudo_probes.h"
+#include "binary/symbols/symbol_table.h"
 
 namespace inlinegrind {
 

@@ -2,10 +2,9 @@
 
 #include <filesystem>
 
-#include "base/input.h"
+#include "base/io/input.h"
 #include "binary/search/file_identity.h"
-#include "binary/search/jit_identity.h"
-#include "binary/search/live_process.h"
+#include "binary/search/running_system.h"
 
 namespace inlinegrind {
 
@@ -59,8 +58,8 @@ Binary* BinaryStore::get(const Profile& profile, ModuleId module) {
 Binary* BinaryStore::get_if_at_hand(const Profile& profile, ModuleId module) {
   const Module& recorded = profile.modules()[module];
   if (!enabled_ || by_module_.contains(module) || recorded.build_id.empty()) return opened(module);
-  Diagnostics unheard;
-  std::unique_ptr<ElfFile> file = search_.find_binary(recorded, unheard);
+  Diagnostics discarded;
+  std::unique_ptr<ElfFile> file = search_.find_binary(recorded, discarded);
   if (file) assign(module, keep(recorded, std::move(file)));
   return opened(module);
 }

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "binary/binary.h"
-#include "binary/kallsyms.h"
+#include "binary/symbols/kallsyms.h"
 #include "model/profile.h"
 
 namespace inlinegrind {

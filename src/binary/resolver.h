@@ -1,10 +1,8 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
-
 #include <span>
 #include <vector>
-
 #include "binary/binary.h"
 #include "binary/source_frames.h"
 

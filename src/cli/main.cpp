@@ -5,14 +5,15 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "base/escaping.h"
-#include "cli/arguments.h"
-#include "cli/conversion.h"
-#include "cli/help.h"
-#include "cli/messages.h"
-#include "cli/record/launcher.h"
-#include "cli/signals.h"
-#include "cli/viewer.h"
+#include "base/process/signals.h"
+#include "base/process/terminal.h"
+#include "base/text/wording.h"
+#include "cli/options/arguments.h"
+#include "cli/options/general_options.h"
+#include "cli/options/option_table.h"
+#include "cli/run/conversion.h"
+#include "cli/terminal/viewers.h"
+#include "record/perf/perf_recorder.h"
 
 namespace inlinegrind {
 namespace {
@@ -79,10 +80,11 @@ int run(const std::vector<std::string>& words) {
   try {
     prepare_process();
     const auto [options, operands] = Arguments(words);
-    if (options.has("help") || options.has("version")) {
-      write_fully(STDOUT_FILENO,
-                  options.has("help") ? help_text() : "inlinegrind " INLINEGRIND_VERSION "\n",
-                  "standard output");
+    if (options.has(option::kHelp) || options.has(option::kVersion)) {
+      write_fully(
+          STDOUT_FILENO,
+          options.has(option::kHelp) ? help_text() : "inlinegrind " INLINEGRIND_VERSION "\n",
+          "standard output");
       return EXIT_SUCCESS;
     }
     return convert(Settings(options, operands));

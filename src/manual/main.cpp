@@ -6,7 +6,7 @@
 #include <map>
 #include <string>
 
-#include "cli/option_table.h"
+#include "cli/options/option_table.h"
 
 namespace inlinegrind {
 namespace {
@@ -28,9 +28,9 @@ std::string manual_page() {
   for (const Example& example : examples())
     page += fmt::format(".TP\n.B {}\n{}\n", roff(example.command), roff(example.meaning));
   page += ".SH OPTIONS\n";
-  for (const OptionSection& section : option_sections()) {
+  for (const OptionGroup& section : option_sections()) {
     page += fmt::format(".SS {}\n", section.title);
-    for (const Option& option : section.options) {
+    for (const Option& option : options_in(section)) {
       page +=
           fmt::format(".TP\n.B {}\n{}\n", roff(synopsis_of(option)), roff(description_of(option)));
     }
@@ -46,13 +46,13 @@ std::string manual_page() {
 
 std::string markdown() {
   std::string page = fmt::format(
-      "<!-- Made from src/cli/option_table.cpp by `cmake --build build --target options-page`. "
+      "<!-- Made from the options' declarations by `cmake --build build --target options-page`. "
       "-->\n"
       "# Options\n\n```\n{}\n{}\n```\n\n{}\n\n{}\n",
       kUsage, kRecordUsage, kAbout, kExitStatus);
-  for (const OptionSection& section : option_sections()) {
+  for (const OptionGroup& section : option_sections()) {
     page += fmt::format("\n## {}\n\n| Option | Meaning |\n|---|---|\n", section.title);
-    for (const Option& option : section.options)
+    for (const Option& option : options_in(section))
       page += fmt::format("| `{}` | {} |\n", synopsis_of(option), description_of(option));
   }
   page += "\n## Environment\n\n| Variable | Meaning |\n|---|---|\n";
@@ -64,12 +64,12 @@ std::string markdown() {
 std::string bash_completion() {
   std::string names;
   std::string cases;
-  for (const OptionSection& section : option_sections()) {
-    for (const Option& option : section.options) {
+  for (const OptionGroup& section : option_sections()) {
+    for (const Option& option : options_in(section)) {
       names += fmt::format(" --{}", option.name);
       if (!needs_value(option) || option.value == "FILE") continue;
       const std::string offer =
-          option.value == "DIR" ? "-d" : fmt::format("-W '{}'", option.choices);
+          option.value == "DIR" ? "-d" : fmt::format("-W '{}'", fmt::join(option.choices, " "));
       cases += fmt::format(
           "    {}--{}) mapfile -t COMPREPLY < <(compgen {} -- \"$2\"); return ;;\n",
           option.letter != '\0' ? fmt::format("-{}|", option.letter) : "", option.name, offer);
@@ -84,9 +84,10 @@ std::string bash_completion() {
 
 std::string zsh_completion() {
   std::string script = "#compdef inlinegrind\n_arguments -s -S \\\n";
-  for (const OptionSection& section : option_sections()) {
-    for (const Option& option : section.options) {
-      std::string action = option.choices.empty() ? " " : fmt::format("({})", option.choices);
+  for (const OptionGroup& section : option_sections()) {
+    for (const Option& option : options_in(section)) {
+      std::string action =
+          option.choices.empty() ? " " : fmt::format("({})", fmt::join(option.choices, " "));
       if (option.value == "FILE" || option.value == "DIR")
         action = option.value == "FILE" ? "_files" : "_files -/";
       const std::string help = replaced(option.help.substr(0, option.help.find(". ")),

@@ -5,7 +5,7 @@
 #include <new>
 #include <optional>
 
-#include "base/input_limits.h"
+#include "base/limits.h"
 
 namespace inlinegrind {
 namespace {

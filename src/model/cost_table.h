@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "base/containers/growing_array.h"
 #include "base/error.h"
-#include "base/growing_array.h"
 
 namespace inlinegrind {
 

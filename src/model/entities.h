@@ -1,17 +1,41 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <vector>
-
 #include "base/address.h"
-#include "base/id.h"
+#include "base/containers/id.h"
+#include "base/containers/interner.h"
 #include "model/module.h"
-#include "model/string_pool.h"
 
 namespace inlinegrind {
+
+using StringId = Id<struct StringTag>;
+constexpr StringId kEmptyString(0);
+
+/// Distinct strings. Their views stay valid for the pool's life.
+class StringPool {
+ public:
+  StringPool() { intern(""); }
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor): moving a deque allocates
+  StringPool(StringPool&&) = default;
+  StringPool& operator=(StringPool&&) = default;
+
+  StringId intern(std::string_view text) {
+    return views_.intern(text, [&] { return std::string_view(strings_.emplace_back(text)); });
+  }
+
+  std::string_view operator[](StringId id) const { return views_[id]; }
+  size_t size() const { return views_.size(); }
+
+ private:
+  std::deque<std::string> strings_;
+  Interner<StringId, std::string_view> views_;
+};
 
 using FunctionId = Id<struct FunctionTag>;
 using FrameId = Id<struct FrameTag>;
@@ -76,7 +100,7 @@ enum class Naming : uint8_t {
   /// Likewise, but `offset` is the number printed, which may also be a run-time address.
   kPrintedAddress,
   /// The one frame is a call graph's function, which has yet to gain what was inlined into it.
-  kHost,
+  kGraphNode,
   kFinal,
 };
 

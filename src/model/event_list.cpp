@@ -1,8 +1,8 @@
 #include "model/event_list.h"
 
 #include "base/error.h"
-#include "base/input_limits.h"
-#include "base/text.h"
+#include "base/limits.h"
+#include "base/text/text.h"
 #include "model/units.h"
 
 namespace inlinegrind {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/id.h"
+#include "base/containers/id.h"
 
 namespace inlinegrind {
 

@@ -1,6 +1,6 @@
 #include "model/module.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 namespace inlinegrind {
 namespace {

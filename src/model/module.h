@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "base/address.h"
-#include "base/id.h"
+#include "base/containers/id.h"
 
 namespace inlinegrind {
 

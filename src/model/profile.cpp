@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "model/units.h"
 
 namespace inlinegrind {
@@ -170,9 +170,9 @@ LocationId Profile::named_location(std::string_view name) {
   return locations.intern({.frame = named_frame(kUnknownModule, name), .naming = Naming::kFinal});
 }
 
-LocationId Profile::truncation_mark(std::string_view folded_as) {
+LocationId Profile::truncation_mark(std::string_view symbol) {
   const LocationId mark = named_location(kTruncatedName);
-  set_linkage_name(innermost_function(mark), folded_as);
+  set_linkage_name(innermost_function(mark), symbol);
   return mark;
 }
 

@@ -9,7 +9,6 @@
 #include "model/entities.h"
 #include "model/event_list.h"
 #include "model/metadata.h"
-#include "model/sample_table.h"
 #include "model/stack_tree.h"
 #include "model/timeline.h"
 
@@ -98,8 +97,8 @@ class Profile {
   FrameId named_frame(ModuleId module, std::string_view name, FrameId inlined_into = {});
   FrameId unresolved_frame(ModuleId module);
   LocationId named_location(std::string_view name);
-  /// The root of cut-off stacks. `folded_as` is what folded output calls it.
-  LocationId truncation_mark(std::string_view folded_as = kTruncatedName);
+  /// The root of cut-off stacks. `symbol` is what folded output calls it.
+  LocationId truncation_mark(std::string_view symbol = kTruncatedName);
   /// The frames of a location, outermost first.
   void frames_of(LocationId location, std::vector<FrameId>& chain) const;
   FrameId outermost(FrameId frame) const;
@@ -109,10 +108,12 @@ class Profile {
     return frames[locations[location].frame].function;
   }
 
-  FunctionId host_function(const Location& location) const {
+  FunctionId outer_function(const Location& location) const {
     return frames[outermost(location.frame)].function;
   }
-  FunctionId host_function(LocationId location) const { return host_function(locations[location]); }
+  FunctionId outer_function(LocationId location) const {
+    return outer_function(locations[location]);
+  }
 
   FunctionKind kind_at(LocationId location) const {
     return functions[innermost_function(location)].kind;

@@ -35,18 +35,50 @@ struct Selection {
   /// Nanoseconds on the recording's clock, both inclusive.
   std::optional<uint64_t> from;
   std::optional<uint64_t> to;
-  /// If set, no sample is accepted, and this grows to hold the times of all.
-  TimeRange* survey = nullptr;
   /// If set, the threads whose names it takes are wanted besides those in `threads`.
   std::function<bool(std::string_view)> takes_thread;
 
   bool empty() const {
     return threads.empty() && !takes_thread && pids.empty() && tids.empty() && cpus.empty() &&
-           !from && !to && survey == nullptr;
+           !from && !to;
   }
 
   /// Throws Error if `origin` lacks something that is selected on.
   bool accepts(const SampleOrigin& origin) const;
 };
+
+/// What --time asks for. An end may depend on when an input's samples begin and end.
+class TimeSpan {
+ public:
+  /// Takes "FROM,TO", each empty, seconds on the clock, "+2s" or "+500ms" from the first sample, or
+  /// "10%". Empty if it is malformed, or if ends of one kind are in the wrong order.
+  static std::optional<TimeSpan> parse(std::string_view text);
+
+  bool is_relative() const { return from_.kind != Kind::kClock || to_.kind != Kind::kClock; }
+  /// On the clock of an input whose samples span `recorded`, which only a relative span needs.
+  TimeRange within(TimeRange recorded) const;
+
+ private:
+  enum class Kind : uint8_t { kClock, kFromStart, kShare };
+  struct End {
+    Kind kind = Kind::kClock;
+    /// Nanoseconds, or billionths of a percent.
+    uint64_t value = 0;
+
+    uint64_t within(TimeRange recorded) const;
+  };
+
+  static std::optional<End> parse_end(std::string_view text);
+
+  End from_;
+  End to_{.value = ~uint64_t{0}};
+};
+
+/// The events that --wall adds, in nanoseconds. The first includes the second.
+constexpr std::string_view kWallEvent = "wall";
+constexpr std::string_view kOffCpuEvent = "off-cpu";
+
+/// `perf record --off-cpu` stamps its sums of waits with the last seconds that the clock can show.
+constexpr bool is_real_time(uint64_t time) { return time < ~uint64_t{0} << 32; }
 
 }  // namespace inlinegrind

@@ -11,13 +11,19 @@
 #include <cmath>
 #include <map>
 #include <span>
-
-#include "passes/counted_calls.h"
-#include "passes/graph/digraph.h"
-#include "passes/graph/stand_ins.h"
+#include "base/containers/digraph.h"
+#include "base/text/text.h"
 
 namespace inlinegrind {
 namespace {
+
+constexpr std::string_view kLeadingMark = "[again] ";
+
+/// What stands between the two names.
+std::string_view joint_of(StandInKind kind, bool mark_leads) {
+  const std::string_view joint = kind == StandInKind::kCalled ? "'2 (from " : "'2 (calling ";
+  return mark_leads ? joint.substr(joint.find(' ')) : joint;
+}
 
 constexpr double kLeastShareOfTotal = 1e-4;
 constexpr size_t kMostContexts = 128;
@@ -99,7 +105,7 @@ class StackEstimator {
       contexts_ = IdVector<FunctionId, std::vector<Context>>(profile_.functions.size());
       for (const auto& [key, samples] : groups) {
         for (const auto& [location, costs] : samples)
-          inclusive_[profile_.host_function(location)] += weight_of(costs);
+          inclusive_[profile_.outer_function(location)] += weight_of(costs);
       }
       find_contexts();
       for (const auto& [key, samples] : groups) {
@@ -137,8 +143,8 @@ class StackEstimator {
     std::vector<Edge> edges;
     IdVector<FunctionId, std::vector<ArcId>> incoming(profile_.functions.size());
     for (const ArcId arc : arcs) {
-      const FunctionId caller = profile_.host_function(profile_.arcs()[arc].source);
-      const FunctionId callee = profile_.host_function(profile_.arcs()[arc].target);
+      const FunctionId caller = profile_.outer_function(profile_.arcs()[arc].source);
+      const FunctionId callee = profile_.outer_function(profile_.arcs()[arc].target);
       if (caller == callee) continue;
       edges.push_back({caller.index(), callee.index()});
       incoming[callee].push_back(arc);
@@ -153,7 +159,7 @@ class StackEstimator {
       for (const ArcId arc : incoming[function]) {
         const LocationId site = profile_.arcs()[arc].source;
         called += weight(arc);
-        for (const Context& outer : contexts_[profile_.host_function(site)]) {
+        for (const Context& outer : contexts_[profile_.outer_function(site)]) {
           contexts.push_back({outer.callers, site, outer.share * weight(arc), outer.depth + 1});
           reached += contexts.back().share;
         }
@@ -174,7 +180,7 @@ class StackEstimator {
           context.depth = 2;
         }
         if (context.site &&
-            profile_.name_of(profile_.host_function(context.site)) != kAllThreadsName)
+            profile_.name_of(profile_.outer_function(context.site)) != kAllThreadsName)
           context.callers = profile_.stacks.intern({context.callers, context.site});
       }
       contexts_[function] = std::move(contexts);
@@ -191,7 +197,7 @@ class StackEstimator {
         totals[column] += std::max<Cost>(costs[column], 0);
     }
     const std::vector<Context> contexts = significant(
-        contexts_[profile_.host_function(samples.front().first)], weight_of(totals), profile_);
+        contexts_[profile_.outer_function(samples.front().first)], weight_of(totals), profile_);
     for (const EventId event : profile_.events().ids()) {
       if (profile_.events()[event].side != profile_.events()[weighed_].side) continue;
       const Cost total = totals[event.index()];
@@ -235,10 +241,97 @@ class StackEstimator {
 
 }  // namespace
 
+void keep_call_counts(Profile& profile) {
+  for (const ArcId id : profile.arcs().ids()) {
+    const Transfer& arc = profile.arcs()[id];
+    add_checked(profile.counted_calls[{arc.source, profile.outer_function(arc.target)}],
+                profile.call_count(id));
+  }
+}
+
+CallRates::CallRates(const Profile& profile) : profile_(profile) {
+  if (profile.counted_calls.empty()) return;
+  inclusive_ = IdVector<StackId, Cost>(profile.stacks.size());
+  const EventId event = profile.default_event();
+  for (const SampleId sample : profile.samples().ids()) {
+    if (const StackId stack = profile.samples()[sample].stack)
+      inclusive_[stack] += profile.cost(sample, event);
+  }
+  for (size_t index = profile.stacks.size(); index-- > 0;) {
+    const auto [caller, location] = profile.stacks[StackId(index)];
+    const Cost cost = inclusive_[StackId(index)];
+    if (!caller || cost == 0) continue;
+    inclusive_[caller] += cost;
+    add_checked(costs_[{profile.stacks[caller].location, profile.outer_function(location)}], cost);
+  }
+}
+
+double CallRates::calls(LocationId site, LocationId inside, Cost cost) const {
+  if (costs_.empty()) return 0;
+  const CountedCall call(site, profile_.outer_function(inside));
+  const auto count = profile_.counted_calls.find(call);
+  const auto whole = costs_.find(call);
+  if (count == profile_.counted_calls.end() || whole == costs_.end() || whole->second == 0)
+    return 0;
+  return static_cast<double>(count->second) *
+         (static_cast<double>(cost) / static_cast<double>(whole->second));
+}
+
+IdVector<StackId, double> CallRates::calls_by_stack() const {
+  IdVector<StackId, double> counts;
+  for (const StackId id : inclusive_.ids()) {
+    const auto [caller, location] = profile_.stacks[id];
+    counts.push(caller ? calls(profile_.stacks[caller].location, location, inclusive_[id]) : 0);
+  }
+  return counts;
+}
+
+std::string name_of(const StandIn& stand_in, NameStyle style) {
+  const bool mark_leads = style == NameStyle::kReadable;
+  return fmt::format("{}{}{}{})", mark_leads ? kLeadingMark : "", stand_in.original,
+                     joint_of(stand_in.kind, mark_leads), stand_in.other);
+}
+
+std::optional<StandIn> parse_stand_in(std::string_view name) {
+  if (!consume_suffix(name, ")")) return std::nullopt;
+  const bool mark_leads = consume_prefix(name, kLeadingMark);
+  for (const StandInKind kind : {StandInKind::kCalled, StandInKind::kCalling}) {
+    const std::string_view joint = joint_of(kind, mark_leads);
+    if (const size_t at = name.find(joint); at != std::string_view::npos)
+      return StandIn{kind, name.substr(0, at), name.substr(at + joint.size())};
+  }
+  return std::nullopt;
+}
+
+bool rejoin_stand_ins(Profile& profile) {
+  bool has_any = false;
+  absl::flat_hash_map<FunctionId, FunctionId> originals;
+  for (const FunctionId id : profile.functions.ids()) {
+    Function function = profile.functions[id];
+    const std::optional<StandIn> stand_in =
+        function.from_call_graph ? parse_stand_in(profile.name_of(id)) : std::nullopt;
+    if (!stand_in) continue;
+    has_any = true;
+    // A called one is a leaf without cost of its own, and so is on no estimated stack.
+    if (stand_in->kind != StandInKind::kCalling) continue;
+    function.name = profile.strings.intern(stand_in->original);
+    originals[id] = profile.add_function(function);
+  }
+  if (originals.empty()) return has_any;
+  for (const FrameId id : profile.frames.ids()) {
+    Frame frame = profile.frames[id];
+    if (const auto original = originals.find(frame.function); original != originals.end()) {
+      frame.function = original->second;
+      profile.frames.replace(id, frame);
+    }
+  }
+  return true;
+}
+
 void estimate_stacks(Profile& profile, Diagnostics& diagnostics) {
   if (profile.shape() == Shape::kStacks) return;
   StackEstimator(profile).run();
-  profile.metadata.add(Remark::kStacksEstimated);
+  profile.metadata.add(KnownComment::kStacksEstimated);
   diagnostics.note(
       "a call graph has no stacks, so these are estimates from its edges; self costs are exact");
 }

@@ -8,7 +8,7 @@
 #include <ranges>
 #include <tuple>
 
-#include "passes/stack_walk.h"
+#include "model/stack_walk.h"
 
 namespace inlinegrind {
 namespace {

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <vector>
-
+#include "names/names.h"
 #include "views/measure.h"
 
 namespace inlinegrind {
@@ -33,5 +34,11 @@ FunctionTotals function_totals(const Profile& profile, const Measure& measure,
 /// For each function, those of `samples` that are its self cost.
 IdVector<FunctionId, std::vector<SampleId>> samples_by_leaf(const Profile& profile,
                                                             std::span<const SampleId> samples);
+
+/// What to call each function that has a cost, next to its file and line or its module. That is its
+/// name without the signature, unless another function would then look the same and `style` is not
+/// the short one.
+IdVector<FunctionId, std::string> function_labels(const Profile& profile,
+                                                  const FunctionTotals& totals, NameStyle style);
 
 }  // namespace inlinegrind

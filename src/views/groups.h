@@ -4,7 +4,6 @@
 #include <span>
 #include <string>
 #include <vector>
-
 #include "views/measure.h"
 
 namespace inlinegrind {
@@ -25,5 +24,30 @@ std::vector<Group> groups_of(const Profile& profile, const Measure& measure, Gro
 /// are fewer parts if time was kept more coarsely, and none if it was not kept.
 std::vector<std::vector<Cost>> activity_of(const Profile& profile, EventId event,
                                            std::span<const Group> groups, size_t spans);
+
+// How evenly each function's cost falls on threads, processes or inputs.
+
+/// One function's costs across the groups, those that lack it included.
+struct Spread {
+  FunctionId function;
+  Cost least = 0;
+  Cost mean = 0;
+  Cost greatest = 0;
+  /// The index of the first group that has `greatest`.
+  size_t greatest_in = 0;
+
+  /// What the costliest group would save if the work were shared evenly.
+  Cost excess() const { return greatest - mean; }
+};
+
+/// Both are sorted by falling excess.
+std::vector<Spread> self_spreads(const Profile& profile, const Measure& measure,
+                                 std::span<const Group> groups);
+std::vector<Spread> inclusive_spreads(const Profile& profile, const Measure& measure,
+                                      std::span<const Group> groups);
+
+/// The function with a group's greatest self cost, and a mark such as [blocked] only for want of
+/// any other. Null if its samples have no stacks.
+FunctionId hottest_in(const Profile& profile, const Measure& measure, const Group& group);
 
 }  // namespace inlinegrind

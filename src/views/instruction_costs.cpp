@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "passes/stack_walk.h"
+#include "model/stack_walk.h"
 
 namespace inlinegrind {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "passes/stack_walk.h"
+#include "model/stack_walk.h"
 
 namespace inlinegrind {
 namespace {

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/reached_stacks.h"
+#include "model/stack_tree.h"
 
 namespace inlinegrind {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/text.h"
-#include "passes/merged_header.h"
+#include "base/text/text.h"
+#include "passes/merge.h"
 
 namespace inlinegrind {
 namespace {

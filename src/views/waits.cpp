@@ -27,11 +27,11 @@ Frame own_call_in(const Profile& profile, const OwnCode& own, StackId stack) {
 
 }  // namespace
 
-std::vector<WaitingPlace> waiting_places(const Profile& profile, EventId event,
-                                         std::span<const std::string> own_directories) {
+std::vector<WaitSite> wait_sites(const Profile& profile, EventId event,
+                                 std::span<const std::string> own_directories) {
   std::optional<OwnCode> own;
   struct Sum {
-    WaitingPlace place;
+    WaitSite place;
     std::set<std::pair<InputId, std::optional<int32_t>>> threads;
   };
   std::map<std::tuple<StringId, FunctionId, StringId, uint32_t, FunctionId>, Sum> sums;
@@ -49,10 +49,10 @@ std::vector<WaitingPlace> waiting_places(const Profile& profile, EventId event,
     sum.threads.emplace(labels.input, labels.tid);
     sum.place = {labels.thread, sum.threads.size(), call, reason, sum.place.cost + cost};
   }
-  std::vector<WaitingPlace> places;
+  std::vector<WaitSite> places;
   places.reserve(sums.size());
   for (const auto& [key, sum] : sums) places.push_back(sum.place);
-  std::ranges::stable_sort(places, std::greater(), &WaitingPlace::cost);
+  std::ranges::stable_sort(places, std::greater(), &WaitSite::cost);
   return places;
 }
 

@@ -9,7 +9,7 @@
 namespace inlinegrind {
 
 /// The waiting of one kind that the threads of one name did at one line.
-struct WaitingPlace {
+struct WaitSite {
   /// Null if the input names no threads.
   StringId thread;
   size_t thread_count = 0;
@@ -22,7 +22,7 @@ struct WaitingPlace {
 };
 
 /// The largest first. `own_directories` are as for find_own_code().
-std::vector<WaitingPlace> waiting_places(const Profile& profile, EventId event,
-                                         std::span<const std::string> own_directories);
+std::vector<WaitSite> wait_sites(const Profile& profile, EventId event,
+                                 std::span<const std::string> own_directories);
 
 }  // namespace inlinegrind

@@ -3,13 +3,13 @@
 #include <map>
 #include <set>
 
-#include "base/text.h"
-#include "binary/build_notes.h"
+#include "base/text/text.h"
 #include "binary/dwarf/line_table.h"
-#include "binary/jit_symbols.h"
-#include "binary/pseudo_probes.h"
-#include "model/names.h"
-#include "passes/readable/readable_names.h"
+#include "binary/symbols/build_notes.h"
+#include "binary/symbols/jit_symbols.h"
+#include "binary/symbols/pseudo_probes.h"
+#include "names/names.h"
+#include "names/readable/readable_names.h"
 
 namespace inlinegrind {
 namespace {

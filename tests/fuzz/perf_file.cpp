@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "formats/perf_data/record.h"
+#include "formats/perf_data/file/record_stream.h"
 
 namespace inlinegrind {
 namespace {

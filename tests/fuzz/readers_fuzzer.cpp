@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "cli/arguments.h"
-#include "cli/conversion.h"
+#include "cli/options/arguments.h"
+#include "cli/run/conversion.h"
 #include "formats/registry.h"
 
 namespace inlinegrind {
@@ -47,7 +47,8 @@ class Harness {
     BinaryStore binaries(false, {}, pool_, diagnostics);
     Profile profile;
     Input input(path_);
-    reader_.read(input, {profile, binaries, pool_, diagnostics, conversions_.front().selection});
+    ProfileBuilder builder(profile);
+    reader_.read(input, {builder, binaries, pool_, diagnostics, conversions_.front().given});
   }
 
  private:

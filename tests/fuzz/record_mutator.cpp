@@ -8,7 +8,7 @@
 #include <array>
 #include <random>
 
-#include "formats/perf_data/record.h"
+#include "formats/perf_data/file/record_stream.h"
 #include "fuzz/perf_file.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name

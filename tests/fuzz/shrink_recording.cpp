@@ -4,7 +4,7 @@
 #include <map>
 #include <sstream>
 
-#include "formats/perf_data/record.h"
+#include "formats/perf_data/file/record_stream.h"
 #include "fuzz/perf_file.h"
 
 int main() {

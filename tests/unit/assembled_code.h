@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "binary/binary_store.h"
-#include "replay/locator.h"
+#include "replay/process/locator.h"
 #include "support/needs.h"
 #include "support/symbolizer.h"
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "passes/graph/digraph.h"
+#include "base/containers/digraph.h"
 
 namespace inlinegrind {
 

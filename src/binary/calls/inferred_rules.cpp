@@ -18,7 +18,7 @@
 #include <deque>
 #include <map>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "binary/calls/module_code.h"
 #include "binary/calls/x86_operation.h"
 

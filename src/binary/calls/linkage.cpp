@@ -5,9 +5,8 @@
 #include <algorithm>
 
 #include "binary/calls/idioms.h"
-#include "binary/elf/elf_symbols.h"
-#include "binary/elf/plt_stubs.h"
-#include "binary/elf/slot_relocations.h"
+#include "binary/elf/elf_file.h"
+#include "binary/elf/relocations.h"
 
 namespace inlinegrind {
 namespace {

@@ -8,7 +8,7 @@
 #include <tuple>
 #include <vector>
 
-#include "base/id.h"
+#include "base/containers/id.h"
 #include "binary/elf/elf_file.h"
 
 namespace inlinegrind {

@@ -3,17 +3,73 @@
 // a tail call to anywhere unless something shows otherwise: the instructions before it, a frame
 // that is still there, or the compiler's list of tail calls. An exit too many only makes paths less
 // certain, while one too few could make a wrong path look like the only one.
-
 #include "binary/calls/module_code.h"
 
 #include <algorithm>
-
-#include "binary/calls/call_site_entries.h"
+#include <initializer_list>
+#include "base/limits.h"
 #include "binary/calls/unwound_ranges.h"
-#include "model/names.h"
+#include "binary/dwarf/die.h"
+#include "names/names.h"
 
 namespace inlinegrind {
 namespace {
+
+/// Each attribute has one name in DWARF 5, and another as GNU's extension of DWARF 4.
+bool has_any(Dwarf_Die& entry, std::initializer_list<unsigned> names) {
+  return std::ranges::any_of(names,
+                             [&](unsigned name) { return dwarf_hasattr(&entry, name) != 0; });
+}
+
+void collect_tail_calls(Dwarf_Die& scope, size_t depth, std::vector<ElfAddress>& ends) {
+  if (depth > kMaxInlineDepth) return;
+  for_each_child(scope, [&](Dwarf_Die& child) {
+    if (!has_any(child, {DW_AT_call_tail_call, DW_AT_GNU_tail_call}))
+      return collect_tail_calls(child, depth + 1, ends);
+    for (const unsigned name : {DW_AT_call_return_pc, DW_AT_low_pc}) {
+      Dwarf_Attribute attribute;
+      Dwarf_Addr end = 0;
+      if (dwarf_formaddr(dwarf_attr(&child, name, &attribute), &end) == 0) ends.emplace_back(end);
+    }
+  });
+}
+
+std::optional<Dwarf_Die> function_over(Dwarf_Die& unit, ElfAddress address, const ElfFile& file) {
+  struct Search {
+    ElfAddress address;
+    const ElfFile& file;
+    std::optional<Dwarf_Die> found;
+  } wanted{address, file};
+  const auto visit = [](Dwarf_Die* function, void* argument) -> int {
+    Search& search = *static_cast<Search*>(argument);
+    for_each_range(*function, [&](ElfRange range) {
+      if (range.contains(search.address) && search.file.is_code(range.begin))
+        search.found = *function;
+    });
+    return search.found ? DWARF_CB_ABORT : DWARF_CB_OK;
+  };
+  dwarf_getfuncs(&unit, visit, &wanted, 0);
+  return wanted.found;
+}
+
+/// Where each tail call of the function over `address` ends, from its call-site entries in DWARF.
+/// Nothing, unless the compiler vouches that these are all. For the main thread.
+std::optional<std::vector<ElfAddress>> listed_tail_calls(Binary& binary, ElfAddress address) {
+  DwarfInfo* dwarf = binary.dwarf();
+  const auto offset = dwarf != nullptr ? dwarf->unit_at(address) : std::nullopt;
+  // clang also says that it lists all calls, but leaves out those through memory.
+  if (!offset || !dwarf->producer(*offset).starts_with("GNU ")) return std::nullopt;
+  Dwarf_Die unit;
+  if (dwarf_offdie(dwarf->handle(), *offset, &unit) == nullptr) return std::nullopt;
+  std::optional<Dwarf_Die> function = function_over(unit, address, binary.file());
+  if (!function || !has_any(*function, {DW_AT_call_all_calls, DW_AT_call_all_tail_calls,
+                                        DW_AT_GNU_all_call_sites, DW_AT_GNU_all_tail_call_sites})) {
+    return std::nullopt;
+  }
+  std::vector<ElfAddress> ends;
+  collect_tail_calls(*function, 0, ends);
+  return ends;
+}
 
 /// These turn an indirect branch into a return.
 bool is_retpoline(std::string_view name) {

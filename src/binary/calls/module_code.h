@@ -1,13 +1,11 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
-
 #include <cstdint>
 #include <deque>
 #include <optional>
 #include <span>
 #include <vector>
-
 #include "binary/binary.h"
 #include "binary/calls/idioms.h"
 #include "binary/calls/linkage.h"

@@ -4,9 +4,9 @@
 #include <array>
 #include <string_view>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "binary/calls/inferred_rules.h"
-#include "model/names.h"
+#include "names/names.h"
 
 namespace inlinegrind {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "base/address.h"
-#include "base/c_handle.h"
+#include "base/io/handles.h"
 
 // Conveniences over libdw's debugging information entries.
 namespace inlinegrind {

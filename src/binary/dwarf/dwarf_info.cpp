@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "binary/dwarf/unit_resolver.h"
 
 namespace inlinegrind {

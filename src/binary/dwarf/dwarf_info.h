@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/diagnostics.h"
-#include "base/worker_pool.h"
+#include "base/process/worker_pool.h"
 #include "binary/dwarf/debug_sections.h"
 #include "binary/dwarf/line_table.h"
 #include "binary/source_frames.h"

@@ -10,7 +10,7 @@
 
 #include <vector>
 
-#include "base/byte_cursor.h"
+#include "base/io/byte_cursor.h"
 #include "binary/dwarf/die.h"
 
 namespace inlinegrind {

@@ -12,7 +12,7 @@
 #include <array>
 #include <filesystem>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 namespace inlinegrind {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/address.h"
-#include "base/byte_cursor.h"
+#include "base/io/byte_cursor.h"
 
 namespace inlinegrind {
 

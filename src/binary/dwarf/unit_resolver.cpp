@@ -11,9 +11,9 @@
 
 #include <algorithm>
 
-#include "base/input_limits.h"
-#include "base/text.h"
-#include "model/names.h"
+#include "base/limits.h"
+#include "base/text/text.h"
+#include "names/names.h"
 
 namespace inlinegrind {
 namespace {

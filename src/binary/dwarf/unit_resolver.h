@@ -7,8 +7,8 @@
 #include <span>
 #include <string>
 
+#include "binary/dwarf/debug_sections.h"
 #include "binary/dwarf/entry_skimmer.h"
-#include "binary/dwarf/joined_split_file.h"
 #include "binary/dwarf/line_table.h"
 #include "binary/dwarf/scope_names.h"
 #include "binary/elf/elf_file.h"

@@ -2,11 +2,14 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
+#include <string_view>
+#include <utility>
 #include <vector>
-
 #include "binary/elf/elf_file.h"
+#include "binary/symbols/jit_symbols.h"
 
 namespace inlinegrind {
 
@@ -91,6 +94,22 @@ class UnwindTable {
 
   const ElfFile& file_;
   std::vector<std::unique_ptr<Source>> sources_;
+};
+
+/// The call-frame information that jitdumps hold. Their bytes must outlive it. Not thread-safe.
+class JitUnwindTables {
+ public:
+  /// `offset` counts from the start of the code.
+  std::optional<UnwindRule> rule_at(const JitCode& code, uint64_t offset);
+
+ private:
+  struct Table {
+    std::unique_ptr<ElfFile> file;
+    std::optional<UnwindTable> rules;
+  };
+
+  /// By the size of the code and its .eh_frame. All of CPython's trampolines share one.
+  std::map<std::pair<uint64_t, std::string_view>, Table> tables_;
 };
 
 }  // namespace inlinegrind

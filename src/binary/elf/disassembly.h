@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-
 #include "binary/elf/elf_file.h"
 
 namespace inlinegrind {

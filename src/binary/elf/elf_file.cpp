@@ -9,14 +9,11 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/vfs.h>
-
 #include <algorithm>
 #include <bit>
 #include <filesystem>
 #include <system_error>
-
-#include "base/input.h"
-#include "binary/elf/build_id.h"
+#include "base/io/input.h"
 
 namespace inlinegrind {
 namespace {

@@ -1,22 +1,59 @@
 #pragma once
 
+#include <absl/strings/escaping.h>
+#include <elf.h>
 #include <sys/stat.h>
-
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
-
 #include "base/address.h"
-#include "base/byte_cursor.h"
-#include "base/file_descriptor.h"
-#include "base/read_files.h"
+#include "base/io/byte_cursor.h"
+#include "base/io/handles.h"
+#include "base/io/read_files.h"
 
 struct Elf;
 
 namespace inlinegrind {
+
+inline std::string build_id_text(std::string_view bytes) {
+  return absl::BytesToHexString({bytes.data(), bytes.size()});
+}
+
+/// perf keeps no more than the first 20 bytes of an id.
+inline bool same_build_id(std::string_view left, std::string_view right) {
+  constexpr size_t kDigitsKept = 40;
+  return left.substr(0, kDigitsKept) == right.substr(0, kDigitsKept);
+}
+
+/// A header as an ELF file of this machine's byte order stores it.
+template <class Value>
+std::string_view bytes_of(const Value& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof(value)};
+}
+
+struct ElfNote {
+  uint32_t type = 0;
+  /// With its closing NUL.
+  std::string_view name;
+  ByteCursor description;
+};
+
+/// Takes the next of a run of notes aligned to four bytes.
+inline ElfNote take_note(ByteCursor& notes) {
+  const auto skip_padding = [&](uint32_t size) {
+    notes.skip(std::min<size_t>(-size & 3, notes.size()));
+  };
+  const uint32_t name_size = notes.u32();
+  const uint32_t description_size = notes.u32();
+  ElfNote note{.type = notes.u32(), .name = notes.bytes(name_size)};
+  skip_padding(name_size);
+  note.description = notes.take(description_size);
+  skip_padding(description_size);
+  return note;
+}
 
 enum class Machine : uint8_t { kOther, kX86, kX86_64, kArm, kAarch64 };
 
@@ -137,6 +174,50 @@ class ElfFile {
   std::vector<ElfSection> sections_;
   std::vector<CodeSegment> segments_;
   std::vector<ElfRange> code_ranges_;
+};
+
+struct ElfSymbol {
+  std::string_view name;
+  uint64_t value = 0;
+  uint64_t size = 0;
+  uint8_t info = 0;
+  uint8_t other = 0;
+  uint16_t section = 0;
+};
+
+/// The entries of a .symtab or .dynsym.
+class ElfSymbols {
+ public:
+  ElfSymbols(const ElfFile& file, const ElfSection& table)
+      : file_(file),
+        entries_(table.bytes),
+        names_(table.link < file.sections().size() ? file.sections()[table.link].bytes : ""),
+        entry_size_(file.is_64_bit() ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym)) {}
+
+  size_t size() const { return entries_.size() / entry_size_; }
+
+  ElfSymbol operator[](size_t index) const {
+    ByteCursor entry = file_.cursor(entries_.substr(index * entry_size_));
+    ElfSymbol symbol;
+    const uint32_t name = entry.u32();
+    if (name < names_.size()) symbol.name = ByteCursor(names_.substr(name)).c_string();
+    const auto read_extent = [&] {
+      symbol.value = entry.word(file_.is_64_bit());
+      symbol.size = entry.word(file_.is_64_bit());
+    };
+    if (!file_.is_64_bit()) read_extent();
+    symbol.info = entry.u8();
+    symbol.other = entry.u8();
+    symbol.section = entry.u16();
+    if (file_.is_64_bit()) read_extent();
+    return symbol;
+  }
+
+ private:
+  const ElfFile& file_;
+  std::string_view entries_;
+  std::string_view names_;
+  size_t entry_size_;
 };
 
 }  // namespace inlinegrind

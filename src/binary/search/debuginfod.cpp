@@ -10,10 +10,9 @@
 #include <memory>
 #include <mutex>
 
-#include "base/c_handle.h"
 #include "base/error.h"
-#include "base/file_descriptor.h"
-#include "base/text.h"
+#include "base/io/handles.h"
+#include "base/text/text.h"
 
 namespace inlinegrind {
 namespace {

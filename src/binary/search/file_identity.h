@@ -1,8 +1,10 @@
 #pragma once
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <ctime>
 #include <string>
-
+#include <string_view>
 #include "binary/elf/elf_file.h"
 #include "model/module.h"
 
@@ -24,5 +26,29 @@ inline int64_t nanoseconds_of(const timespec& time) {
 
 /// Whether the kernel would map the segment with this many bytes.
 bool has_mapped_size(const CodeSegment& segment, uint64_t size);
+
+// All are in nanoseconds since the epoch, or 0 if they are not known.
+
+inline int64_t modification_time(const std::string& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 ? nanoseconds_of(status.st_mtim) : 0;
+}
+
+/// Of the file that was opened, though its path may lead to a later build by now.
+inline int64_t modification_time(const ElfFile& file) {
+  return file.origin() ? nanoseconds_of(file.origin()->status.st_mtim)
+                       : modification_time(file.path());
+}
+
+inline int64_t creation_time(const std::string& path) {
+  struct statx status{};
+  if (::statx(AT_FDCWD, path.c_str(), 0, STATX_BTIME, &status) != 0) return 0;
+  return nanoseconds_of({status.stx_btime.tv_sec, status.stx_btime.tv_nsec});
+}
+
+/// Why the perf map or jitdump at `path`, which holds `bytes`, cannot be the one that the recorded
+/// process wrote. Empty if it can.
+std::string difference_from_process(const std::string& path, std::string_view bytes,
+                                    const Module& recorded);
 
 }  // namespace inlinegrind

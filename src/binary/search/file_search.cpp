@@ -5,13 +5,12 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "base/input.h"
-#include "base/text.h"
-#include "binary/elf/build_id.h"
+#include "base/io/input.h"
+#include "base/text/text.h"
+#include "binary/elf/elf_file.h"
 #include "binary/search/debuginfod.h"
 #include "binary/search/file_identity.h"
-#include "binary/search/live_process.h"
-#include "binary/search/running_kernel.h"
+#include "binary/search/running_system.h"
 
 namespace inlinegrind {
 namespace {

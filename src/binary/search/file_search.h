@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/diagnostics.h"
-#include "base/lazy.h"
+#include "base/process/worker_pool.h"
 #include "binary/elf/elf_file.h"
 #include "model/module.h"
 

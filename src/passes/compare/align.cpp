@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <map>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "passes/compare/namesakes.h"
 
 namespace inlinegrind {

@@ -1,8 +1,21 @@
 #pragma once
 
-#include "passes/compare/usage.h"
+#include <set>
+#include "model/profile.h"
 
 namespace inlinegrind {
+
+/// What the samples and arcs of one side of a comparison use.
+struct Usage {
+  Usage(const Profile& profile, Side side);
+
+  IdVector<LocationId, bool> locations;
+  IdVector<FunctionId, bool> functions;
+  std::set<ModuleId> modules;
+  std::set<StringId> threads;
+  /// The functions that call others, and that nothing calls.
+  std::set<FunctionId> roots;
+};
 
 /// For each function, the one that it counts as in the comparison; null if that is itself. Adds a
 /// function for each family that can be compared only as a whole.

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "passes/event_names.h"
+#include "passes/events/events.h"
 
 namespace inlinegrind {
 namespace {

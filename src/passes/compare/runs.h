@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "model/metadata.h"
 #include "model/profile.h"
-#include "model/run_outcome.h"
 
 namespace inlinegrind {
 

@@ -3,13 +3,201 @@
 // stack tree judges every stack, and builds it again without the hidden frames.
 #include "passes/filters/filter.h"
 
-#include "base/wording.h"
+#include <absl/container/flat_hash_set.h>
+#include <array>
+#include <cmath>
+#include "base/text/wording.h"
+#include "model/stack_tree.h"
+#include "passes/estimate_stacks.h"
 #include "passes/filters/own_code.h"
-#include "passes/filters/recursion.h"
-#include "passes/filters/stack_mover.h"
 
 namespace inlinegrind {
 namespace {
+
+/// What a filter makes of one stack.
+struct StackFate {
+  StackId becomes;
+  /// Samples that end here are removed.
+  bool is_dropped = false;
+  /// The function that the stack's last call entered is gone, so those calls count for nothing.
+  bool loses_call = false;
+};
+
+/// Moves samples to other stacks, with the call counts of both sides of a comparison. It has to be
+/// made before any location changes.
+class StackMover {
+ public:
+  explicit StackMover(Profile& profile);
+
+  /// `fates` has one for each stack that there was at the start.
+  void move(const IdVector<StackId, StackFate>& fates, const StackFate& of_empty_stack = {});
+
+ private:
+  void move_counted_calls(const IdVector<StackId, StackFate>& fates);
+
+  Profile& profile_;
+  IdVector<StackId, double> calls_;
+};
+
+StackMover::StackMover(Profile& profile)
+    : profile_(profile), calls_(CallRates(profile).calls_by_stack()) {}
+
+void StackMover::move(const IdVector<StackId, StackFate>& fates, const StackFate& of_empty_stack) {
+  if (!calls_.empty()) move_counted_calls(fates);
+  const std::array entry_columns = {profile_.events().with_role(Role::kEntries, Side::kCurrent),
+                                    profile_.events().with_role(Role::kEntries, Side::kBaseline)};
+  std::vector<std::tuple<Sample, EventId, Cost>> lost_entries;
+  profile_.rewrite_samples([&](const Sample& sample, CostRow costs) -> std::optional<Sample> {
+    const StackFate& fate = sample.stack ? fates[sample.stack] : of_empty_stack;
+    if (fate.is_dropped) {
+      costs.for_each([&](size_t column, Cost cost) { profile_.filter_out(EventId(column), cost); });
+      return std::nullopt;
+    }
+    const Sample moved{fate.becomes, sample.labels};
+    for (const EventId entries : entry_columns) {
+      if (entries && fate.loses_call)
+        lost_entries.emplace_back(moved, entries, costs[entries.index()]);
+    }
+    return moved;
+  });
+  for (const auto& [sample, entries, count] : lost_entries)
+    profile_.add_cost(profile_.add_sample(sample), entries, -count);
+}
+
+/// A call keeps its whole count while anything under it is kept: --focus on one of the things that
+/// a function does leaves it called as often as before.
+void StackMover::move_counted_calls(const IdVector<StackId, StackFate>& fates) {
+  const auto entry_of = [&](StackId id) {
+    const auto [caller, location] = profile_.stacks[id];
+    return std::pair(caller, profile_.outer_function(location));
+  };
+  ReachedStacks used(profile_.stacks);
+  for (const Sample& sample : profile_.samples()) {
+    if (sample.stack && !fates[sample.stack].is_dropped) used.add(sample.stack);
+  }
+  // A function has a stack for each of its lines, and they share the calls that entered it.
+  absl::flat_hash_set<std::pair<StackId, FunctionId>> kept;
+  for (const StackId id : calls_.ids()) {
+    if (used.contains(id)) kept.insert(entry_of(id));
+  }
+
+  absl::flat_hash_map<CountedCall, double> counts;
+  for (const StackId id : calls_.ids()) {
+    if (calls_[id] == 0 || fates[id].loses_call || !kept.contains(entry_of(id))) continue;
+    const auto [caller, location] = profile_.stacks[fates[id].becomes];
+    if (caller)
+      counts[{profile_.stacks[caller].location, profile_.outer_function(location)}] += calls_[id];
+  }
+  profile_.counted_calls.clear();
+  for (const auto& [call, count] : counts) profile_.counted_calls[call] = std::llround(count);
+}
+
+// Stacks are built again frame by frame, callers first, in a tree of frames that is free of
+// repeats. A new frame can complete only a repeat that ends with it. The path then goes back to the
+// end of the first round, whose last frame gives way to the new one, so that what follows is called
+// from the right line.
+//
+// A function that merely comes again, as f in f g f h, is left alone. It is often a helper that was
+// inlined at two depths, and cutting out what lies between would take the cost from g.
+
+/// The most frames in one round of a recursion.
+constexpr size_t kLongestRound = 128;
+
+using PathId = Id<struct PathTag>;
+
+struct Path {
+  PathId shorter;
+  /// The last frame, and its location, as they were.
+  LocationId location;
+  FrameId frame;
+
+  auto key() const { return std::tie(shorter, location, frame); }
+  bool operator==(const Path&) const = default;
+};
+
+class Collapser {
+ public:
+  explicit Collapser(Profile& profile) : profile_(profile) {}
+
+  void run() {
+    StackMover mover(profile_);
+    IdVector<StackId, PathId> path_of;
+    IdVector<StackId, StackFate> fates;
+    std::vector<FrameId> chain;
+    for (const StackId id : profile_.stacks.ids()) {
+      const auto [caller, location] = profile_.stacks[id];
+      PathId path = caller ? path_of[caller] : PathId();
+      profile_.frames_of(location, chain);
+      const bool calls_itself = path && function_of(path) == profile_.outer_function(location);
+      for (const FrameId frame : chain) path = extended(path, location, frame);
+      path_of.push(path);
+      fates.push({.becomes = stack_of(path), .loses_call = calls_itself});
+    }
+    mover.move(fates);
+  }
+
+ private:
+  /// A path as the stack of its callers and the frames that its last location keeps.
+  struct Ending {
+    StackId callers;
+    FrameId frames;
+  };
+
+  FunctionId function_of(PathId path) const { return profile_.frames[paths_[path].frame].function; }
+
+  PathId extended(PathId path, LocationId location, FrameId frame) {
+    const FunctionId function = profile_.frames[frame].function;
+    PathId earlier = path;
+    for (size_t round = 1; earlier && round <= kLongestRound; ++round) {
+      const PathId before = paths_[earlier].shorter;
+      if (function_of(earlier) == function && end_alike(path, before, round - 1))
+        return add({before, location, frame});
+      earlier = before;
+    }
+    return add({path, location, frame});
+  }
+
+  bool end_alike(PathId left, PathId right, size_t frames) const {
+    for (; frames > 0; --frames) {
+      if (!right || function_of(left) != function_of(right)) return false;
+      left = paths_[left].shorter;
+      right = paths_[right].shorter;
+    }
+    return true;
+  }
+
+  PathId add(const Path& path) {
+    const PathId id = paths_.intern(path);
+    if (id.index() < endings_.size()) return id;
+    Frame frame = profile_.frames[path.frame];
+    const bool is_inlined =
+        path.shorter && frame.inlined_into &&
+        (paths_[path.shorter].location == path.location ||
+         function_of(path.shorter) == profile_.frames[frame.inlined_into].function);
+    const Ending outer = is_inlined ? endings_[path.shorter] : Ending{stack_of(path.shorter)};
+    frame.inlined_into = outer.frames;
+    endings_.push({outer.callers, profile_.frames.intern(frame)});
+    return id;
+  }
+
+  StackId stack_of(PathId path) {
+    if (!path) return {};
+    LocationId id = paths_[path].location;
+    if (Location location = profile_.locations[id]; location.frame != endings_[path].frames) {
+      location.frame = endings_[path].frames;
+      id = profile_.locations.intern(location);
+    }
+    return profile_.stacks.intern({endings_[path].callers, id});
+  }
+
+  Profile& profile_;
+  Interner<PathId, Path> paths_;
+  IdVector<PathId, Ending> endings_;
+};
+
+/// Where a run of functions follows itself on a stack, as in f f f or f g f g, keeps it once. No
+/// function's self or inclusive cost changes, and no call is made up.
+void collapse_recursion(Profile& profile) { Collapser(profile).run(); }
 
 /// What the filter says of a function, a location or a whole stack.
 struct Verdict {
@@ -89,7 +277,7 @@ class Filtering {
     for (const LocationId id : profile_.locations.ids()) {
       Verdict verdict;
       Location location = profile_.locations[id];
-      shows_host_.push(functions_[profile_.host_function(id)].shown);
+      shows_host_.push(functions_[profile_.outer_function(id)].shown);
       profile_.frames_of(id, chain);
       location.frame = {};
       for (const FrameId old : chain) {
@@ -139,19 +327,6 @@ class Filtering {
 };
 
 }  // namespace
-
-StackFilter::StackFilter(const OptionValues& options)
-    : focus(pattern_of(options, "focus")),
-      ignore(pattern_of(options, "ignore")),
-      hide(pattern_of(options, "hide")),
-      show(pattern_of(options, "show")),
-      hide_file(pattern_of(options, "hide-file")),
-      hide_module(pattern_of(options, "hide-module")),
-      mine(options.has("mine")),
-      own_directories(options.all("mine")),
-      collapses_recursion(options.has("collapse-recursion")) {
-  std::erase(own_directories, "");
-}
 
 void filter_stacks(Profile& profile, const StackFilter& filter, Diagnostics& diagnostics) {
   if (filter.drops_stacks() || filter.hides_frames()) Filtering(profile, filter, diagnostics).run();

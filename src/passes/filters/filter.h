@@ -3,19 +3,14 @@
 #include <optional>
 #include <string>
 #include <vector>
-
 #include "base/diagnostics.h"
 #include "model/profile.h"
-#include "passes/name_pattern.h"
+#include "passes/filters/name_pattern.h"
 #include "passes/renaming.h"
 
 namespace inlinegrind {
 
 struct StackFilter {
-  StackFilter() = default;
-  /// Throws UsageError.
-  explicit StackFilter(const OptionValues& options);
-
   bool drops_stacks() const { return focus || ignore; }
   bool hides_frames() const { return hide || show || hide_file || hide_module || mine; }
   /// Whether filter_stacks() has nothing to do.

@@ -2,17 +2,64 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/node_hash_map.h>
-
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <tuple>
 #include <vector>
-
-#include "base/worker_pool.h"
-#include "passes/repair/missing_frames.h"
-#include "passes/repair/recorded_calls.h"
+#include "base/process/worker_pool.h"
+#include "passes/repair/sites.h"
 
 namespace inlinegrind {
+
+/// Two neighbours on a recorded stack: where the caller's call leads, and where the callee was.
+struct Gap {
+  ModuleCode* caller = nullptr;
+  Destination call;
+  ModuleCode* callee = nullptr;
+  /// Null for code of unknown extent.
+  Routine* goal = nullptr;
+  /// The callee is part of lazy binding, to which any stub of the PLT may lead.
+  bool goal_binds = false;
+  /// A chain of frame pointers may have passed over calls as well.
+  bool may_skip_calls = false;
+
+  auto key() const { return std::tie(caller, call, callee, goal, goal_binds, may_skip_calls); }
+  bool operator==(const Gap&) const = default;
+};
+
+struct MissingFrame {
+  const Routine* routine = nullptr;
+  /// Of the jump or call by which it was left. Unknown if several can have been.
+  ElfAddress address;
+
+  bool operator==(const MissingFrame&) const = default;
+};
+
+/// The functions that must have run in the gap, outermost first. Nothing if the code has no way
+/// from the call to the callee.
+std::optional<std::vector<MissingFrame>> missing_frames(ProgramCode& program, const Gap& gap);
+
+/// One way in which control can pass from one node to another. Nodes are numbered from 0.
+struct PathEdge {
+  uint32_t from = 0;
+  uint32_t to = 0;
+  /// Which of `from`'s exits this is. An exit that may lead to several nodes has an edge to each.
+  uint32_t exit = 0;
+};
+
+struct SharedStep {
+  uint32_t node = 0;
+  /// The exit by which the node was last left, if only one can have been.
+  std::optional<uint32_t> exit;
+
+  bool operator==(const SharedStep&) const = default;
+};
+
+/// The nodes that lie on every path from `start` to `goal`, in their order and without those two.
+/// Nothing if there is no path.
+std::optional<std::vector<SharedStep>> shared_path(std::span<const PathEdge> edges, uint32_t start,
+                                                   uint32_t goal);
 
 /// Finds the neighbours on a profile's stacks where the caller's call does not lead to the callee,
 /// and the frames that belong between them. Each distinct pair is looked at once.

@@ -1,14 +1,161 @@
 #include "passes/repair/repair.h"
 
+#include <absl/container/flat_hash_set.h>
+#include <fmt/ranges.h>
 #include <algorithm>
+#include <cstddef>
+#include <cstdlib>
 #include <optional>
+#include <string>
 #include <vector>
-
+#include "base/text/wording.h"
+#include "binary/calls/stack_roots.h"
+#include "model/stack_tree.h"
 #include "passes/repair/gap_filler.h"
-#include "passes/repair/stack_ends.h"
+#include "passes/repair/sites.h"
 
 namespace inlinegrind {
 namespace {
+
+/// Empty if no sample has a restored frame.
+std::string describe_restored(const Profile& profile, LocationId first_restored) {
+  if (first_restored.index() == profile.locations.size()) return {};
+  const EventId event = profile.default_event();
+  const auto is_new = [&](LocationId id) {
+    return id >= first_restored && profile.locations[id].is_restored;
+  };
+  IdVector<StackId, bool> has_restored;
+  for (const StackNode& node : profile.stacks)
+    has_restored.push(is_new(node.location) || (node.caller && has_restored[node.caller]));
+
+  absl::flat_hash_set<FunctionId> functions;
+  ReachedStacks repaired(profile.stacks);
+  Cost part = 0;
+  Cost whole = 0;
+  for (const SampleId sample : profile.samples().ids()) {
+    const Cost cost = std::abs(profile.cost(sample, event));
+    whole += cost;
+    const StackId stack = profile.samples()[sample].stack;
+    if (cost == 0 || !stack || !has_restored[stack]) continue;
+    part += cost;
+    repaired.add(stack, [&](const StackNode& node) {
+      if (is_new(node.location)) functions.insert(profile.outer_function(node.location));
+    });
+  }
+  if (part == 0) return {};
+  return fmt::format("restored {} missing from the stacks of {} of the cost",
+                     count_of(functions.size(), "function"), percent(part, whole));
+}
+
+/// Tells from a stack's outermost frames whether callers are missing above them.
+class StackEnds {
+ public:
+  StackEnds(const Profile& profile, Sites& sites, const RecordedCalls& calls)
+      : profile_(profile), sites_(sites), calls_(calls) {}
+
+  /// Whether the location says nothing: it marks a cut, or is an address outside all code.
+  bool is_blank(LocationId location);
+  bool is_cut_mark(LocationId location) const;
+
+  // These judge the outermost location that is not blank.
+  bool is_whole(LocationId root);
+  /// Whether a chain of frame pointers that goes no further broke there.
+  bool breaks_chain(LocationId root, bool below_stray_address);
+
+  bool runs_main(LocationId caller) const { return calls_[caller].runs_main; }
+  /// If no stack does, they may all have been shortened on purpose.
+  bool any_reaches_root();
+  /// How many distinct roots of the profile's stacks look like the ends of broken chains.
+  size_t count_broken_chains();
+
+  /// Whether `caller` is where a fiber's stack begins, so that whatever lies above it is no caller.
+  /// It is then bound to the entry's first byte.
+  bool starts_fiber(LocationId caller, LocationId callee);
+
+ private:
+  ElfAddress fiber_entry_at(LocationId location);
+
+  const Profile& profile_;
+  Sites& sites_;
+  const RecordedCalls& calls_;
+  absl::flat_hash_map<LocationId, bool> whole_;
+  absl::flat_hash_map<LocationId, ElfAddress> fiber_entries_;
+};
+
+bool StackEnds::is_cut_mark(LocationId location) const {
+  return profile_.locations[location].frame &&
+         profile_.name_of(profile_.innermost_function(location)) == kTruncatedName;
+}
+
+bool StackEnds::is_blank(LocationId location) {
+  const Location& place = profile_.locations[location];
+  return place.module == kUnknownModule && sites_[location].code == nullptr &&
+         (!place.frame || is_cut_mark(location));
+}
+
+bool StackEnds::is_whole(LocationId root) {
+  const Site& site = sites_[root];
+  if (site.code == nullptr) return site.is_root;
+  const auto [known, is_new] = whole_.try_emplace(root, false);
+  if (is_new) {
+    known->second = calls_[root].runs_main || is_stack_root(*site.code, site.inside()) ||
+                    fiber_entry_at(root).known();
+  }
+  return known->second;
+}
+
+bool StackEnds::breaks_chain(LocationId root, bool below_stray_address) {
+  const Site& site = sites_[root];
+  if (site.code == nullptr || is_whole(root)) return false;
+  // In a stripped library, a thread's entry looks like any other function that calls a pointer.
+  const RecordedCall& call = calls_[root];
+  if (call.exists && call.destination.kind == Destination::Kind::kAnywhere &&
+      site.code->binary().symbols().at(site.inside()).empty()) {
+    return false;
+  }
+  return below_stray_address || is_passed_over(site.code->frame_at(site.inside()));
+}
+
+bool StackEnds::any_reaches_root() {
+  return std::any_of(profile_.stacks.begin(), profile_.stacks.end(), [&](const StackNode& node) {
+    const bool is_at_top = !node.caller || is_blank(profile_.stacks[node.caller].location);
+    return runs_main(node.location) || (is_at_top && is_whole(node.location));
+  });
+}
+
+size_t StackEnds::count_broken_chains() {
+  absl::flat_hash_set<LocationId> broken;
+  for (const StackNode& node : profile_.stacks) {
+    if (!node.caller && breaks_chain(node.location, false)) broken.insert(node.location);
+  }
+  return broken.size();
+}
+
+/// After unwinding a copied stack, perf prints each return address less one.
+ElfAddress StackEnds::fiber_entry_at(LocationId location) {
+  const Site& site = sites_[location];
+  const auto [known, is_new] = fiber_entries_.try_emplace(location);
+  if (!is_new) return known->second;
+  if (is_planted_return(*site.code, site.address)) return known->second = site.address;
+  if (site.meaning == Site::Meaning::kReturn && is_planted_return(*site.code, site.address + 1))
+    known->second = site.address + 1;
+  return known->second;
+}
+
+bool StackEnds::starts_fiber(LocationId caller, LocationId callee) {
+  if (calls_[caller].exists) return false;
+  const Site& site = sites_[caller];
+  const Site& below = sites_[callee];
+  // Text may repeat a leaf's line, and a signal may interrupt any function's first instruction.
+  if (site.code == nullptr || below.code == nullptr || below.address == site.address ||
+      (site.meaning != Site::Meaning::kReturn && !fiber_entries_.contains(caller))) {
+    return false;
+  }
+  const ElfAddress entry = fiber_entry_at(caller);
+  if (!entry.known() || below.code->frame_at(below.inside()) == FrameKind::kSignal) return false;
+  if (site.meaning == Site::Meaning::kReturn) sites_.rebind_as_entry(caller, entry);
+  return true;
+}
 
 /// Builds the stack tree anew. Only the old one's nodes are kept meanwhile, not its indexes.
 class TreeRewriter {
@@ -103,6 +250,14 @@ class TreeRewriter {
 };
 
 }  // namespace
+
+void note_repairs(const Profile& profile, LocationId first_restored, Diagnostics& diagnostics) {
+  std::vector<std::string> repairs = {describe_restored(profile, first_restored)};
+  if (const auto joined = profile.metadata.joined_stacks; joined != 0)
+    repairs.push_back(fmt::format("joined {} to fuller ones", count_of(joined, "cut-off stack")));
+  std::erase(repairs, "");
+  if (!repairs.empty()) diagnostics.note("{}", fmt::join(repairs, ", and "));
+}
 
 void repair_stacks(Profile& profile, Bindings& bindings, BinaryStore& binaries, WorkerPool& pool,
                    Diagnostics& diagnostics) {

@@ -1,11 +1,132 @@
 #include "passes/repair/sites.h"
 
+#include <algorithm>
+#include <map>
 #include <optional>
-
+#include <utility>
 #include "binary/calls/stack_roots.h"
-#include "passes/symbolize/symbol_matcher.h"
+#include "passes/symbolize/bind.h"
 
 namespace inlinegrind {
+namespace {
+
+Routines follow_within(ModuleCode& module, const Destination& destination) {
+  Routine* routine = module.routine_at(destination.address);
+  if (routine == nullptr) return {};
+  if (destination.kind == Destination::Kind::kCode) return {routine};
+  const std::vector<Routine*>& implementations = module.implementations(*routine);
+  return {implementations.begin(), implementations.end()};
+}
+
+// Profilers give a caller's address in three ways: the return address, one less, or the call's own,
+// as branch records and our own output do. Mostly the code tells which, since a call either starts
+// or ends there. Where one ends and the next starts, the module's other callers decide.
+
+/// A way of giving addresses is taken for the input's if it is so many times as common.
+constexpr size_t kClearMajority = 4;
+
+RecordedCall call_to(ModuleCode& code, const Destination& destination, ElfAddress return_address) {
+  RecordedCall call{.exists = true, .destination = destination};
+  if (destination.kind == Destination::Kind::kAnywhere) {
+    call.runs_main = returns_from_main(code, return_address);
+  } else if (destination.kind == Destination::Kind::kCode) {
+    if (const Routine* target = code.routine_at(destination.address)) call.target = target->range;
+  }
+  return call;
+}
+
+std::optional<RecordedCall> call_before(const Site& site) {
+  for (const ElfAddress end : {site.address, site.address + 1}) {
+    if (const auto destination = site.code->call_ending_at(end))
+      return call_to(*site.code, *destination, end);
+  }
+  std::optional<RecordedCall> indirect;
+  for (const ElfAddress end : {site.address, site.address + 1}) {
+    if (!(indirect && indirect->runs_main) && follows_call(site.code->file(), end))
+      indirect = call_to(*site.code, {}, end);
+  }
+  return indirect;
+}
+
+/// A jump fits too, since that is where an earlier conversion put a frame that it restored.
+std::optional<RecordedCall> call_at(const Site& site) {
+  const std::optional<Instruction> branch = decode_instruction(site.code->file(), site.address);
+  if (!branch || branch->flow == Flow::kNext || branch->flow == Flow::kReturn) return std::nullopt;
+  if (branch->flow != Flow::kCall)
+    return site.meaning == Site::Meaning::kEither ? std::optional(RecordedCall()) : std::nullopt;
+  return call_to(*site.code, site.code->destination_of(*branch), branch->end());
+}
+
+/// An earlier conversion puts a frame at its function's start if the way out of it is unknown.
+bool stands_for_function(const Site& site) {
+  const Routine* routine = site.is_named ? site.code->routine_at(site.address) : nullptr;
+  return routine != nullptr && routine->range.begin == site.address;
+}
+
+struct Readings {
+  LocationId caller;
+  std::optional<RecordedCall> before;
+  std::optional<RecordedCall> at;
+};
+
+/// How many callers can be read in only the one way, and in only the other.
+struct Convention {
+  size_t before = 0;
+  size_t at = 0;
+};
+
+std::vector<Readings> readings_of_callers(const Profile& profile, Sites& sites) {
+  std::vector<Readings> all;
+  IdVector<LocationId, bool> seen(profile.locations.size());
+  for (const StackNode& node : profile.stacks) {
+    if (!node.caller) continue;
+    const LocationId caller = profile.stacks[node.caller].location;
+    if (seen[caller]) continue;
+    seen[caller] = true;
+    const Site& site = sites[caller];
+    if (site.code == nullptr || stands_for_function(site)) continue;
+    all.push_back({caller,
+                   site.meaning == Site::Meaning::kInstruction ? std::nullopt : call_before(site),
+                   call_at(site)});
+  }
+  return all;
+}
+
+}  // namespace
+
+ModuleCode* ProgramCode::add(Binary& binary) {
+  const auto [known, is_new] = by_binary_.try_emplace(&binary, nullptr);
+  if (is_new && ModuleCode::can_read(binary.file())) known->second = &modules_.emplace_back(binary);
+  return known->second;
+}
+
+// A profile does not say which modules shared a process, nor in what order the loader searched
+// them, so any definition may be the one. But if the module where control arrived has one, another
+// that came first has only passed the call on.
+Routines ProgramCode::follow(ModuleCode& from, const Destination& destination, ModuleCode& goal) {
+  if (destination.kind == Destination::Kind::kAnywhere) return {};
+  if (destination.kind != Destination::Kind::kImport) return follow_within(from, destination);
+  const std::vector<Definition>& definitions = definitions_of(destination.name);
+  const bool goal_defines = std::ranges::count(definitions, &goal, &Definition::module) != 0;
+  Routines all;
+  for (const Definition& definition : definitions) {
+    if (goal_defines && definition.module != &goal) continue;
+    const Routines some = follow_within(*definition.module, definition.destination);
+    if (some.empty()) return {};
+    all.insert(all.end(), some.begin(), some.end());
+  }
+  return all;
+}
+
+const std::vector<ProgramCode::Definition>& ProgramCode::definitions_of(std::string_view name) {
+  const auto [known, is_new] = definitions_.try_emplace(name);
+  if (!is_new) return known->second;
+  for (ModuleCode& module : modules_) {
+    for (const Destination& version : module.linkage().exported(name))
+      known->second.push_back({&module, version});
+  }
+  return known->second;
+}
 
 Sites::Sites(Profile& profile, Bindings& bindings, BinaryStore& binaries, ProgramCode& program)
     : profile_(profile), bindings_(bindings), program_(program), sites_(profile.locations.size()) {
@@ -32,7 +153,7 @@ void Sites::add_bound(const ModuleBindings& module) {
         sites_[binding.location].code == nullptr) {
       return true;
     }
-    const FunctionId printed = profile_.host_function(location);
+    const FunctionId printed = profile_.outer_function(location);
     return matcher.matches(symbols.at(binding.meant()), comparable_name(profile_.name_of(printed)));
   };
   for (const Binding& binding : module.placed) {
@@ -85,6 +206,30 @@ void Sites::rebind_as_entry(LocationId id, ElfAddress entry) {
     if (binding.location == id) binding = {id, entry};
   }
   site = {site.code, entry};
+}
+
+RecordedCalls::RecordedCalls(const Profile& profile, Sites& sites)
+    : index_(profile.locations.size()) {
+  std::vector<Readings> all = readings_of_callers(profile, sites);
+  std::map<std::pair<const ModuleCode*, Site::Meaning>, Convention> conventions;
+  for (const auto& [caller, before, at] : all) {
+    Convention& convention = conventions[{sites[caller].code, sites[caller].meaning}];
+    if (before.has_value() != at.has_value()) ++(before ? convention.before : convention.at);
+  }
+  for (auto& [caller, before, at] : all) {
+    Site& site = sites[caller];
+    if (before && at) {
+      const Convention& convention = conventions[{site.code, site.meaning}];
+      const size_t for_before =
+          convention.before + (site.meaning == Site::Meaning::kReturn ? 1 : 0);
+      if (for_before <= kClearMajority * convention.at) before.reset();
+      if (convention.at <= kClearMajority * for_before) at.reset();
+    }
+    if (!before && !at) continue;
+    site.meaning = before ? Site::Meaning::kReturn : Site::Meaning::kInstruction;
+    index_[caller] = static_cast<uint32_t>(calls_.size());
+    calls_.push_back(before ? *before : *at);
+  }
 }
 
 }  // namespace inlinegrind

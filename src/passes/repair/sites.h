@@ -1,13 +1,41 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
-
+#include <absl/container/inlined_vector.h>
 #include <cstdint>
-
-#include "passes/repair/program_code.h"
+#include <deque>
+#include <string_view>
+#include <vector>
+#include "binary/calls/module_code.h"
 #include "passes/symbolize/bind.h"
 
 namespace inlinegrind {
+
+/// The routines that a branch may lead to. Empty if it may lead anywhere.
+using Routines = absl::InlinedVector<Routine*, 2>;
+
+/// The code of all of a profile's binaries, and the branches from one to another.
+class ProgramCode {
+ public:
+  /// Null if its code cannot be read. Add all binaries before following any branch.
+  ModuleCode* add(Binary& binary);
+  std::deque<ModuleCode>& modules() { return modules_; }
+
+  /// `goal` is the module in which control is known to have arrived in the end.
+  Routines follow(ModuleCode& from, const Destination& destination, ModuleCode& goal);
+
+ private:
+  struct Definition {
+    ModuleCode* module;
+    Destination destination;
+  };
+
+  const std::vector<Definition>& definitions_of(std::string_view name);
+
+  std::deque<ModuleCode> modules_;
+  absl::flat_hash_map<const Binary*, ModuleCode*> by_binary_;
+  absl::flat_hash_map<std::string_view, std::vector<Definition>> definitions_;
+};
 
 /// A location's place in code that can be read.
 struct Site {
@@ -63,6 +91,30 @@ class Sites {
   bool has_roots_ = false;
   absl::flat_hash_map<const ModuleCode*, ModuleId> modules_;
   absl::flat_hash_map<std::pair<const Routine*, ElfAddress>, LocationId> restored_;
+};
+
+/// The call that a caller on some stack was making.
+struct RecordedCall {
+  /// False if the code has no call there: the frame was interrupted, or is no true frame.
+  bool exists = false;
+  /// It is the call by which libc's start-up code runs `main`.
+  bool runs_main = false;
+  Destination destination;
+  /// That of a direct call's target, which holds most callees.
+  ElfRange target;
+};
+
+class RecordedCalls {
+ public:
+  /// Also settles what the callers' addresses mean, where `sites` leaves that open.
+  RecordedCalls(const Profile& profile, Sites& sites);
+
+  const RecordedCall& operator[](LocationId caller) const { return calls_[index_[caller]]; }
+
+ private:
+  /// The first stands for every location that makes no call.
+  std::vector<RecordedCall> calls_{1};
+  IdVector<LocationId, uint32_t> index_;
 };
 
 }  // namespace inlinegrind

@@ -9,7 +9,7 @@ ResolvedAddresses resolve_addresses(const Profile& profile, Bindings bindings, I
   for (const auto& [id, module] : resolved.bindings) {
     if (module.binary == nullptr) continue;
     std::vector<ElfAddress> addresses;
-    std::optional<HostExpansion>& expansion = resolved.expansions.emplace_back();
+    std::optional<InlineExpansion>& expansion = resolved.expansions.emplace_back();
     if (!module.hosts.empty())
       addresses = expansion.emplace(profile, *module.binary, module.hosts).addresses_needed();
     for (const Binding& binding : module.placed) addresses.push_back(binding.meant());

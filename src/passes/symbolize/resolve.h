@@ -7,7 +7,7 @@
 
 #include "binary/resolver.h"
 #include "passes/symbolize/bind.h"
-#include "passes/symbolize/host_expansion.h"
+#include "passes/symbolize/graph_inlines.h"
 
 namespace inlinegrind {
 
@@ -17,7 +17,7 @@ struct ResolvedAddresses {
   /// These three run side by side. Only a call graph's module has an expansion.
   std::vector<ModuleId> modules;
   std::vector<ResolveRequest> answers;
-  std::vector<std::optional<HostExpansion>> expansions;
+  std::vector<std::optional<InlineExpansion>> expansions;
   /// Owns names that the answers point to.
   std::unique_ptr<Resolver> resolver;
 };

@@ -10,7 +10,7 @@
 
 #include <algorithm>
 
-#include "model/names.h"
+#include "names/names.h"
 
 namespace inlinegrind {
 namespace {
@@ -60,7 +60,7 @@ class PartJoiner {
     const Frame& calling = profile_.frames[profile_.locations[caller].frame];
     // A part that seems to call itself did so through a start that left no frame.
     if (in_part_[caller] && !calling.inlined_into) return false;
-    const FunctionId part = profile_.host_function(callee);
+    const FunctionId part = profile_.outer_function(callee);
     if (calling.function == part) return true;
     // The halves may be spelled by different sources.
     const auto [known, is_new] = are_namesakes_.try_emplace({calling.function, part});

@@ -1,10 +1,10 @@
-#include "base/backlog.h"
+#include "record/backlog.h"
 
 #include <doctest/doctest.h>
 
 #include <thread>
 
-#include "base/temporary_file.h"
+#include "base/io/output.h"
 #include "unit/random.h"
 
 namespace inlinegrind::backlog_test {

@@ -1,12 +1,12 @@
-#include "base/byte_window.h"
+#include "base/io/byte_source.h"
 
 #include <doctest/doctest.h>
 
 #include <filesystem>
 
 #include "base/error.h"
-#include "base/input.h"
-#include "base/read_files.h"
+#include "base/io/input.h"
+#include "base/io/read_files.h"
 #include "support/workspace.h"
 #include "unit/random.h"
 

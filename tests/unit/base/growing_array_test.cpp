@@ -1,4 +1,4 @@
-#include "base/growing_array.h"
+#include "base/containers/growing_array.h"
 
 #include <doctest/doctest.h>
 

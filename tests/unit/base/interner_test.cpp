@@ -1,4 +1,4 @@
-#include "base/interner.h"
+#include "base/containers/interner.h"
 
 #include <doctest/doctest.h>
 

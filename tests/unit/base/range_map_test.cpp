@@ -1,4 +1,4 @@
-#include "base/range_map.h"
+#include "base/containers/range_map.h"
 
 #include <doctest/doctest.h>
 

@@ -1,4 +1,4 @@
-#include "base/worker_pool.h"
+#include "base/process/worker_pool.h"
 
 #include <doctest/doctest.h>
 

@@ -3,7 +3,7 @@
 
 #include <doctest/doctest.h>
 
-#include "base/input.h"
+#include "base/io/input.h"
 #include "support/needs.h"
 #include "support/workspace.h"
 

@@ -1,4 +1,4 @@
-#include "formats/perf_data/time_order.h"
+#include "formats/perf_data/file/time_order.h"
 
 #include <doctest/doctest.h>
 

@@ -1,10 +1,8 @@
-#include "model/names.h"
+#include "names/names.h"
 
 #include <doctest/doctest.h>
 
 #include <ostream>
-
-#include "model/regions.h"
 
 namespace inlinegrind {
 namespace {

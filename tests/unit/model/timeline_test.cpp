@@ -7,7 +7,7 @@
 #include <map>
 
 #include "model/invariants.h"
-#include "replay/ledger.h"
+#include "replay/stream/sample_stream.h"
 #include "unit/random.h"
 
 namespace inlinegrind {
@@ -77,7 +77,7 @@ struct TimedProfile {
     profile.keep_time(TimeDetail::kEachSample);
   }
   void read(const std::vector<uint64_t>& times, Side side = Side::kCurrent) {
-    Ledger ledger(profile);
+    Aggregator ledger(profile);
     const Charge charge{profile.add_sampled_event("cycles", side), 10};
     const LabelsId labels = profile.labels.intern({});
     for (size_t index = 0; index < times.size(); ++index) {

@@ -1,4 +1,4 @@
-#include "passes/graph/digraph.h"
+#include "base/containers/digraph.h"
 
 #include <doctest/doctest.h>
 

@@ -1,4 +1,4 @@
-#include "passes/event_names.h"
+#include "passes/events/events.h"
 
 #include <doctest/doctest.h>
 

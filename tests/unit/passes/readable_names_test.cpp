@@ -1,4 +1,4 @@
-#include "passes/readable/readable_names.h"
+#include "names/readable/readable_names.h"
 
 #include <doctest/doctest.h>
 #include <fmt/format.h>
@@ -9,9 +9,9 @@
 #include <ostream>
 #include <set>
 
-#include "base/text.h"
-#include "passes/readable/name_tree.h"
-#include "passes/readable/outline.h"
+#include "base/text/text.h"
+#include "names/name_tree.h"
+#include "names/readable/outline.h"
 #include "unit/random.h"
 
 namespace inlinegrind {

@@ -1,4 +1,4 @@
-#include "passes/repair/shared_path.h"
+#include "passes/repair/gap_filler.h"
 
 #include <doctest/doctest.h>
 

@@ -1,4 +1,4 @@
-#include "passes/graph/stack_graph.h"
+#include "views/graph/stack_graph.h"
 
 #include <doctest/doctest.h>
 
@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "model/stack_builder.h"
+#include "model/profile_builder.h"
 #include "unit/random.h"
 #include "unit/reachability.h"
 

@@ -1,6 +1,6 @@
 // A random program is assembled and interpreted. The last branches at random moments are samples,
 // and the interpreter's own trace says what ran between them, and under which callers.
-#include "replay/branch_counter.h"
+#include "replay/stream/branch_counter.h"
 
 #include <doctest/doctest.h>
 
@@ -128,7 +128,8 @@ TEST_CASE("branch counter: counts what an interpreter executed, under the same c
       for (size_t step = trace.taken[oldest] + 1; step <= trace.taken[newest]; ++step)
         expected[trace.executed[step]] += weight;
     }
-    counter.finish(Side::kCurrent, code.diagnostics, "trace");
+    ProfileBuilder builder(profile);
+    counter.finish(builder, code.diagnostics, "trace");
     REQUIRE(expected.size() > 5);
     CHECK(instruction_counts(code) == expected);
     CHECK(code.diagnostics.warnings().empty());

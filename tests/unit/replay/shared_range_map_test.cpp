@@ -1,4 +1,4 @@
-#include "replay/shared_range_map.h"
+#include "replay/process/address_space.h"
 
 #include <doctest/doctest.h>
 

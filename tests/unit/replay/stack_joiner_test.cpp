@@ -1,4 +1,4 @@
-#include "replay/stack_joiner.h"
+#include "replay/stream/stack_joiner.h"
 
 #include <doctest/doctest.h>
 

@@ -1,6 +1,6 @@
 // Functions with random prologues are assembled, and a model of the processor runs random chains of
 // calls through them. The unwinder has to find each chain again from the stack that it leaves.
-#include "replay/unwinder.h"
+#include "replay/unwind/unwinder.h"
 
 #include <doctest/doctest.h>
 

@@ -1,10 +1,10 @@
-#include "views/noise.h"
+#include "views/compare/noise.h"
 
 #include <doctest/doctest.h>
 
 #include <random>
 
-#include "views/regressions.h"
+#include "views/compare/regressions.h"
 
 namespace inlinegrind::noise_test {
 

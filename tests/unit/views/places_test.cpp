@@ -5,7 +5,7 @@
 #include <random>
 #include <set>
 
-#include "model/stack_builder.h"
+#include "model/profile_builder.h"
 #include "views/line_costs.h"
 #include "views/place_tree.h"
 #include "views/profiled_command.h"

@@ -1,4 +1,4 @@
-#include "views/source_text.h"
+#include "views/source_files.h"
 
 #include <doctest/doctest.h>
 #include <unistd.h>

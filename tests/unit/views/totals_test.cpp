@@ -5,7 +5,7 @@
 #include <random>
 #include <set>
 
-#include "model/stack_builder.h"
+#include "model/profile_builder.h"
 #include "views/frame_tree.h"
 #include "views/function_totals.h"
 

@@ -1,0 +1,332 @@
+#include "formats/perf_data/records/sample_stacks.h"
+
+#include <array>
+#include <string>
+#include <utility>
+#include "base/io/byte_cursor.h"
+#include "base/text/wording.h"
+#include "binary/elf/elf_file.h"
+#include "binary/search/running_system.h"
+#include "replay/unwind/thread_state.h"
+
+namespace inlinegrind {
+namespace {
+
+/// `mask` says which of perf's registers `values` holds. They are returned under DWARF's numbers.
+Registers to_registers(Machine machine, uint64_t mask, ByteCursor values) {
+  // DWARF's numbers for perf's ax, bx, cx, dx, si, di, bp, sp, ip, flags, six segments and r8 to
+  // r15.
+  constexpr uint8_t kNone = 0xff;
+  static constexpr std::array<uint8_t, 24> kX86 = {
+      0,     3,     2,     1,     4, 5, 6,  7,  16, kNone, kNone, kNone,
+      kNone, kNone, kNone, kNone, 8, 9, 10, 11, 12, 13,    14,    15};
+  Registers registers;
+  for (; mask != 0; mask &= mask - 1) {
+    auto number = static_cast<uint8_t>(std::countr_zero(mask));
+    if (machine == Machine::kX86_64) number = number < kX86.size() ? kX86.at(number) : kNone;
+    const uint64_t value = values.u64();
+    if (number < kRegisterCount) registers.set(number, value);
+  }
+  return registers;
+}
+
+/// A killed perf leaves no name of the machine, but each has its own set of registers.
+Machine machine_with_registers(uint64_t mask) {
+  constexpr uint32_t kX86Mask = 0xff0fff;
+  constexpr uint64_t kAarch64Mask = 0x1ffffffff;
+  if (static_cast<uint32_t>(mask) == kX86Mask) return Machine::kX86_64;
+  return (mask & (kAarch64Mask << 1 | 1)) == kAarch64Mask ? Machine::kAarch64 : Machine::kOther;
+}
+
+// Values in a call chain that say whose addresses follow.
+constexpr int64_t kLowestMarker = -4095;
+constexpr int64_t kMarkerSpacing = 32;
+constexpr int64_t kKernelMarker = -128;
+constexpr int64_t kUserMarker = -512;
+constexpr int64_t kDeferredMarker = -640;
+
+/// The first samples are in the kernel, but the program's debug information may take longer to
+/// load, and so should start first.
+constexpr uint64_t kStacksBeforeKallsyms = 1024;
+
+constexpr uint64_t kAnyBranch = 1U << 3;
+/// The bits of branch_sample_type that keep only calls, returns, conditional jumps and the like.
+constexpr uint64_t kBranchKindFilters = 0x7ff0;
+constexpr uint64_t kBranchCallStack = 1U << 11;
+
+}  // namespace
+
+void StackTroubles::report(std::string_view recording, Diagnostics& diagnostics) const {
+  constexpr uint32_t kLargestCopy = 65528;
+  const auto about = [&](uint64_t count, std::string_view what) {
+    return fmt::format("{}: {} {}", recording, count_of(count, "stack"), what);
+  };
+  const auto explain = [&](uint64_t count, std::string_view what) {
+    if (count > 0) diagnostics.explain(LossKind::kCutOff, about(count, what));
+  };
+  const auto note = [&](uint64_t count, std::string_view what) {
+    if (count > 0) diagnostics.note("{}", about(count, what));
+  };
+  const std::string use_frame_pointers =
+      "build with frame pointers and record with " + diagnostics.perf_option("--call-graph", "fp");
+  const std::string larger_copy = fmt::format("dwarf,{}", std::min(kLargestCopy, 4 * copy_size));
+  explain(copy_exhausted,
+          copy_size >= kLargestCopy
+              ? "outgrew the largest copy that perf makes; " + use_frame_pointers
+              : fmt::format("outgrew the {} bytes copied; record with {}", copy_size,
+                            diagnostics.perf_option("--call-graph", larger_copy)));
+  explain(without_rule,
+          "could not be unwound further; a binary or its call-frame information is missing");
+  explain(on_signal_stack,
+          "ran on a signal handler's own stack, and perf copies only that; " + use_frame_pointers);
+  explain(chain_full, "reached the kernel's limit on frames; raise kernel.perf_event_max_stack");
+  explain(never_completed, "never got the user frames that the kernel deferred");
+  explain(unsupported, "cannot be unwound: only 64-bit x86 and Arm can; " + use_frame_pointers);
+  note(guessed,
+       "followed a frame pointer for want of call-frame information, and may skip a caller");
+  note(filtered_branches,
+       "came with only some kinds of branch, which give no instruction counts; record with " +
+           diagnostics.perf_option("-b"));
+}
+
+// With PEBS or IBS the processor notes the sampled instruction itself, but the kernel walks the
+// stack only in the interrupt, some dozens of instructions later. The sample's address is the leaf,
+// and the question is which of the later frames were its callers. If its function is among the
+// first few, it has made calls since, and they go. If not, it has returned, perhaps to the stack's
+// first function and perhaps not: that frame goes too, since a missing caller is better than an
+// invented one.
+
+size_t Skid::frames_replaced_by(LocationId sampled, std::span<const LocationId> frames) {
+  constexpr size_t kMostCallsMade = 3;
+  size_t kernel_end = 0;
+  while (kernel_end < frames.size() && is_in_kernel(frames[kernel_end])) ++kernel_end;
+  // A system call or a fault may have begun or ended meanwhile.
+  const size_t begin = is_in_kernel(sampled) ? 0 : kernel_end;
+  const size_t end = is_in_kernel(sampled) ? kernel_end : frames.size();
+  if (begin == end || !profile_.locations[frames[begin]].offset.known()) return begin;
+  for (size_t index = begin; index < end && index - begin <= kMostCallsMade; ++index) {
+    if (in_one_function(sampled, frames[index])) return index + 1;
+  }
+  return begin + 1;
+}
+
+bool Skid::is_in_kernel(LocationId id) const {
+  const Location& location = profile_.locations[id];
+  if (location.module != kUnknownModule) return is_kernel(profile_.modules()[location.module].kind);
+  return location.offset.known() && static_cast<int64_t>(location.offset.value()) < 0;
+}
+
+bool Skid::in_one_function(LocationId one, LocationId other) {
+  return profile_.locations[one].module == profile_.locations[other].module &&
+         !function_at(one).empty() && function_at(one) == function_at(other);
+}
+
+/// The symbol around a location; empty if there is none.
+std::string_view Skid::function_at(LocationId id) {
+  std::optional<std::string_view>& name = functions_.grown_to(id);
+  if (name) return *name;
+  const Location& location = profile_.locations[id];
+  const Module& module = profile_.modules()[location.module];
+  const FileOffset meant = location.meant_offset();
+  if (location.frame) return name.emplace(profile_.name_of(profile_.innermost_function(id)));
+  if (Binary* binary = binaries_.get(profile_, location.module)) {
+    const std::span<const Symbol> aliases = binary->symbols().at(binary->address_of(meant));
+    return name.emplace(aliases.empty() ? "" : aliases.front().name);
+  }
+  const Kallsyms* kallsyms = is_kernel(module.kind) ? binaries_.kallsyms(module.kernel) : nullptr;
+  return name.emplace(kallsyms != nullptr ? kallsyms->name_at(RuntimeAddress(meant.value()), module)
+                                          : "");
+}
+
+SampleStacks::SampleStacks(const Recording& recording, const ReadContext& context, Tasks& tasks,
+                           Locator& locator)
+    : recording_(recording),
+      context_(context),
+      tasks_(tasks),
+      locator_(locator),
+      unwinder_(context.profile, context.binaries, locator),
+      skid_(context.profile, context.binaries),
+      chain_limit_(is_this_machine(recording.host) ? running_chain_limit() : 0) {}
+
+LocationId SampleStacks::locate(const AddressSpace& user, uint16_t cpu_mode, uint64_t address,
+                                bool is_return) {
+  if (cpu_mode == kModeKernel) {
+    saw_kernel_ = true;
+    return locator_.locate(tasks_.kernel_space(), RuntimeAddress(address), is_return);
+  }
+  // A guest's or a hypervisor's addresses mean nothing in the host's mappings.
+  return locator_.locate(cpu_mode <= kModeUser ? user : nowhere_, RuntimeAddress(address),
+                         is_return);
+}
+
+LocationId SampleStacks::locate_anywhere(const AddressSpace& user, uint64_t address) {
+  const LocationId location = locate(user, kModeUser, address, false);
+  const bool may_be_kernel =
+      context_.profile.locations[location].module == kUnknownModule && address >> 63 != 0;
+  return may_be_kernel ? locate(user, kModeKernel, address, false) : location;
+}
+
+SampleStacks::Chain SampleStacks::read_chain(const AddressSpace& space, ByteCursor addresses,
+                                             uint16_t cpu_mode, std::vector<LocationId>& frames) {
+  Chain chain;
+  bool is_return = false;
+  while (!addresses.empty()) {
+    const uint64_t address = addresses.u64();
+    const auto marker = static_cast<int64_t>(address);
+    if (marker == kDeferredMarker && !addresses.empty()) {
+      chain.cookie = addresses.u64();
+    } else if (marker >= kLowestMarker && marker < 0 && marker % kMarkerSpacing == 0) {
+      cpu_mode = marker == kKernelMarker ? kModeKernel : kModeHypervisor;
+      if (marker == kUserMarker) cpu_mode = kModeUser;
+      is_return = false;
+    } else if (address != 0 || !addresses.empty()) {  // A last 0 is the end of the chain.
+      if (cpu_mode == kModeUser && !chain.first_user) chain.first_user = frames.size();
+      frames.push_back(locate(space, cpu_mode, address, std::exchange(is_return, true)));
+      ++chain.length;
+    }
+  }
+  return chain;
+}
+
+std::optional<uint64_t> SampleStacks::build(const EventAttributes& event,
+                                            const SampleFields& sample, uint16_t cpu_mode,
+                                            Stack& stack) {
+  const AddressSpace& space = tasks_.space_of(sample.pid, sample.time.value_or(0));
+  if (++stacks_ % kStacksBeforeKallsyms == 0) load_kallsyms_ahead();
+  const bool is_located =
+      sample.ip.value_or(0) != 0 && (cpu_mode == kModeKernel || cpu_mode == kModeUser);
+  stack.sampled = is_located ? locate(space, cpu_mode, sample.ip.value_or(0), false) : LocationId();
+  std::vector<LocationId>& frames = stack.frames;
+  frames.clear();
+  stack.stack_pointers.clear();
+  const Chain chain = read_chain(space, sample.chain, cpu_mode, frames);
+  if (chain.cookie) return chain.cookie;
+  const bool has_copy =
+      event.has(kFieldUserStack) && !sample.registers.empty() && cpu_mode <= kModeUser;
+  if (frames.empty() && sample.ip && (!has_copy || cpu_mode == kModeKernel))
+    frames.push_back(locate(space, cpu_mode, *sample.ip, false));
+
+  if (has_copy) {
+    frames.resize(chain.first_user.value_or(frames.size()));
+    unwind(event, sample, space, stack);
+  } else if ((event.branch_filter & kBranchCallStack) != 0 && !sample.branches.empty()) {
+    // Each entry is a call that has not returned, and its source is the call instruction itself.
+    if (chain.first_user) frames.resize(*chain.first_user + 1);
+    if (!chain.first_user && cpu_mode == kModeKernel) {
+      ByteCursor newest = sample.branches;
+      newest.skip(8);
+      frames.push_back(locate(space, kModeUser, newest.u64(), false));
+    }
+    for (ByteCursor entries = sample.branches; !entries.empty();) {
+      frames.push_back(locate_anywhere(space, entries.take(kBranchEntryBytes).u64()));
+    }
+  } else {
+    if (chain.first_user && !sample.registers.empty())
+      add_link_register(event, sample, space, *chain.first_user, frames);
+    if (chain_limit_.is_reached(chain.length, event.most_frames))
+      cut_off(frames, troubles_.chain_full);
+  }
+  begin_at_sample(stack);
+  return std::nullopt;
+}
+
+void SampleStacks::load_kallsyms_ahead() {
+  if (saw_kernel_) context_.binaries.load_kallsyms_ahead(tasks_.kernel());
+}
+
+void SampleStacks::complete(const AddressSpace& space, ByteCursor addresses, Stack& stack) {
+  const Chain chain = read_chain(space, addresses, kModeUser, stack.frames);
+  if (ChainLimit::is_reached_by_deferred(chain.length)) cut_off(stack.frames, troubles_.chain_full);
+  begin_at_sample(stack);
+}
+
+void SampleStacks::abandon(Stack& stack) {
+  cut_off(stack.frames, troubles_.never_completed);
+  begin_at_sample(stack);
+}
+
+/// The self cost belongs to the sample's address, wherever the stack was taken.
+void SampleStacks::begin_at_sample(Stack& stack) {
+  std::vector<LocationId>& frames = stack.frames;
+  if (!stack.sampled || (!frames.empty() && frames.front() == stack.sampled)) return;
+  const auto replaced = static_cast<ptrdiff_t>(skid_.frames_replaced_by(stack.sampled, frames));
+  frames.insert(frames.erase(frames.begin(), frames.begin() + replaced), stack.sampled);
+}
+
+void SampleStacks::unwind(const EventAttributes& event, const SampleFields& sample,
+                          const AddressSpace& space, Stack& stack) {
+  std::vector<LocationId>& frames = stack.frames;
+  const Machine machine = recording_.machine != Machine::kOther
+                              ? recording_.machine
+                              : machine_with_registers(event.user_registers);
+  const RegisterNames& names = machine == Machine::kAarch64 ? kAarch64Registers : kX86Registers;
+  const Registers registers = to_registers(machine, event.user_registers, sample.registers);
+  if (machine == Machine::kOther || !sample.registers_are_64_bit || recording_.swapped ||
+      !registers.has(names.program_counter) || !registers.has(names.stack_pointer)) {
+    if (frames.empty() && sample.ip) frames.push_back(locate(space, kModeUser, *sample.ip, false));
+    return cut_off(frames, troubles_.unsupported);
+  }
+  // Within execve the old program is gone, and the registers are still its own.
+  if (!frames.empty() && sample.stack.empty() &&
+      context_.profile.locations[locate(space, kModeUser, registers[names.program_counter], false)]
+              .module == kUnknownModule) {
+    return;
+  }
+  const Unwound result =
+      unwinder_.unwind(space, machine, registers, sample.stack, frames, stack.stack_pointers);
+  troubles_.guessed += result.guessed ? 1 : 0;
+  if (result.end == StackEnd::kComplete) return;
+  // A copy shorter than was asked for reaches the end of the stack, so a larger one would not help.
+  const bool too_small = result.end == StackEnd::kCopyExhausted &&
+                         sample.stack.size() + kPageSize > event.user_stack_size;
+  troubles_.copy_size = event.user_stack_size;
+  if (result.end == StackEnd::kOtherStack) {
+    cut_off(frames, troubles_.on_signal_stack);
+  } else {
+    cut_off(frames, too_small ? troubles_.copy_exhausted : troubles_.without_rule);
+  }
+  stack.stack_pointers.push_back(0);
+}
+
+/// aarch64: the frame-pointer chain skips the caller of a function that has not saved its frame.
+void SampleStacks::add_link_register(const EventAttributes& event, const SampleFields& sample,
+                                     const AddressSpace& space, size_t leaf,
+                                     std::vector<LocationId>& frames) {
+  const Registers registers =
+      to_registers(Machine::kAarch64, event.user_registers, sample.registers);
+  if (recording_.machine != Machine::kAarch64 || !registers.has(kAarch64Registers.return_address) ||
+      !unwinder_.returns_by_register(frames[leaf])) {
+    return;
+  }
+  const uint64_t link =
+      Unwinder::without_signature_bits(registers[kAarch64Registers.return_address]);
+  const LocationId caller = locate(space, kModeUser, link, true);
+  if (leaf + 1 == frames.size() || frames[leaf + 1] != caller)
+    frames.insert(frames.begin() + static_cast<ptrdiff_t>(leaf) + 1, caller);
+}
+
+void SampleStacks::cut_off(std::vector<LocationId>& frames, uint64_t& reason) {
+  frames.push_back(locator_.truncation_mark());
+  ++reason;
+}
+
+void SampleStacks::taken_branches(const EventAttributes& event, const SampleFields& sample,
+                                  std::vector<Branch>& branches) {
+  constexpr int kNotTakenBit = 33;
+  branches.clear();
+  if (sample.branches.empty() || (event.branch_filter & kBranchCallStack) != 0) return;
+  if ((event.branch_filter & kAnyBranch) == 0 && (event.branch_filter & kBranchKindFilters) != 0) {
+    ++troubles_.filtered_branches;
+    return;
+  }
+  const AddressSpace& space = tasks_.space_of(sample.pid, sample.time.value_or(0));
+  for (ByteCursor entries = sample.branches; !entries.empty();) {
+    const uint64_t from = entries.u64();
+    const uint64_t to = entries.u64();
+    const bool not_taken = (read_bit_fields(entries) >> kNotTakenBit & 1) != 0;
+    if (!not_taken && (from != 0 || to != 0))
+      branches.push_back({locate_anywhere(space, from), locate_anywhere(space, to)});
+  }
+}
+
+}  // namespace inlinegrind

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace inlinegrind {
+
+/// Bytes that can be read once, in order.
+class ByteSource {
+ public:
+  virtual ~ByteSource() = default;
+  /// Reads between 1 and `size` bytes, or 0 at the end.
+  virtual size_t read_some(char* buffer, size_t size) = 0;
+  /// Why the bytes ended early, if they did.
+  virtual std::string damage() const { return {}; }
+};
+
+/// Unpacks gzip, xz or zstd.
+std::unique_ptr<ByteSource> decompressed(std::unique_ptr<ByteSource> packed);
+
+/// The same for bytes in memory. Throws Error if they are damaged.
+std::string decompress(std::string_view packed);
+
+/// Recodes UTF-16 that starts with a byte-order mark, as PowerShell's `>` writes it, to UTF-8.
+std::unique_ptr<ByteSource> recoded_from_utf16(std::unique_ptr<ByteSource> text);
+
+/// Shows bytes in order and in place, a stretch at a time.
+class ByteWindow {
+ public:
+  virtual ~ByteWindow() = default;
+
+  /// Makes held() at least `needed` bytes long, of at most 64 kB. False if there are too few.
+  bool fill(size_t needed) { return held_.size() >= needed || extend(needed); }
+  std::string_view held() const { return held_; }
+  void skip(size_t count) { held_.remove_prefix(count); }
+  /// The bytes now held stay in place for as long as anyone keeps this.
+  const std::shared_ptr<const void>& owner() const { return owner_; }
+
+ protected:
+  void hold(std::string_view bytes, std::shared_ptr<const void> owner) {
+    held_ = bytes;
+    owner_ = std::move(owner);
+  }
+
+ private:
+  virtual bool extend(size_t needed) = 0;
+
+  std::string_view held_;
+  std::shared_ptr<const void> owner_;
+};
+
+/// Copies into blocks, which are used again once nobody keeps them. After fill() has failed, it
+/// may be tried again.
+std::unique_ptr<ByteWindow> window_on(ByteSource& source);
+std::unique_ptr<ByteWindow> window_on(std::unique_ptr<ByteSource> source);
+
+struct FileRange {
+  int descriptor = -1;
+  uint64_t begin = 0;
+  uint64_t end = 0;
+};
+
+/// Maps the file, so that bytes which nobody looks at cost next to nothing. Null if its file system
+/// cannot. `name` is for the error, should the file shrink meanwhile.
+std::unique_ptr<ByteWindow> mapped_window_on(FileRange range, const std::string& name,
+                                             std::atomic<uint64_t>* progress);
+
+}  // namespace inlinegrind

@@ -1,0 +1,24 @@
+// Bounds on input, far above real use. docs/inputs.md states them for users.
+#pragma once
+
+#include <cstddef>
+
+namespace inlinegrind {
+
+/// For the size of a buffer or a cache. A fuzzer's inputs are a few kilobytes: only in a small one
+/// do they meet its edges, and clearing a large one would take most of each run.
+template <class Size>
+constexpr Size unless_fuzzing([[maybe_unused]] Size usual, [[maybe_unused]] Size small) {
+#ifdef INLINEGRIND_FUZZING
+  return small;
+#else
+  return usual;
+#endif
+}
+
+constexpr size_t kMaxLineBytes = size_t{16} << 20;
+constexpr size_t kMaxStackDepth = 100'000;
+constexpr size_t kMaxInlineDepth = 1'000;
+constexpr size_t kMaxEvents = 2'000;
+
+}  // namespace inlinegrind

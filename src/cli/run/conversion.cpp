@@ -1,0 +1,298 @@
+// The order of the passes. docs/architecture.md says why each stands where it does.
+#include "cli/run/conversion.h"
+
+#include <fmt/ranges.h>
+#include <malloc.h>
+#include <cstdio>
+#include "base/io/read_files.h"
+#include "base/process/terminal.h"
+#include "base/text/wording.h"
+#include "cli/run/file_checks.h"
+#include "formats/common/module_notes.h"
+#include "formats/pprof/pprof.h"
+#include "model/profile.h"
+#include "model/units.h"
+#include "passes/compare/align.h"
+#include "passes/compare/paired_events.h"
+#include "passes/compare/runs.h"
+#include "passes/estimate_stacks.h"
+#include "passes/events/events.h"
+#include "passes/filters/drop_frames.h"
+#include "passes/losses.h"
+#include "passes/merge.h"
+#include "passes/repair/repair.h"
+#include "passes/symbolize/assign_frames.h"
+#include "passes/symbolize/graph_inlines.h"
+#include "passes/symbolize/kernel_addresses.h"
+#include "passes/symbolize/split_parts.h"
+#include "views/profiled_command.h"
+
+namespace inlinegrind {
+namespace {
+
+/// A line for each event: "cycles: 1,200 samples, 4,800,000 in all".
+std::vector<std::string> describe_totals(const Profile& profile, const Runs& runs) {
+  const size_t base_runs = runs.baseline.size();
+  const auto current_runs = static_cast<Cost>(runs.current.size());
+  std::vector<std::string> lines;
+  for (const EventId id : profile.events().ids()) {
+    const Event& event = profile.events()[id];
+    if (event.is_baseline() || profile.events().counted_by(id)) continue;
+    const EventId count = profile.events().own_count_of(id);
+    const bool is_count = event.unit.empty() || event.unit == "count";
+    std::vector<std::string> figures;
+    if (count) figures.push_back(count_of(static_cast<uint64_t>(profile.total(count)), "sample"));
+    if (!count || !is_count || profile.total(count) != profile.total(id)) {
+      figures.push_back(fmt::format("{}{} in all", with_commas(profile.total(id)),
+                                    is_count ? "" : " " + event.unit));
+    }
+    std::string line = fmt::format("{}: {}", event.name, fmt::join(figures, ", "));
+    if (current_runs > 1) {
+      line += fmt::format(", or {} in the mean of {} runs",
+                          with_commas(profile.total(id) / current_runs), current_runs);
+    }
+    if (const EventId baseline = profile.events().baseline_of(id)) {
+      const std::string& unit = profile.events()[baseline].unit;
+      line +=
+          fmt::format(", against {}{} in {}",
+                      with_commas(profile.total(baseline) / static_cast<Cost>(base_runs)),
+                      units_per(unit, event.unit) != 1 && is_measured(unit) ? " " + unit : "",
+                      base_runs == 1 ? "the base" : fmt::format("the mean of {} bases", base_runs));
+    }
+    lines.push_back(std::move(line));
+  }
+  return lines;
+}
+
+}  // namespace
+
+Verdict::Kind Conversion::run() {
+  // What can fail at once does so before a long recording or read.
+  check_for_overwriting(settings_);
+  check_named_files(settings_);
+  Outputs outputs(settings_.outputs, settings_.pages);
+  if (settings_.recording) record();
+
+  const bool is_live = recorder_ && recorder_->is_live();
+  Progress progress(settings_.draws_progress() && !is_live,
+                    total_size(recorder_ ? recorder_->files() : settings_.inputs));
+  read(progress);
+  recount(drop_unsampled_events);
+  if (!settings_.event.empty()) recount(keep_only_event, settings_.event);
+  apply(show_event_with_cost, diagnostics_);
+  const std::vector<std::string> totals = describe_totals(profile_, runs_);
+
+  progress.begin("resolve");
+  symbolize();
+  review();
+  progress.begin("transform");
+  transform();
+  if (settings_.strict && !diagnostics_.is_within(settings_.tolerance))
+    throw Error("--strict: there were losses, so nothing is written");
+
+  // Estimating stacks uses up a call graph's arcs, so the formats that can show those go first.
+  write(outputs, progress);
+  if (!outputs.all_written()) {
+    apply(estimate_stacks, diagnostics_);
+    write(outputs, progress);
+  }
+  const Verdict verdict = judge();
+  RewriteWatch::check();
+  outputs.commit();
+  if (settings_.opened) opened_path_ = outputs.path_of(*settings_.opened);
+  discard_recording();
+  progress.hide();
+  outputs.show_held();
+  if (noise_ && (!settings_.quiet || !verdict.lines.empty())) say(printable(noise_->summary()));
+  print_summary(totals, progress);
+  outputs.print_default_names();
+  for (const std::string& line : verdict.lines) say(line);
+  return verdict.kind;
+}
+
+void Conversion::record() {
+  Inputs::try_baseline(settings_);
+  const auto is_on_stdout = [](const OutputRequest& output) {
+    return is_standard_output(output.path);
+  };
+  // A streamed recording is not stored, so what a mistyped option left out would be lost for good.
+  const bool reads_everything =
+      settings_.selection.empty() && !settings_.span && settings_.use_binaries;
+  recorder_ =
+      start_recording(*settings_.recording,
+                      {.may_stream = reads_everything,
+                       .keeps_stdout_clean = std::ranges::any_of(settings_.outputs, is_on_stdout),
+                       .shows_status = settings_.draws_progress()},
+                      diagnostics_);
+}
+
+void Conversion::read(Progress& progress) {
+  Inputs inputs(settings_, profile_, binaries_, pool_, diagnostics_);
+  inputs.count_bytes_in(progress.bytes_read());
+  if (recorder_) {
+    read_recording(inputs);
+  } else {
+    inputs.read_named_files();
+  }
+  inputs.read_baseline();
+  runs_ = inputs.finish();
+  // Debug sections, which make the peak, cannot use the heap that the readers have freed.
+  ::malloc_trim(0);
+}
+
+void Conversion::read_recording(Inputs& inputs) {
+  try {
+    inputs.read_recording(*recorder_);
+  } catch (const NoSamples&) {
+    discard_recording();
+    if (settings_.fail_above && !recorder_->failure().empty())
+      throw EarlyVerdict(verdict_on_failure({kRecordingName, {.failure = recorder_->failure()}}));
+    throw Error(
+        "no samples: {} {} before perf took one; let it run longer, or try --perf-arg=-F10000",
+        settings_.recording->program(), settings_.recording->pid ? "hardly ran" : "ended");
+  } catch (...) {
+    keep_recording(inputs);
+    throw;
+  }
+  keep_recording(inputs);
+  recorder_->release_signals();
+}
+
+/// A live recording exists only in this process's memory. From here until the outputs are safe, any
+/// failure saves it as a pprof file.
+void Conversion::keep_recording(Inputs& inputs) {
+  if (!recorder_->is_live() || profile_.samples().empty()) return;
+  const auto prepare = [&] {
+    inputs.finish();
+    recount(drop_unsampled_events);
+    symbolize();
+    if (!settings_.shows_arguments) profile_.metadata = without_arguments(profile_);
+  };
+  const auto save = [this](const std::string& path) {
+    Spellings spellings(profile_);
+    Output output(path);
+    write_pprof(context_in(NameStyle::kFull, spellings), output);
+    output.close();
+    output.commit();
+  };
+  const std::filesystem::path& directory = recorder_->directory();
+  rescuer_.emplace(pool_, prepare, save,
+                   std::vector<std::string>{directory / "recording.pb.gz",
+                                            directory.filename().string() + ".pb.gz"});
+}
+
+void Conversion::discard_recording() {
+  if (rescuer_) rescuer_->dismiss();
+  if (recorder_) recorder_->discard();
+}
+
+void Conversion::symbolize() {
+  apply(find_cachegrind_program, binaries_, pool_, settings_.names.inline_source, diagnostics_);
+  Bindings bindings = bind_locations(profile_, binaries_, pool_, diagnostics_);
+  const LocationId first_restored(profile_.locations.size());
+  if (settings_.replay.repairs) apply(repair_stacks, bindings, binaries_, pool_, diagnostics_);
+  ResolvedAddresses resolved =
+      resolve_addresses(profile_, std::move(bindings), settings_.names.inline_source, pool_);
+  invariants_.expect_named();
+  const KernelAddresses kernel_addresses(profile_);
+  apply(assign_frames, std::move(resolved), binaries_, diagnostics_);
+  apply(join_split_parts, binaries_);
+  if (settings_.reports_losses()) note_repairs(profile_, first_restored, diagnostics_);
+  apply([&](Profile& profile) { kernel_addresses.hide(profile, binaries_); });
+  apply(note_build_times, binaries_);
+}
+
+void Conversion::review() {
+  if (!settings_.shows_arguments) profile_.metadata = without_arguments(profile_);
+  apply(drop_uninteresting_frames, diagnostics_);
+  if (!settings_.names.inlines) apply(drop_inlined_frames);
+  if (settings_.reports_losses() || settings_.strict)
+    report_losses(profile_, binaries_, diagnostics_);
+}
+
+void Conversion::transform() {
+  if (settings_.bases.empty()) {
+    filter();
+  } else {
+    compare();
+  }
+  apply(map_sources, settings_.names);
+}
+
+void Conversion::compare() {
+  recount(pair_events, settings_.fail_above.has_value(), diagnostics_);
+  // A call graph's roots and recursive calls can be matched with stacks only once it has them too.
+  if (profile_.shape() == Shape::kMixed || !runs_.partly_user_only.empty())
+    apply(estimate_stacks, diagnostics_);
+  if (!runs_.partly_user_only.empty()) recount(drop_kernel_cost, runs_.partly_user_only);
+  apply(align_baseline, diagnostics_);
+  const RunScale scale(profile_, runs_, settings_.normalize);
+  filter();
+  if (scale.has_several_runs()) apply(estimate_stacks, diagnostics_);
+  // A weight that cannot be answered is an error only for what shows it.
+  const bool has_counts =
+      static_cast<bool>(profile_.events().sample_count_of(profile_.default_event()));
+  noise_.emplace(profile_, Measure(profile_, has_counts ? settings_.weight : Weight::kPeriod),
+                 scale);
+  recount([&](Profile& profile) { scale.apply(profile); });
+}
+
+void Conversion::filter() {
+  invariants_.expect_one_shape();
+  if (!settings_.filter.empty() || profile_.shape() == Shape::kMixed)
+    apply(estimate_stacks, diagnostics_);
+  if (!settings_.filter.empty()) recount(filter_stacks, settings_.filter, diagnostics_);
+  if (settings_.merges_threads) apply(merge_threads);
+}
+
+void Conversion::write(Outputs& outputs, Progress& progress) {
+  Spellings spellings(profile_);
+  outputs.write_those_ready(
+      profile_.shape(), [&](NameStyle style) { return context_in(style, spellings); }, progress);
+  spellings.apply(profile_, NameStyle::kFull);
+}
+
+WriteContext Conversion::context_in(NameStyle style, Spellings& spellings) {
+  spellings.apply(profile_, style);
+  return {.profile = profile_,
+          .binaries = binaries_,
+          .pool = pool_,
+          .diagnostics = diagnostics_,
+          .names = settings_.names,
+          .style = style,
+          .spellings = spellings,
+          .weight = settings_.weight,
+          .noise = noise_ ? &*noise_ : nullptr,
+          .own_directories = settings_.filter.own_directories};
+}
+
+Verdict Conversion::judge() {
+  if (!settings_.fail_above || !noise_) return {};
+  apply(estimate_stacks, diagnostics_);
+  Spellings(profile_).apply(profile_, settings_.style_in_messages);
+  return judge_growth(profile_, {profile_, settings_.weight}, *noise_, *settings_.fail_above,
+                      settings_.style_in_messages);
+}
+
+Conversion::Conversion(const Settings& settings, Diagnostics& diagnostics)
+    : settings_(settings),
+      diagnostics_(diagnostics),
+      pool_(settings.jobs),
+      binaries_(settings.use_binaries, settings.search, pool_, diagnostics) {}
+
+void Conversion::check([[maybe_unused]] InvariantCheck::Totals totals) {
+#ifdef INLINEGRIND_CHECKED
+  invariants_.after_pass(profile_, totals);
+#endif
+}
+
+void Conversion::print_summary(const std::vector<std::string>& totals,
+                               const Progress& progress) const {
+  if (!settings_.quiet) {
+    for (const std::string& total : totals) say(printable(total));
+    print_diagnostics(diagnostics_);
+  }
+  if (settings_.timings) std::fputs(progress.timings().c_str(), stderr);
+}
+
+}  // namespace inlinegrind

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+#include "cli/options/settings.h"
+#include "cli/run/gate.h"
+#include "cli/run/inputs.h"
+#include "cli/run/outputs.h"
+#include "cli/terminal/progress.h"
+#include "model/invariants.h"
+#include "record/rescuer.h"
+#include "views/compare/noise.h"
+
+namespace inlinegrind {
+
+/// One run, from the inputs to the committed outputs.
+class Conversion {
+ public:
+  Conversion(const Settings& settings, Diagnostics& diagnostics);
+
+  /// Returns the verdict of --fail-above. An Error before the commit leaves every output as it was.
+  Verdict::Kind run();
+  /// The file that --open is to show.
+  const std::string& opened_path() const { return opened_path_; }
+
+ private:
+  /// Run `pass(profile, arguments...)`, and in test builds check the invariants afterwards. Only a
+  /// pass under recount() may change the events or their totals.
+  template <class Pass, class... Args>
+  void apply(Pass pass, Args&&... arguments) {
+    pass(profile_, std::forward<Args>(arguments)...);
+    check(InvariantCheck::Totals::kConserved);
+  }
+  template <class Pass, class... Args>
+  void recount(Pass pass, Args&&... arguments) {
+    pass(profile_, std::forward<Args>(arguments)...);
+    check(InvariantCheck::Totals::kMayChange);
+  }
+  void check(InvariantCheck::Totals totals);
+
+  void record();
+  void read(Progress& progress);
+  void read_recording(Inputs& inputs);
+  void keep_recording(Inputs& inputs);
+  void discard_recording();
+  void symbolize();
+  void review();
+  void transform();
+  void compare();
+  void filter();
+  void write(Outputs& outputs, Progress& progress);
+  WriteContext context_in(NameStyle style, Spellings& spellings);
+  Verdict judge();
+  void print_summary(const std::vector<std::string>& totals, const Progress& progress) const;
+
+  const Settings& settings_;
+  Diagnostics& diagnostics_;
+  WorkerPool pool_;
+  BinaryStore binaries_;
+  Profile profile_;
+  InvariantCheck invariants_;
+  std::unique_ptr<Recorder> recorder_;
+  std::optional<Rescuer> rescuer_;
+  Runs runs_;
+  std::optional<Noise> noise_;
+  std::string opened_path_;
+};
+
+}  // namespace inlinegrind

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <span>
+
+#include "cli/options/output_requests.h"
+#include "cli/terminal/progress.h"
+
+namespace inlinegrind {
+
+/// The results of a run. Each file is opened early, so that a bad path fails at once, and appears
+/// only on commit().
+class Outputs {
+ public:
+  /// With `pages`, what goes to a terminal waits for show_held().
+  Outputs(std::span<const OutputRequest> requests, bool pages);
+
+  /// Writes those still unwritten that can show a profile of this shape.
+  void write_those_ready(Shape shape, const std::function<WriteContext(NameStyle)>& context_in,
+                         Progress& progress);
+  bool all_written() const;
+  /// Throws, before any file appears, if one would replace something that has been read.
+  void commit();
+  /// Where one of the requests went.
+  const std::string& path_of(size_t request) const { return results_[request].path; }
+  void show_held() const;
+  /// Prints the names that the user did not choose.
+  void print_default_names() const;
+
+ private:
+  struct Result {
+    explicit Result(const OutputRequest& wanted)
+        : request(wanted), path(wanted.path), output(path) {}
+    const OutputRequest& request;
+    std::string path;
+    Output output;
+    bool written = false;
+  };
+
+  std::deque<Result> results_;
+};
+
+}  // namespace inlinegrind

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include "formats/format.h"
+
+namespace inlinegrind {
+
+/// Whether standard output is a terminal that this job may take over.
+bool can_page();
+
+/// Writes to standard output; what is longer than the screen goes through $PAGER, or less.
+void show_paged(std::string_view text);
+
+/// Shows a file, and waits for the viewer to be closed.
+void open_in_viewer(const Viewer& viewer, const std::string& path);
+
+}  // namespace inlinegrind

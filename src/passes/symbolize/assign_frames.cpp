@@ -1,0 +1,272 @@
+#include "passes/symbolize/assign_frames.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <span>
+#include <string>
+#include "base/diagnostics.h"
+#include "base/text/text.h"
+#include "base/text/wording.h"
+#include "binary/elf/instructions.h"
+#include "binary/source_frames.h"
+#include "model/profile.h"
+#include "names/names.h"
+#include "passes/symbolize/graph_inlines.h"
+#include "passes/symbolize/printed_frames.h"
+
+namespace inlinegrind {
+namespace {
+
+/// Why a location's frames are less than certain.
+enum class Doubt : uint8_t {
+  kNone,
+  /// Several functions share the code.
+  kFolded,
+  /// Pseudo probes only lie near the address.
+  kProbes,
+  /// There is only a line, which was inlined along several paths.
+  kLineOnly,
+  /// A name without scopes may stand for several functions.
+  kNamesakes,
+};
+
+Doubt doubt_about(const Resolution& resolution) {
+  if (resolution.folded) return Doubt::kFolded;
+  if (resolution.approximate) return Doubt::kProbes;
+  return resolution.has_namesakes ? Doubt::kNamesakes : Doubt::kNone;
+}
+
+/// Says what share of the self cost each kind of doubt covers.
+void note_doubts(const Profile& profile, const IdVector<LocationId, Doubt>& doubts,
+                 Diagnostics& diagnostics) {
+  std::map<Doubt, Cost> costs;
+  const EventId event = profile.default_event();
+  if (std::all_of(doubts.begin(), doubts.end(), [](Doubt doubt) { return doubt == Doubt::kNone; }))
+    return;
+  for (const SampleId sample : profile.samples().ids()) {
+    const StackId stack = profile.samples()[sample].stack;
+    if (stack) costs[doubts[profile.stacks[stack].location]] += profile.cost(sample, event);
+  }
+  const auto note = [&](Doubt doubt, std::string_view what) {
+    if (costs[doubt] == 0 &&
+        (doubt != Doubt::kProbes || std::find(doubts.begin(), doubts.end(), doubt) == doubts.end()))
+      return;
+    diagnostics.note("{} of the self cost {}", percent(costs[doubt], profile.total(event)), what);
+  };
+  note(Doubt::kFolded, "is in identical code that was folded into one, and is named \"a | b\"");
+  note(Doubt::kProbes,
+       "has approximate inline frames, from pseudo probes; build with -g for exact ones");
+  // Valgrind can list instructions, but has no addresses for allocations.
+  const bool has_remedy = static_cast<bool>(profile.events().with_role(Role::kInstructions));
+  note(Doubt::kLineOnly,
+       std::string(
+           "is on lines whose inlined functions are ambiguous, and stays with their callers") +
+           (has_remedy ? "; valgrind --dump-instr=yes removes the doubt" : ""));
+  note(Doubt::kNamesakes,
+       "is under names that may each stand for several functions, because the build has line "
+       "tables only; build with -g to tell them apart");
+}
+
+/// Gives a call graph's locations the inlined frames that were found for them, and says what is
+/// then an estimate.
+void assign_graph_frames(Profile& profile, std::span<const InlineExpansion::Expanded> expanded,
+                         IdVector<LocationId, Doubt>& doubts, Diagnostics& diagnostics) {
+  bool any_inlined = false;
+  for (const auto& [id, frame, ambiguous] : expanded) {
+    Location location = profile.locations[id];
+    location.frame = frame;
+    any_inlined = any_inlined || profile.frames[frame].inlined_into;
+    if (ambiguous) doubts[id] = Doubt::kLineOnly;
+    profile.locations.replace(id, location);
+  }
+  if (any_inlined) {
+    profile.metadata.remove(KnownComment::kInliningUnresolved);
+    profile.metadata.add(KnownComment::kInliningEstimated);
+    diagnostics.note("call counts of inlined functions are estimates; all costs are exact");
+  }
+}
+
+/// Valgrind joins the names of a function and its callers with apostrophes.
+std::string demangled_with_callers(std::string_view name) {
+  std::string decoded;
+  while (true) {
+    const std::string_view own = without_context(name);
+    decoded += demangled(own);
+    if (own.size() == name.size()) return decoded;
+    decoded += '\'';
+    name.remove_prefix(own.size() + 1);
+  }
+}
+
+/// Demangles the names that inputs left mangled, and keeps what they printed as the linkage name.
+/// Functions that then have one name become one, but a call graph's nodes stay apart.
+void demangle_names(Profile& profile) {
+  absl::flat_hash_map<FunctionId, FunctionId> renamed;
+  for (const FunctionId id : profile.functions.ids()) {
+    Function function = profile.functions[id];
+    const std::string_view printed = profile.name_of(id);
+    const std::string decoded =
+        function.from_call_graph ? demangled_with_callers(printed) : demangled(printed);
+    if (decoded == printed) continue;
+    function.name = profile.strings.intern(decoded);
+    if (function.from_call_graph) {
+      profile.set_linkage_name(id, profile.linkage_name_of(id));
+      profile.functions.replace(id, function);
+    } else {
+      renamed[id] = profile.add_function(function, profile.linkage_name_of(id));
+    }
+  }
+  if (renamed.empty()) return;
+  for (const FrameId id : profile.frames.ids()) {
+    Frame frame = profile.frames[id];
+    const auto found = renamed.find(frame.function);
+    if (found == renamed.end()) continue;
+    frame.function = found->second;
+    profile.frames.replace(id, frame);
+  }
+}
+
+class FrameAssigner {
+ public:
+  FrameAssigner(Profile& profile, BinaryStore& binaries, Diagnostics& diagnostics)
+      : profile_(profile),
+        binaries_(binaries),
+        diagnostics_(diagnostics),
+        doubts_(profile.locations.size()),
+        printed_as_(profile.locations.size()) {}
+
+  void run(ResolvedAddresses& resolved) {
+    for (size_t index = 0; index < resolved.modules.size(); ++index) {
+      take_answers(resolved.bindings[resolved.modules[index]], resolved.answers[index],
+                   resolved.expansions[index]);
+    }
+    for (const auto& [id, module] : resolved.bindings) name_the_rest(module);
+    merge_repeated_outer_frames(profile_, printed_as_);
+    note_doubts(profile_, doubts_, diagnostics_);
+    demangle_names(profile_);
+  }
+
+ private:
+  /// The module that results belong to: one for all recordings of the same file.
+  ModuleId owner_of(const ModuleBindings& module) {
+    if (module.module == kUnknownModule || !module.hosts.empty()) return module.module;
+    const Module& recorded = profile_.modules()[module.module];
+    const ElfFile* file = module.binary != nullptr ? &module.binary->file() : nullptr;
+    if (recorded.keeps_placement && (file == nullptr || !recorded.build_id.empty()))
+      return module.module;
+    Module owner{.path = recorded.path, .build_id = recorded.build_id, .kind = recorded.kind};
+    if (file != nullptr && owner.build_id.empty()) owner.build_id = file->build_id();
+    if (file != nullptr && file->origin() && base_name(file->path()) == base_name(owner.path)) {
+      owner.found_at = std::filesystem::absolute(file->path()).lexically_normal();
+    }
+    const ModuleId id = profile_.add_module(owner);
+    if (binaries_.opened(id) == nullptr) binaries_.assign(id, module.binary);
+    return id;
+  }
+
+  void take_answers(ModuleBindings& module, const ResolveRequest& answers,
+                    const std::optional<InlineExpansion>& expansion) {
+    if (expansion) {
+      if (const std::string reason = expansion->contradiction(answers); !reason.empty())
+        return reject_binary(module, reason, binaries_, diagnostics_);
+    }
+    const ModuleId owner = owner_of(module);
+    FrameImporter importer(profile_, owner);
+    if (expansion) {
+      assign_graph_frames(profile_, expansion->expand(answers, profile_, importer), doubts_,
+                          diagnostics_);
+    }
+
+    std::ranges::stable_sort(module.placed, {}, &Binding::address);
+    InstructionSweep sweep(module.binary->file());
+    for (const Binding& binding : module.placed) {
+      const Location recorded = profile_.locations[binding.location];
+      const Resolution& resolution = answers.at(binding.meant());
+      if (recorded.naming == Naming::kFinal ||
+          (recorded.module == kUnknownModule &&
+           !is_printed_function(profile_, recorded, resolution, *module.binary))) {
+        continue;
+      }
+      Location location = recorded;
+      location.module = owner;
+      set_address(location, binding, resolution, sweep);
+      const FileOffset offset = module.binary->offset_of(location.address);
+      if (offset.known() && !is_kernel(profile_.modules()[owner].kind)) location.offset = offset;
+
+      if (!resolution.frames.empty() && !printed_says_more(profile_, recorded, resolution)) {
+        if (recorded.frame) {
+          printed_as_[binding.location] = {recorded.offset, profile_.depth_of(recorded.frame),
+                                           resolution.joined_frames};
+        }
+        location.frame = binding.function_only ? host_without_line(resolution, importer)
+                                               : importer.import(resolution.frames);
+        location.is_folded = resolution.folded;
+        location.naming = Naming::kFinal;
+        doubts_[binding.location] = doubt_about(resolution);
+      }
+      profile_.locations.replace(binding.location, location);
+    }
+  }
+
+  static FrameId host_without_line(const Resolution& resolution, FrameImporter& importer) {
+    SourceFrame host = resolution.frames.front();
+    host.line = 0;
+    return importer.import({&host, 1});
+  }
+
+  /// Viewers need the start of a call, or else the return address: nothing in between.
+  static void set_address(Location& location, const Binding& binding, const Resolution& resolution,
+                          InstructionSweep& sweep) {
+    location.address = binding.address;
+    location.is_return = binding.is_return;
+    if (!binding.is_return || !resolution.boundary.known()) return;
+    if (const auto call = sweep.containing(binding.meant(), resolution.boundary)) {
+      location.address = call->address;
+      location.is_return = false;
+    }
+  }
+
+  void name_the_rest(const ModuleBindings& module) {
+    const ModuleId owner = owner_of(module);
+    const auto settle = [&](LocationId id, FrameId frame) {
+      Location location = profile_.locations[id];
+      if (location.naming != Naming::kFinal && location.module == module.module)
+        location.module = owner;
+      location.frame = frame;
+      location.naming = Naming::kFinal;
+      location.symbol_offset = Location::kNoSymbolOffset;
+      profile_.locations.replace(id, location);
+    };
+    std::vector<LocationId> nameless;
+    for (const auto* group : {&module.raw, &module.printed, &module.hosts}) {
+      for (const LocationId id : *group) {
+        if (const FrameId frame = profile_.locations[id].frame) {
+          settle(id, frame);
+        } else {
+          nameless.push_back(id);
+        }
+      }
+    }
+    const std::vector<FrameId> frames =
+        name_fileless_code(profile_, binaries_, diagnostics_, module.module, owner, nameless);
+    for (size_t index = 0; index < nameless.size(); ++index)
+      settle(nameless[index], frames[index] ? frames[index] : profile_.unresolved_frame(owner));
+  }
+
+  Profile& profile_;
+  BinaryStore& binaries_;
+  Diagnostics& diagnostics_;
+  IdVector<LocationId, Doubt> doubts_;
+  IdVector<LocationId, PrintedAs> printed_as_;
+};
+
+}  // namespace
+
+void assign_frames(Profile& profile, ResolvedAddresses resolved, BinaryStore& binaries,
+                   Diagnostics& diagnostics) {
+  FrameAssigner(profile, binaries, diagnostics).run(resolved);
+}
+
+}  // namespace inlinegrind

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "base/io/byte_source.h"
+#include "base/io/handles.h"
+
+namespace inlinegrind {
+
+/// Bytes on their way from a thread that must not be kept waiting to one that may fall behind.
+/// They wait in memory up to a limit, and then in an unnamed file. Only when that takes no more
+/// does the writer wait.
+class Backlog final : public ByteSource {
+ public:
+  Backlog(size_t most_in_memory, std::string directory)
+      : most_in_memory_(most_in_memory), directory_(std::move(directory)) {}
+
+  void append(std::string_view bytes);
+  /// Nothing more will come or, from the reader, nothing more is wanted.
+  void close();
+  bool is_closed() const;
+
+  size_t read_some(char* buffer, size_t size) override;
+  /// For the reader. Returns false as soon as the writer cannot go on without it.
+  bool wait_until_closed();
+
+ private:
+  bool spill(std::string_view bytes);
+  size_t read_spilled(char* buffer, size_t size);
+  bool has_spilled() const { return spilled_begin_ != spilled_end_; }
+  bool has_room() const { return !has_spilled() && in_memory_ < most_in_memory_; }
+
+  size_t most_in_memory_;
+  std::string directory_;
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  bool closed_ = false;
+  bool stalled_ = false;
+
+  /// All that is in memory is older than all that is in the file.
+  std::deque<std::string> pieces_;
+  size_t taken_from_first_ = 0;
+  size_t in_memory_ = 0;
+  FileDescriptor file_;
+  off_t spilled_begin_ = 0;
+  off_t spilled_end_ = 0;
+};
+
+}  // namespace inlinegrind

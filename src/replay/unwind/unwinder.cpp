@@ -1,0 +1,281 @@
+// A sample holds a thread's registers and a copy of the top of its stack. For every instruction,
+// call-frame information says where the frame begins (the CFA) and where the caller's registers
+// were saved. Applying that rule gives the caller's registers, and so the next address to look up.
+// The rule depends on the address alone, so it is fetched once for each location, and the loop only
+// reads stack words in place. Where the binary has no rule, one is inferred from the code. Failing
+// that, one step follows the frame pointer, and is counted as a guess. A return address is kept
+// only if it lies in mapped code, and the stack pointer may only rise, so garbage ends a stack and
+// does not extend it. Each stack is first tried as one of plain frames (plain_steps.h), which gives
+// the same result in less time.
+#include "replay/unwind/unwinder.h"
+
+#include <algorithm>
+#include <span>
+#include <utility>
+#include "binary/calls/inferred_rules.h"
+#include "binary/elf/instructions.h"
+
+namespace inlinegrind {
+namespace {
+
+/// Each frame but a leaf takes a word of the stack, so this ends any loop.
+size_t most_frames_in(StackCopy stack) { return stack.bytes.size() / 8 + 2; }
+
+/// rax, in which a system call returns.
+constexpr uint8_t kX86Result = 0;
+constexpr uint64_t kLargestSignalFrame = 16 << 10;
+
+enum class StepResult : uint8_t { kDone, kOutsideCopy, kImpossible };
+
+/// Replaces a frame's registers by its caller's.
+class FrameStepper {
+ public:
+  FrameStepper(const RegisterNames& names, Registers& registers, StackCopy stack)
+      : names_(names), registers_(registers), stack_(stack) {}
+
+  StepResult by_rule(const UnwindRule& rule) {
+    uint64_t cfa = 0;
+    if (rule.cfa_expression.empty()) {
+      if (!registers_.has(rule.cfa_register)) return StepResult::kImpossible;
+      cfa = registers_[rule.cfa_register] + static_cast<uint64_t>(rule.cfa_offset);
+    } else if (const auto value = evaluate(rule.cfa_expression, 0, registers_, stack_)) {
+      cfa = *value;
+    } else {
+      return StepResult::kOutsideCopy;
+    }
+    if (!rule.signal_frame && registers_.has(names_.stack_pointer) &&
+        cfa < registers_[names_.stack_pointer]) {
+      return StepResult::kImpossible;
+    }
+    if (!rule.return_in_register) registers_.forget(names_.return_address);
+    if (rule.computed.empty()) {
+      registers_.set(names_.stack_pointer, cfa);
+    } else {
+      apply_computed(rule, cfa);
+    }
+    for (const UnwindRule::Slot& slot : std::span(rule.slots).first(rule.slot_count)) {
+      const uint64_t address = cfa + static_cast<uint64_t>(slot.from_cfa);
+      if (const auto word = stack_.word_at(address)) {
+        registers_.set(slot.saved_register, *word);
+      } else if (address >= stack_.address) {
+        // A slot below the copy is different: an epilogue has just restored that register.
+        registers_.forget(slot.saved_register);
+      }
+    }
+    return registers_.has(names_.return_address) ? StepResult::kDone : StepResult::kOutsideCopy;
+  }
+
+  StepResult by_frame_pointer() {
+    constexpr uint64_t kLargestFrame = 1 << 20;
+    const uint64_t frame = registers_[names_.frame_pointer];
+    const uint64_t floor =
+        registers_.has(names_.stack_pointer) ? registers_[names_.stack_pointer] : floor_;
+    if (!registers_.has(names_.frame_pointer) || frame % 8 != 0 || frame - floor > kLargestFrame)
+      return StepResult::kImpossible;
+    const auto callers_frame = stack_.word_at(frame);
+    const auto return_address = stack_.word_at(frame + 8);
+    if (!callers_frame || !return_address) return StepResult::kOutsideCopy;
+    registers_.set(names_.frame_pointer, *callers_frame);
+    registers_.set(names_.return_address, *return_address);
+    floor_ = frame + 16;
+    // On aarch64 the pair may be anywhere in the frame, so the stack pointer does not follow from
+    // it.
+    registers_.set(names_.stack_pointer, floor_);
+    if (&names_ == &kAarch64Registers) registers_.forget(names_.stack_pointer);
+    return StepResult::kDone;
+  }
+
+ private:
+  void apply_computed(const UnwindRule& rule, uint64_t cfa) {
+    const Registers callee = registers_;
+    registers_.set(names_.stack_pointer, cfa);
+    for (const UnwindRule::Computed& computed : rule.computed) {
+      std::optional<uint64_t> value = evaluate(computed.expression, cfa, callee, stack_);
+      if (value && !computed.gives_value) value = stack_.word_at(*value);
+      if (value) {
+        registers_.set(computed.saved_register, *value);
+      } else {
+        registers_.forget(computed.saved_register);
+      }
+    }
+  }
+
+  const RegisterNames& names_;
+  Registers& registers_;
+  StackCopy stack_;
+  uint64_t floor_ = 0;
+};
+
+}  // namespace
+
+void PlainStep::take_rule(const UnwindRule& rule, const RegisterNames& names) {
+  if (rule.signal_frame || rule.is_inferred) return;
+  if (rule.outermost) {
+    kind = Kind::kOutermost;
+    return;
+  }
+  if (rule.return_in_register || !rule.cfa_expression.empty() || !rule.computed.empty() ||
+      !std::in_range<int32_t>(rule.cfa_offset)) {
+    return;
+  }
+  cfa_offset = static_cast<int32_t>(rule.cfa_offset);
+  for (const UnwindRule::Slot& slot : std::span(rule.slots).first(rule.slot_count)) {
+    if (slot.from_cfa == 0 || !std::in_range<int16_t>(slot.from_cfa)) return;
+    const auto from_cfa = static_cast<int16_t>(slot.from_cfa);
+    if (slot.saved_register == names.return_address) return_address_at = from_cfa;
+    if (slot.saved_register == names.frame_pointer) frame_pointer_at = from_cfa;
+  }
+  if (return_address_at == 0) return;
+  if (rule.cfa_register == names.stack_pointer) kind = Kind::kFromStackPointer;
+  if (rule.cfa_register == names.frame_pointer) kind = Kind::kFromFramePointer;
+}
+
+Unwound Unwinder::unwind(const AddressSpace& space, Machine machine, const Registers& registers,
+                         std::string_view stack, std::vector<LocationId>& frames,
+                         std::vector<uint64_t>& stack_pointers) {
+  const RegisterNames& names = machine == Machine::kAarch64 ? kAarch64Registers : kX86Registers;
+  const StackCopy copy{registers[names.stack_pointer], stack};
+  const size_t earlier_frames = frames.size();
+  const size_t earlier_pointers = stack_pointers.size();
+  if (const auto end = walk_plain(space, names, registers, copy, frames, stack_pointers))
+    return {*end};
+  frames.resize(earlier_frames);
+  stack_pointers.resize(earlier_pointers);
+  return walk_any(space, names, registers, copy, frames, stack_pointers);
+}
+
+std::optional<StackEnd> Unwinder::walk_plain(const AddressSpace& space, const RegisterNames& names,
+                                             const Registers& registers, StackCopy stack,
+                                             std::vector<LocationId>& frames,
+                                             std::vector<uint64_t>& stack_pointers) {
+  using Kind = PlainStep::Kind;
+  if (!registers.has(names.stack_pointer) || !registers.has(names.frame_pointer))
+    return std::nullopt;
+  PlainSteps& steps = plain_steps_ ? *plain_steps_ : plain_steps_.emplace();
+  RuntimeAddress address(registers[names.program_counter]);
+  uint64_t stack_pointer = stack.address;
+  std::optional<uint64_t> frame_pointer = registers[names.frame_pointer];
+  bool is_return = false;
+  for (size_t left = most_frames_in(stack); left > 0; --left, is_return = true) {
+    const PlainStep& step = steps.at(space, address, is_return, [&](PlainStep& fresh) {
+      fresh.location = locator_.locate(space, address, is_return);
+      if (const UnwindRule* rule = rule_for(fresh.location).rule) fresh.take_rule(*rule, names);
+    });
+    if (step.kind == Kind::kNotPlain) break;
+    frames.push_back(step.location);
+    stack_pointers.push_back(stack_pointer);
+    if (step.kind == Kind::kOutermost) return StackEnd::kComplete;
+
+    const auto base = step.kind == Kind::kFromFramePointer ? frame_pointer : stack_pointer;
+    if (!base || *base + step.cfa_offset < stack_pointer) break;
+    stack_pointer = *base + step.cfa_offset;
+    // The copy has left the cache, and each read depends on the last.
+    stack.prefetch(stack_pointer + 512);
+    stack.prefetch(stack_pointer + 576);
+    const uint64_t saved_at = stack_pointer + step.frame_pointer_at;
+    if (step.frame_pointer_at != 0 && saved_at >= stack.address)
+      frame_pointer = stack.word_at(saved_at);
+    const std::optional<uint64_t> next = stack.word_at(stack_pointer + step.return_address_at);
+    if (!next) return StackEnd::kCopyExhausted;
+    if (*next == 0) return StackEnd::kComplete;
+    address = RuntimeAddress(&names == &kAarch64Registers ? without_signature_bits(*next) : *next);
+  }
+  return std::nullopt;
+}
+
+Unwound Unwinder::walk_any(const AddressSpace& space, const RegisterNames& names,
+                           Registers registers, StackCopy stack, std::vector<LocationId>& frames,
+                           std::vector<uint64_t>& stack_pointers) {
+  const bool is_arm = &names == &kAarch64Registers;
+  FrameStepper stepper(names, registers, stack);
+  Unwound result;
+  const auto ending = [&](StackEnd end) { return Unwound{end, result.guessed}; };
+  RuntimeAddress address(registers[names.program_counter]);
+  bool is_return = false;
+  bool by_guess = false;
+  bool left_signal_stack = false;
+  for (size_t left = most_frames_in(stack); left > 0; --left) {
+    LocationId location = locator_.locate(space, address, is_return);
+    const CachedRule cached = rule_for(location);
+    const UnwindRule* rule = cached.rule;
+    if (is_return && !cached.mapped) return ending(StackEnd::kNoRule);
+    result.guessed = result.guessed || by_guess;
+    // A signal handler returns to the trampoline's first byte, with no call before it.
+    if (rule != nullptr && rule->signal_frame) location = locator_.locate(space, address, false);
+    frames.push_back(location);
+    stack_pointers.push_back(registers.has(names.stack_pointer) ? registers[names.stack_pointer]
+                                                                : 0);
+    if (rule != nullptr && rule->outermost) return result;
+    if (rule != nullptr && rule->return_in_register && is_return && !rule->signal_frame)
+      return ending(StackEnd::kNoRule);
+
+    if (rule != nullptr && rule->follows_clone && registers.has(kX86Result) &&
+        registers[kX86Result] == 0) {
+      return result;
+    }
+
+    const Registers callee = registers;
+    StepResult step = rule != nullptr ? stepper.by_rule(*rule) : StepResult::kImpossible;
+    if (step == StepResult::kDone && rule->is_inferred &&
+        !is_return_target(
+            locator_.locate(space, RuntimeAddress(registers[names.return_address]), true))) {
+      registers = callee;
+      step = StepResult::kImpossible;
+    }
+    by_guess = step == StepResult::kImpossible;
+    if (by_guess) step = stepper.by_frame_pointer();
+    if (step != StepResult::kDone) {
+      if (left_signal_stack) return ending(StackEnd::kOtherStack);
+      return ending(step == StepResult::kOutsideCopy ? StackEnd::kCopyExhausted
+                                                     : StackEnd::kNoRule);
+    }
+
+    if (!by_guess && rule->signal_frame) {
+      left_signal_stack =
+          registers[names.stack_pointer] - callee[names.stack_pointer] > kLargestSignalFrame;
+    }
+    is_return = by_guess || !rule->signal_frame;
+    const uint64_t next = registers[is_return ? names.return_address : names.program_counter];
+    if (next == 0 && !by_guess) return result;
+    address = RuntimeAddress(is_arm ? without_signature_bits(next) : next);
+  }
+  return ending(StackEnd::kNoRule);
+}
+
+bool Unwinder::returns_by_register(LocationId leaf) {
+  const UnwindRule* rule = rule_for(leaf).rule;
+  return rule != nullptr && rule->return_in_register;
+}
+
+bool Unwinder::is_return_target(LocationId id) {
+  const auto [known, is_new] = return_targets_.try_emplace(id, false);
+  if (!is_new) return known->second;
+  const CachedRule cached = rule_for(id);
+  if (!cached.mapped) return false;
+  const Location& location = profile_.locations[id];
+  Binary* binary = binaries_.get(profile_, location.module);
+  return known->second =
+             binary == nullptr || !binary->file().has_code() ||
+             (cached.rule != nullptr && cached.rule->signal_frame) ||
+             follows_call(binary->file(), binary->address_of(location.meant_offset()) + 1);
+}
+
+Unwinder::CachedRule Unwinder::look_up(LocationId id) {
+  const Location& location = profile_.locations[id];
+  CachedRule cached{.looked_up = true, .mapped = location.module != kUnknownModule};
+  std::optional<UnwindRule> rule = locator_.generated().rule_at(id);
+  if (Binary* binary = binaries_.get(profile_, location.module)) {
+    const ElfAddress address = binary->address_of(location.meant_offset());
+    if (address.known()) rule = binary->unwind_table().rule_at(address);
+    if (!rule && address.known() && profile_.modules()[location.module].kind == ModuleKind::kUser)
+      rule = infer_unwind_rule(*binary, address + (location.is_return ? 1 : 0), location.is_return);
+  }
+  if (!rule) return cached;
+  // A few hundred distinct rules serve all addresses, and so stay in the processor's cache.
+  std::forward_list<UnwindRule>& similar = rules_[{rule->cfa_offset, rule->slot_count}];
+  const auto known = std::find(similar.begin(), similar.end(), *rule);
+  cached.rule = known != similar.end() ? &*known : &similar.emplace_front(std::move(*rule));
+  return cached;
+}
+
+}  // namespace inlinegrind

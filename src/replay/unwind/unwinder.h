@@ -1,0 +1,130 @@
+#pragma once
+
+#include <cstdint>
+#include <forward_list>
+#include <optional>
+#include <vector>
+#include "base/limits.h"
+#include "binary/binary_store.h"
+#include "binary/dwarf/unwind_table.h"
+#include "model/entities.h"
+#include "replay/process/address_space.h"
+#include "replay/process/locator.h"
+#include "replay/unwind/thread_state.h"
+
+namespace inlinegrind {
+
+// Nearly every frame is plain: it begins at a fixed distance from the stack pointer or the frame
+// pointer, and holds the return address and perhaps the caller's frame pointer. A stack of such
+// frames can be walked with those two registers alone. All that a step needs to know of an address
+// fits into half a cache line, which is found by the run-time address in one look.
+
+struct alignas(32) PlainStep {
+  enum class Kind : uint8_t { kNotPlain, kOutermost, kFromStackPointer, kFromFramePointer };
+
+  RuntimeAddress address;
+  uint64_t tag = ~uint64_t{0};
+  LocationId location;
+  int32_t cfa_offset = 0;
+  /// From the CFA. The frame pointer's is 0 if it is not saved.
+  int16_t return_address_at = 0;
+  int16_t frame_pointer_at = 0;
+  Kind kind = Kind::kNotPlain;
+
+  void take_rule(const UnwindRule& rule, const RegisterNames& names);
+};
+
+class PlainSteps {
+ public:
+  /// `describe(step)` is called unless the address is in the cache.
+  template <class Describe>
+  const PlainStep& at(const AddressSpace& space, RuntimeAddress address, bool is_return,
+                      Describe describe) {
+    const uint64_t tag = space.tag(is_return);
+    PlainStep& step = cache_[cache_index(address, tag, kCacheBits)];
+    if (step.address != address || step.tag != tag) [[unlikely]] {
+      PlainStep fresh{address, tag};
+      describe(fresh);
+      step = fresh;
+    }
+    return step;
+  }
+
+ private:
+  static constexpr int kCacheBits = unless_fuzzing(14, 4);
+
+  std::vector<PlainStep> cache_{size_t{1} << kCacheBits};
+};
+
+enum class StackEnd : uint8_t {
+  kComplete,
+  /// The callers lie beyond the bytes that perf copied.
+  kCopyExhausted,
+  /// Neither call-frame information nor a frame pointer leads on.
+  kNoRule,
+  /// A signal handler ran on a stack of its own, and perf copied only that.
+  kOtherStack,
+};
+
+struct Unwound {
+  StackEnd end = StackEnd::kComplete;
+  /// Some step followed the frame pointer for want of a rule, and may have skipped a caller.
+  bool guessed = false;
+};
+
+/// Walks copied stacks of x86-64 and aarch64. libdw is asked once for each distinct address.
+class Unwinder {
+ public:
+  Unwinder(Profile& profile, BinaryStore& binaries, Locator& locator)
+      : profile_(profile), binaries_(binaries), locator_(locator) {}
+
+  /// Appends the user frames, leaf first, and for each its stack pointer or 0. `registers` must
+  /// hold the program counter and the stack pointer.
+  Unwound unwind(const AddressSpace& space, Machine machine, const Registers& registers,
+                 std::string_view stack, std::vector<LocationId>& frames,
+                 std::vector<uint64_t>& stack_pointers);
+
+  /// aarch64: whether the link register still holds the return address at `leaf`.
+  bool returns_by_register(LocationId leaf);
+
+  /// aarch64: drops the pointer authentication code from a return address.
+  static uint64_t without_signature_bits(uint64_t address) {
+    return address & ((uint64_t{1} << 48) - 1);
+  }
+
+ private:
+  struct CachedRule {
+    bool looked_up = false;
+    bool mapped = false;
+    const UnwindRule* rule = nullptr;
+  };
+
+  /// Empty if walk_any() has to decide, and then what was appended is void.
+  std::optional<StackEnd> walk_plain(const AddressSpace& space, const RegisterNames& names,
+                                     const Registers& registers, StackCopy stack,
+                                     std::vector<LocationId>& frames,
+                                     std::vector<uint64_t>& stack_pointers);
+  Unwound walk_any(const AddressSpace& space, const RegisterNames& names, Registers registers,
+                   StackCopy stack, std::vector<LocationId>& frames,
+                   std::vector<uint64_t>& stack_pointers);
+
+  CachedRule rule_for(LocationId location) {
+    CachedRule& cached = by_location_.grown_to(location);
+    if (!cached.looked_up) cached = look_up(location);
+    return cached;
+  }
+  CachedRule look_up(LocationId id);
+  /// Whether a function could return there. Code without a file gets the benefit of the doubt.
+  bool is_return_target(LocationId id);
+
+  Profile& profile_;
+  BinaryStore& binaries_;
+  Locator& locator_;
+  /// Large, so made for the first stack.
+  std::optional<PlainSteps> plain_steps_;
+  IdVector<LocationId, CachedRule> by_location_;
+  absl::flat_hash_map<LocationId, bool> return_targets_;
+  absl::flat_hash_map<std::pair<int64_t, uint8_t>, std::forward_list<UnwindRule>> rules_;
+};
+
+}  // namespace inlinegrind
