@@ -115,14 +115,14 @@ TEST_CASE("merge: the header speaks for all inputs, in any order and grouping") 
   Workspace workspace;
   for (const std::string rank : {"1", "2", "3"})
     workspace.write(rank, fmt::format("pid: 4{0}\ncmd: app {0}\nevents: Ir\nfn=main\n0 5\n", rank));
-  workspace.convert("3 2 -o part");
+  workspace.convert("--arguments 3 2 -o part");
   for (const std::string inputs : {"1 2 3", "3 1 2", "part 1"}) {
-    const std::string merged = workspace.convert("-o - " + inputs);
+    const std::string merged = workspace.convert("--arguments -o - " + inputs);
     CHECK_CONTAINS(merged, "\ncmd: several commands, such as app 1\n");
     CHECK_CONTAINS(merged, "\ndesc: Merged inputs: 3\n");
     CHECK_LACKS(merged, "\npid:");
   }
-  CHECK_CONTAINS(workspace.convert("-o - 2 2"), "\ncmd: app 2\n");
+  CHECK_CONTAINS(workspace.convert("--arguments -o - 2 2"), "\ncmd: app 2\n");
 }
 
 }  // namespace test::report_groups

@@ -128,7 +128,7 @@ TEST_CASE("branch counter: counts what an interpreter executed, under the same c
       for (size_t step = trace.taken[oldest] + 1; step <= trace.taken[newest]; ++step)
         expected[trace.executed[step]] += weight;
     }
-    ProfileBuilder builder(profile);
+    ProfileBuilder builder(code.profile);
     counter.finish(builder, code.diagnostics, "trace");
     REQUIRE(expected.size() > 5);
     CHECK(instruction_counts(code) == expected);
