@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include "formats/format.h"
 
 // Source and machine code with costs.

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include "formats/format.h"
 
 // One line a stack, as flamegraph.pl reads them.

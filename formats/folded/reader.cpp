@@ -1,21 +1,17 @@
+// Reads lines such as "main;work;leaf 12": a stack from the root down, and its weight.
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <string>
-#include <vector>
-#include "base/diagnostics.h"
-#include "base/io/input.h"
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "formats/folded/folded.h"
-#include "model/profile.h"
 #include "model/profile_builder.h"
 
 namespace inlinegrind {
 namespace {
 
-/// The parts of weights that are below 1. Costs are whole, so these are gathered and rounded
-/// together: the total becomes the nearest whole number, and no stack moves by 1 or more.
+/// The fractional parts of weights. Costs are integers, so these are gathered and rounded together:
+/// the total becomes the nearest integer, and no stack's weight changes by 1 or more.
 class Fractions {
  public:
   /// `fraction` is from 0 to below 1.
@@ -26,50 +22,47 @@ class Fractions {
   /// Adds the rounded fractions to the profile, and says how much that moved. `whole_parts` is the
   /// sum of the magnitudes of all else that the input added.
   void round(Profile& profile, EventId event, double whole_parts, const std::string& input,
-             Diagnostics& diagnostics) const;
+             Diagnostics& diagnostics) const {
+    if (sums_.empty()) return;
+    std::vector<std::pair<double, SampleId>> remainders;
+    double total = whole_parts;
+    double left = 0;
+    for (const auto& [sample, sum] : sums_) {
+      profile.add_cost(sample, event, static_cast<Cost>(sum));
+      remainders.emplace_back(sum - std::floor(sum), sample);
+      left += remainders.back().first;
+      total += sum;
+    }
+    // The largest remainders are rounded up, as far as the total allows.
+    std::ranges::stable_sort(remainders, std::greater(), [](const auto& one) { return one.first; });
+    Cost ones = std::llround(left);
+    double raised = 0;
+    double lowered = 0;
+    for (const auto& [remainder, sample] : remainders) {
+      if (ones-- > 0) {
+        profile.add_cost(sample, event, 1);
+        raised += 1 - remainder;
+      } else {
+        lowered += remainder;
+      }
+    }
+
+    constexpr Cost kParts = 1'000'000;
+    const Loss moved{LossKind::kUncounted, std::llround(std::max(raised, lowered) / total * kParts),
+                     kParts};
+    const std::string message =
+        fmt::format("{}: weights are rounded to whole numbers, which moves {} of the cost", input,
+                    percent(moved.part, moved.whole));
+    if (moved.is_small()) {
+      diagnostics.note("{}", message);
+    } else {
+      diagnostics.warn("{}; scale them first with awk '{{ $NF *= 1000 }} 1'", message);
+    }
+  }
 
  private:
   std::map<SampleId, double> sums_;
 };
-
-void Fractions::round(Profile& profile, EventId event, double whole_parts, const std::string& input,
-                      Diagnostics& diagnostics) const {
-  if (sums_.empty()) return;
-  std::vector<std::pair<double, SampleId>> remainders;
-  double total = whole_parts;
-  double left = 0;
-  for (const auto& [sample, sum] : sums_) {
-    profile.add_cost(sample, event, static_cast<Cost>(sum));
-    remainders.emplace_back(sum - std::floor(sum), sample);
-    left += remainders.back().first;
-    total += sum;
-  }
-  // The largest remainders are rounded up, as far as the total allows.
-  std::ranges::stable_sort(remainders, std::greater(), [](const auto& one) { return one.first; });
-  Cost ones = std::llround(left);
-  double raised = 0;
-  double lowered = 0;
-  for (const auto& [remainder, sample] : remainders) {
-    if (ones-- > 0) {
-      profile.add_cost(sample, event, 1);
-      raised += 1 - remainder;
-    } else {
-      lowered += remainder;
-    }
-  }
-
-  constexpr Cost kParts = 1'000'000;
-  const Loss moved{LossKind::kUncounted, std::llround(std::max(raised, lowered) / total * kParts),
-                   kParts};
-  const std::string message =
-      fmt::format("{}: weights are rounded to whole numbers, which moves {} of the cost", input,
-                  percent(moved.part, moved.whole));
-  if (moved.is_small()) {
-    diagnostics.note("{}", message);
-  } else {
-    diagnostics.warn("{}; scale them first with awk '{{ $NF *= 1000 }} 1'", message);
-  }
-}
 
 struct FoldedLine {
   std::string_view stack;
@@ -104,7 +97,7 @@ bool has_two_counts(const FoldedLine& line) {
   return blank != std::string_view::npos && parse_number<Cost>(line.stack.substr(blank + 1));
 }
 
-/// A stack of one frame that is indented or has columns is rather the row of some table.
+/// A single frame that is indented or has columns is more likely a row of some table.
 bool is_table_row(const FoldedLine& line) {
   return !contains(line.stack, ";") &&
          (line.stack.starts_with(' ') || contains(line.stack, "  ") || contains(line.stack, "\t"));

@@ -1,20 +1,12 @@
-#include <absl/container/flat_hash_map.h>
+// Writes one line for each distinct stack, in byte order, as stackcollapse-perf.pl does.
 #include <absl/container/inlined_vector.h>
 #include <algorithm>
 #include <functional>
 #include <map>
-#include <span>
-#include <string>
-#include <utility>
-#include <vector>
 #include "base/containers/growing_array.h"
-#include "base/io/output.h"
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "formats/folded/folded.h"
-#include "formats/format.h"
-#include "model/cost_table.h"
-#include "model/entities.h"
 #include "model/stack_walk.h"
 #include "names/names.h"
 #include "passes/events/input_events.h"
@@ -32,36 +24,7 @@ struct FoldedOptions {
   bool show_lines = false;
 };
 
-/// The words of folded lines, spelled as users of stackcollapse-perf.pl know them.
-class FrameLabels {
- public:
-  FrameLabels(const Profile& profile, const FoldedOptions& options)
-      : profile_(profile), options_(options) {}
-
-  /// One for each frame, outermost first.
-  std::span<const StringId> of_location(LocationId id, bool in_java);
-  /// Null if the samples have no thread.
-  StringId of_thread(const Labels& labels);
-  bool is_java(const Labels& labels) const;
-
-  /// For a sample with neither thread nor stack.
-  StringId placeholder() { return words_.intern("[unknown]"); }
-
-  const StringPool& words() const { return words_; }
-
- private:
-  using Words = absl::InlinedVector<StringId, 4>;
-
-  std::string label_of(const Location& location, FrameId id, bool in_java) const;
-
-  const Profile& profile_;
-  const FoldedOptions& options_;
-  StringPool words_;
-  std::array<IdVector<LocationId, Words>, 2> by_location_;
-  absl::flat_hash_map<std::tuple<FunctionId, ModuleId, bool, bool>, StringId> by_function_;
-};
-
-/// Keeps a word from breaking its line.
+/// Replaces whatever in a name would be read as a separator or a count.
 std::string as_folded_word(std::string_view text) {
   std::string word = printable(trim(text));
   std::replace(word.begin(), word.end(), ';', ':');
@@ -75,92 +38,93 @@ std::string as_folded_word(std::string_view text) {
 
 std::string id_text(std::optional<int32_t> id) { return id ? std::to_string(*id) : "?"; }
 
-bool FrameLabels::is_java(const Labels& labels) const {
-  return labels.thread && profile_.strings[labels.thread].starts_with("java");
-}
+/// The words of folded lines, spelled as users of stackcollapse-perf.pl know them.
+class FrameLabels {
+ public:
+  FrameLabels(const Profile& profile, const FoldedOptions& options)
+      : profile_(profile), options_(options) {}
 
-StringId FrameLabels::of_thread(const Labels& labels) {
-  if (!labels.thread && !options_.show_pid && !options_.show_tid) return {};
-  std::string name(labels.thread ? profile_.strings[labels.thread] : "");
-  if (options_.show_pid || options_.show_tid) name += "-" + id_text(labels.pid);
-  if (options_.show_tid) name += "/" + id_text(labels.tid);
-  std::replace(name.begin(), name.end(), ' ', '_');
-  return words_.intern(as_folded_word(name));
-}
-
-std::span<const StringId> FrameLabels::of_location(LocationId id, bool in_java) {
-  Words& labels = by_location_.at(in_java ? 1 : 0).grown_to(id);
-  if (!labels.empty()) return labels;
-  const Location& location = profile_.locations[id];
-  for (FrameId at = location.frame; at; at = profile_.frames[at].inlined_into) {
-    const Frame& frame = profile_.frames[at];
-    StringId& label = by_function_[{frame.function, location.module,
-                                    static_cast<bool>(frame.inlined_into), in_java}];
-    if (!label || options_.show_addresses || options_.show_lines)
-      label = words_.intern(label_of(location, at, in_java));
-    labels.push_back(label);
+  /// One for each frame, outermost first.
+  std::span<const StringId> of_location(LocationId id, bool in_java) {
+    Words& labels = by_location_.at(in_java ? 1 : 0).grown_to(id);
+    if (!labels.empty()) return labels;
+    const Location& location = profile_.locations[id];
+    for (FrameId at = location.frame; at; at = profile_.frames[at].inlined_into) {
+      const Frame& frame = profile_.frames[at];
+      StringId& label = by_function_[{frame.function, location.module,
+                                      static_cast<bool>(frame.inlined_into), in_java}];
+      if (!label || options_.show_addresses || options_.show_lines)
+        label = words_.intern(label_of(location, at, in_java));
+      labels.push_back(label);
+    }
+    std::reverse(labels.begin(), labels.end());
+    return labels;
   }
-  std::reverse(labels.begin(), labels.end());
-  return labels;
-}
 
-std::string FrameLabels::label_of(const Location& location, FrameId id, bool in_java) const {
-  const Frame& frame = profile_.frames[id];
-  const ModuleKind kind = profile_.modules()[location.module].kind;
-  std::string_view name = profile_.name_of(frame.function);
-  if (profile_.functions[frame.function].kind == FunctionKind::kTruncation)
-    name = profile_.linkage_name_of(frame.function);
-
-  std::string label;
-  if (profile_.functions[frame.function].is_unresolved() && options_.show_addresses) {
-    label = fmt::format("{} <{:x}>]", name.substr(0, name.size() - 1), location.shown_address());
-  } else if (const size_t context = name.find('\'');
-             profile_.functions[frame.function].from_call_graph &&
-             context != std::string_view::npos) {
-    label = std::string(without_signature(name.substr(0, context))).append(name.substr(context));
-  } else {
-    label = without_signature(name);
-    if (in_java && label.starts_with('L') && contains(label, "/")) label.erase(0, 1);
+  /// Null if the samples have no thread.
+  StringId of_thread(const Labels& labels) {
+    if (!labels.thread && !options_.show_pid && !options_.show_tid) return {};
+    std::string name(labels.thread ? profile_.strings[labels.thread] : "");
+    if (options_.show_pid || options_.show_tid) name += "-" + id_text(labels.pid);
+    if (options_.show_tid) name += "/" + id_text(labels.tid);
+    std::replace(name.begin(), name.end(), ' ', '_');
+    return words_.intern(as_folded_word(name));
   }
-  if (options_.show_lines && frame.file != kEmptyString)
-    label += fmt::format(":{}:{}", base_name(profile_.strings[frame.file]), frame.line);
-  label = as_folded_word(label);
 
-  // flamegraph.pl understands one mark a frame.
-  if (frame.inlined_into && (options_.mark_inlines || kind == ModuleKind::kJit))
-    return label + "_[i]";
-  if (options_.mark_kernel && is_kernel(kind)) return label + "_[k]";
-  return options_.mark_jit && is_jit(kind) ? label + "_[j]" : label;
-}
+  bool is_java(const Labels& labels) const {
+    return labels.thread && profile_.strings[labels.thread].starts_with("java");
+  }
+
+  /// For a sample with neither thread nor stack.
+  StringId placeholder() { return words_.intern("[unknown]"); }
+
+  const StringPool& words() const { return words_; }
+
+ private:
+  using Words = absl::InlinedVector<StringId, 4>;
+
+  std::string label_of(const Location& location, FrameId id, bool in_java) const {
+    const Frame& frame = profile_.frames[id];
+    const ModuleKind kind = profile_.modules()[location.module].kind;
+    std::string_view name = profile_.name_of(frame.function);
+    if (profile_.functions[frame.function].kind == FunctionKind::kTruncation)
+      name = profile_.linkage_name_of(frame.function);
+
+    std::string label;
+    if (profile_.functions[frame.function].is_unresolved() && options_.show_addresses) {
+      label = fmt::format("{} <{:x}>]", name.substr(0, name.size() - 1), location.shown_address());
+    } else if (const size_t context = name.find('\'');
+               profile_.functions[frame.function].from_call_graph &&
+               context != std::string_view::npos) {
+      label = std::string(without_signature(name.substr(0, context))).append(name.substr(context));
+    } else {
+      label = without_signature(name);
+      if (in_java && label.starts_with('L') && contains(label, "/")) label.erase(0, 1);
+    }
+    if (options_.show_lines && frame.file != kEmptyString)
+      label += fmt::format(":{}:{}", base_name(profile_.strings[frame.file]), frame.line);
+    label = as_folded_word(label);
+
+    // flamegraph.pl understands one mark a frame.
+    if (frame.inlined_into && (options_.mark_inlines || kind == ModuleKind::kJit))
+      return label + "_[i]";
+    if (options_.mark_kernel && is_kernel(kind)) return label + "_[k]";
+    return options_.mark_jit && is_jit(kind) ? label + "_[j]" : label;
+  }
+
+  const Profile& profile_;
+  const FoldedOptions& options_;
+  StringPool words_;
+  std::array<IdVector<LocationId, Words>, 2> by_location_;
+  absl::flat_hash_map<std::tuple<FunctionId, ModuleId, bool, bool>, StringId> by_function_;
+};
 
 // Sorting whole lines would compare long common prefixes again and again. Instead the distinct
 // words are ranked once, both as the end of a line and with a ';' after them, and each node's
 // children are sorted by rank. A depth-first walk then prints the lines in byte order.
 
-/// The distinct lines as a tree of words, so that sorting and printing build no line twice.
-/// Node 0 is the root.
-class WordTree {
- public:
-  struct Node {
-    StringId word;
-    /// Most nodes have no other, and so need no hash table.
-    uint32_t first_child = 0;
-    uint32_t next_sibling = 0;
-    Cost weight = 0;
-    Cost baseline = 0;
-  };
-
-  uint32_t child(uint32_t parent, StringId word);
-  Node& operator[](uint32_t node) { return nodes_[node]; }
-  /// With `two_columns`, each line has the baseline's weight before its own.
-  void print(const StringPool& words, bool two_columns, Output& output) const;
-
- private:
-  GrowingArray<Node> nodes_{1, {}};
-  absl::flat_hash_map<uint64_t, uint32_t> later_children_;
-};
-
-/// A node's own line, or all the lines below it. They sort apart: "a" < "a.b" < "a;c".
+/// A node's own line, or all the lines below it. Others may sort between the two: "a" < "a.b" <
+/// "a;c".
 struct Item {
   size_t prefix_length;
   uint32_t rank;
@@ -168,7 +132,7 @@ struct Item {
   bool descends;
 };
 
-/// Two for each word: as the end of a line, and with a ';' after it.
+/// Each word gets two ranks: one as the end of a line, and one with a ';' after it.
 std::vector<uint32_t> rank_words(const StringPool& words) {
   std::vector<std::pair<std::string, size_t>> keys;
   keys.reserve(2 * words.size());
@@ -181,53 +145,73 @@ std::vector<uint32_t> rank_words(const StringPool& words) {
   return ranks;
 }
 
-uint32_t WordTree::child(uint32_t parent, StringId word) {
-  const uint32_t first = nodes_[parent].first_child;
-  if (first != 0 && nodes_[first].word == word) return first;
-  const auto next = static_cast<uint32_t>(nodes_.size());
-  if (first == 0) {
-    nodes_[parent].first_child = next;
-  } else if (const auto [entry, inserted] =
-                 later_children_.try_emplace(uint64_t{parent} << 32 | word.index(), next);
-             !inserted) {
-    return entry->second;
-  }
-  nodes_.push_back({word, 0, first != 0 ? std::exchange(nodes_[first].next_sibling, next) : 0});
-  return next;
-}
-
-void WordTree::print(const StringPool& words, bool two_columns, Output& output) const {
-  const std::vector<uint32_t> ranks = rank_words(words);
-  std::string line;
-  // The next to be printed is last.
-  std::vector<Item> waiting;
-  const auto add_children = [&](uint32_t parent) {
-    const auto earlier = std::ssize(waiting);
-    for (uint32_t at = nodes_[parent].first_child; at != 0; at = nodes_[at].next_sibling) {
-      const Node& node = nodes_[at];
-      const size_t key = size_t{2} * node.word.index();
-      if (node.weight != 0 || node.baseline != 0)
-        waiting.push_back({line.size(), ranks[key], at, false});
-      if (node.first_child != 0) waiting.push_back({line.size(), ranks[key + 1], at, true});
-    }
-    std::ranges::sort(waiting.begin() + earlier, waiting.end(), std::greater(), &Item::rank);
+/// The distinct lines as a tree of words, so that sorting and printing build no line twice.
+/// Node 0 is the root.
+class WordTree {
+ public:
+  struct Node {
+    StringId word;
+    /// Most nodes have only this child, which is found without hashing.
+    uint32_t first_child = 0;
+    uint32_t next_sibling = 0;
+    Cost weight = 0;
+    Cost baseline = 0;
   };
-  for (add_children(0); !waiting.empty();) {
-    const Item item = waiting.back();
-    waiting.pop_back();
-    const Node& node = nodes_[item.node];
-    line.resize(item.prefix_length);
-    line += words[node.word];
-    if (item.descends) {
-      line += ';';
-      add_children(item.node);
-      continue;
+
+  uint32_t child(uint32_t parent, StringId word) {
+    const uint32_t first = nodes_[parent].first_child;
+    if (first != 0 && nodes_[first].word == word) return first;
+    const auto next = static_cast<uint32_t>(nodes_.size());
+    if (first == 0) {
+      nodes_[parent].first_child = next;
+    } else if (const auto [entry, inserted] =
+                   later_children_.try_emplace(uint64_t{parent} << 32 | word.index(), next);
+               !inserted) {
+      return entry->second;
     }
-    output.write(line);
-    if (two_columns) output.print(" {}", node.baseline);
-    output.print(" {}\n", node.weight);
+    nodes_.push_back({word, 0, first != 0 ? std::exchange(nodes_[first].next_sibling, next) : 0});
+    return next;
   }
-}
+
+  Node& operator[](uint32_t node) { return nodes_[node]; }
+  /// With `two_columns`, each line has the baseline's weight before its own.
+  void print(const StringPool& words, bool two_columns, Output& output) const {
+    const std::vector<uint32_t> ranks = rank_words(words);
+    std::string line;
+    // The next to be printed is last.
+    std::vector<Item> waiting;
+    const auto add_children = [&](uint32_t parent) {
+      const auto earlier = std::ssize(waiting);
+      for (uint32_t at = nodes_[parent].first_child; at != 0; at = nodes_[at].next_sibling) {
+        const Node& node = nodes_[at];
+        const size_t key = size_t{2} * node.word.index();
+        if (node.weight != 0 || node.baseline != 0)
+          waiting.push_back({line.size(), ranks[key], at, false});
+        if (node.first_child != 0) waiting.push_back({line.size(), ranks[key + 1], at, true});
+      }
+      std::ranges::sort(waiting.begin() + earlier, waiting.end(), std::greater(), &Item::rank);
+    };
+    for (add_children(0); !waiting.empty();) {
+      const Item item = waiting.back();
+      waiting.pop_back();
+      const Node& node = nodes_[item.node];
+      line.resize(item.prefix_length);
+      line += words[node.word];
+      if (item.descends) {
+        line += ';';
+        add_children(item.node);
+        continue;
+      }
+      output.write(line);
+      if (two_columns) output.print(" {}", node.baseline);
+      output.print(" {}\n", node.weight);
+    }
+  }
+
+ private:
+  GrowingArray<Node> nodes_{1, {}};
+  absl::flat_hash_map<uint64_t, uint32_t> later_children_;
+};
 
 /// Adds the stacks of one root to the tree.
 struct LineCollector {

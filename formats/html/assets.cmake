@@ -1,6 +1,5 @@
-# Turns the page's markup, style and script into page_assets.cpp. The script's modules
-# are joined in the order of their names, without their imports and with main.mjs last, so their
-# top-level names must differ.
+# Turns the page's markup, style and script into page_assets.cpp. The script's modules are joined in
+# the order of their names, without their imports and with main.mjs last.
 set(page_directory ${CMAKE_CURRENT_LIST_DIR})
 
 # Sets page_NAME to the text of the files, and page_NAME_hash to its SHA-256 as C escapes.
@@ -17,6 +16,31 @@ function(join_page_files name)
   set(page_${name}_hash ${hash} PARENT_SCOPE)
 endfunction()
 
+# Joined modules share one scope, and a browser runs no script that declares a name twice. A
+# top-level declaration is recognized by starting its line, and must declare one plain name.
+function(check_top_level_names)
+  set(start "\n(export )?(async )?(function\\*?|class|const|let|var) ")
+  set(names "")
+  set(files "")
+  foreach(file IN LISTS ARGN)
+    file(READ ${file} text)
+    if("\n${text}" MATCHES "${start}[[{]")
+      message(FATAL_ERROR "${file} destructures at its top level, where names cannot be checked")
+    endif()
+    string(REGEX MATCHALL "${start}[A-Za-z0-9_$]+" declarations "\n${text}")
+    foreach(declaration IN LISTS declarations)
+      string(REGEX REPLACE ".* " "" name "${declaration}")
+      list(FIND names ${name} earlier)
+      if(earlier GREATER -1)
+        list(GET files ${earlier} other)
+        message(FATAL_ERROR "${other} and ${file} both declare ${name}")
+      endif()
+      list(APPEND names ${name})
+      list(APPEND files ${file})
+    endforeach()
+  endforeach()
+endfunction()
+
 file(GLOB page_styles CONFIGURE_DEPENDS ${page_directory}/style/*.css)
 file(GLOB page_modules CONFIGURE_DEPENDS ${page_directory}/script/*/*.mjs)
 list(APPEND page_modules ${page_directory}/script/main.mjs)
@@ -25,6 +49,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
 
 file(READ ${page_directory}/page.html page_markup)
 join_page_files(style ${page_styles})
+check_top_level_names(${page_modules})
 join_page_files(script ${page_modules})
 configure_file(${page_directory}/page_assets.cpp.in page_assets.cpp @ONLY)
 target_sources(inlinegrind-formats PRIVATE ${PROJECT_BINARY_DIR}/page_assets.cpp)

@@ -1,16 +1,19 @@
+// What the page knows of the program: its functions, lines and frames, and excerpts of its source.
 #pragma once
 
 #include <absl/container/flat_hash_set.h>
+#include <map>
 
+#include "formats/common/json.h"
 #include "formats/format.h"
-#include "formats/html/json_text.h"
-#include "views/function_families.h"
-#include "views/place_tree.h"
+#include "views/frame_tree.h"
+#include "views/function_totals.h"
+#include "views/line_costs.h"
 
 namespace inlinegrind {
 
-/// The functions, source lines and places that some sample has, numbered for the page. What a
-/// filter took out of the stacks is not among them.
+/// The functions, source lines and frames that some sample has, numbered for the page. Hidden
+/// frames are not among them.
 class CodeTables {
  public:
   using FunctionNumber = Id<struct FunctionNumberTag>;
@@ -25,7 +28,7 @@ class CodeTables {
     bool operator==(const Line&) const = default;
   };
 
-  CodeTables(const WriteContext& context, const PlaceTree& tree,
+  CodeTables(const WriteContext& context, const SampleTree& tree,
              IdVector<FunctionId, Family> families);
 
   const Interner<FunctionNumber, FunctionId>& functions() const { return functions_; }
@@ -42,12 +45,18 @@ class CodeTables {
 
   const WriteContext& context_;
   const Profile& profile_;
-  const PlaceTree& tree_;
+  const SampleTree& tree_;
   IdVector<FunctionId, Family> families_;
   Interner<FunctionNumber, FunctionId> functions_;
   Interner<FileNumber, StringId> files_;
   Interner<LineNumber, Line> lines_;
   absl::flat_hash_set<StringId> own_files_;
 };
+
+/// Chooses the source text that goes into the page: the user's hot files whole, and of libraries
+/// and very long files the stretches around the lines that have a cost.
+/// `costs` has the files of each event that is no baseline. Tells the user what was embedded.
+Json source_excerpts(const WriteContext& context, const CodeTables& code,
+                     const std::map<EventId, std::span<const FileCosts>>& costs);
 
 }  // namespace inlinegrind

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include "formats/format.h"
 
 // One web page that holds the profile and the script that shows it.

@@ -7,7 +7,7 @@ namespace inlinegrind {
 
 struct PageAsset {
   std::string_view text;
-  /// Its bytes, not its digits.
+  /// The raw bytes of the hash, not its hexadecimal digits.
   std::string_view sha256;
 };
 

@@ -33,24 +33,24 @@ std::string_view end_of(std::string_view text, size_t columns) {
   return text;
 }
 
-/// A name says most at its two ends, and more at the last.
+/// Keeps both ends of a name, and more of the last, which says most about it.
 std::string cut_in_middle(std::string_view text, size_t columns) {
   if (columns_of(text) <= columns) return std::string(text);
   const std::string_view end = end_of(text, columns * 3 / 5);
   return cut(text, columns - columns_of(end)).append(end);
 }
 
-/// A remark is marks such as " (inlined)", then two blanks and a place.
+/// The part of a remark before its source position.
 std::string_view marks_in(std::string_view remark) { return remark.substr(0, remark.find("  ")); }
 
-/// A place keeps its end, which has the line, and goes where too little of it would be left.
+/// A position keeps its end, which has the line number. It is dropped if too little would be left.
 std::string cut_remark(std::string_view remark, size_t columns) {
   constexpr std::string_view kGap = "  ...";
-  constexpr size_t kLeastOfPlace = 8;
+  constexpr size_t kLeastOfPosition = 8;
   if (columns_of(remark) <= columns) return std::string(remark);
   const std::string_view marks = marks_in(remark);
   const size_t taken = columns_of(marks) + kGap.size();
-  if (columns < taken + kLeastOfPlace) return cut(marks, columns);
+  if (columns < taken + kLeastOfPosition) return cut(marks, columns);
   return fmt::format("{}{}{}", marks, kGap, end_of(remark, columns - taken));
 }
 
@@ -88,14 +88,14 @@ void Screen::row(std::string_view figures, Tone tone, std::string_view indent,
     size_t room = width_ - shown_figures.size();
     indent = indent.substr(indent.size() - std::min(indent.size(), room / 3));
     room -= indent.size();
-    // So much of a name goes before its place.
-    constexpr size_t kTellingColumns = 44;
+    // The name gets this many columns before the position gets any.
+    constexpr size_t kLeastNameColumns = 44;
     const auto beside = [&](std::string_view text) {
       return room - std::min(room / 2, columns_of(text));
     };
     const size_t for_name =
-        std::max(beside(shown_remark), std::min(kTellingColumns, beside(marks_in(shown_remark))));
-    // A name with its parameters has them to be told from another.
+        std::max(beside(shown_remark), std::min(kLeastNameColumns, beside(marks_in(shown_remark))));
+    // A name that has parameters needs them to be told from another, so it keeps them.
     if (columns_of(shown_name) > for_name && !shown_name.ends_with(')'))
       shown_name = short_name(shown_name);
     shown_name = cut_in_middle(shown_name, for_name);
@@ -132,7 +132,7 @@ std::string Figures::cell(Cost cost, Column column, bool is_noise) const {
 }
 
 std::string Figures::title(std::string_view text, Column column) const {
-  // It ends where the percentages do.
+  // The title is right-aligned with the percent signs.
   const std::string example = cell(0, column);
   return fmt::format("{:{}}", fmt::format("{:>{}}", text, example.find('%') + 1), example.size());
 }
@@ -143,7 +143,7 @@ std::string Figures::amount(Cost cost) const {
 }
 
 Screen::Tone Figures::tone(Cost cost, bool is_noise) const {
-  /// A row above one part in so many of the total is coloured.
+  /// A row with more than a tenth of the total is coloured.
   constexpr Cost kHotShare = 10;
   if (is_noise) return Screen::Tone::kPlain;
   if (cost < 0) return Screen::Tone::kGood;

@@ -1,3 +1,4 @@
+// The layout of the report's rows: fitting them to a terminal, colours, and the figures.
 #pragma once
 
 #include <string>
@@ -15,7 +16,8 @@ class Screen {
   enum class Tone : uint8_t { kPlain, kHot, kGood };
 
   void heading(std::string_view text);
-  /// What follows two blanks in `remark` is the first to give way to the name.
+  /// `remark` is marks such as " (inlined)", then two blanks and a source position or a module. In
+  /// a narrow terminal, that last part is cut first.
   void row(std::string_view figures, Tone tone, std::string_view indent, std::string_view name,
            std::string_view remark);
   void blank_line() { output_.write("\n"); }
@@ -38,7 +40,7 @@ class Figures {
   /// A column of costs. A narrow terminal leaves out the amounts of a minor one.
   enum class Column : uint8_t { kMain, kMinor };
 
-  /// Each ends in a blank. Noise is marked with kNoiseMark.
+  /// A cell and its title are equally wide and end in a blank. Noise is marked with kNoiseMark.
   std::string cell(Cost cost, Column column = Column::kMain, bool is_noise = false) const;
   std::string title(std::string_view text, Column column = Column::kMain) const;
   /// For running text: "1.25 ms", or for a count "1,250,000".

@@ -1,14 +1,15 @@
+// The report has a title, any tables of threads and waits, the top functions by self and by
+// inclusive cost, and then either the callers of each top function or one tree from the roots.
 #include <algorithm>
-#include <string>
+#include <cmath>
 #include "base/text/text.h"
 #include "base/text/wording.h"
-#include "formats/format.h"
-#include "formats/report/group_tables.h"
 #include "formats/report/report.h"
 #include "formats/report/screen.h"
 #include "views/compare/noise.h"
 #include "views/frame_tree.h"
 #include "views/function_totals.h"
+#include "views/line_costs.h"
 #include "views/waits.h"
 
 namespace inlinegrind {
@@ -65,11 +66,161 @@ void write_title(const WriteContext& context, const Figures& figures, Screen& sc
     screen.heading(text_of(KnownComment::kStacksEstimated));
 }
 
-std::string threads_at(const Profile& profile, const WaitSite& place) {
-  if (!place.thread) return "";
-  return fmt::format(
-      "{}{}: ", profile.strings[place.thread],
-      place.thread_count > 1 ? fmt::format(" ({} threads)", place.thread_count) : "");
+using Column = Figures::Column;
+
+constexpr size_t kMostGroupRows = 25;
+constexpr size_t kBarCells = 20;
+
+struct Noun {
+  std::string_view one;
+  std::string_view many;
+};
+
+/// In the order of Grouping.
+constexpr std::array<Noun, 4> kNouns = {
+    {{"thread", "threads"}, {"process", "processes"}, {"module", "modules"}, {"input", "inputs"}}};
+
+Noun noun_of(Grouping grouping) { return kNouns[static_cast<size_t>(grouping)]; }
+
+/// One character for each span of time. A blank stands for no cost, and '#' for the cost `most`.
+std::string bar_of(std::span<const Cost> activity, Cost most) {
+  constexpr std::string_view kMarks = " .:=+*#";
+  constexpr double kLevels = kMarks.size() - 1;
+  std::string bar;
+  for (const Cost cost : activity) {
+    const double level =
+        std::round(kLevels * static_cast<double>(cost) / static_cast<double>(most));
+    bar += kMarks[cost > 0 ? std::max<size_t>(1, static_cast<size_t>(level)) : 0];
+  }
+  return fmt::format("|{}| ", bar);
+}
+
+/// The report's tables by thread, process, module and input.
+class GroupTables {
+ public:
+  /// `labels` has a name for each function. Spreads under `least` are left out, and so are such
+  /// groups after the first 25.
+  GroupTables(const WriteContext& context, const Figures& figures,
+              const IdVector<FunctionId, std::string>& labels, Cost least, Screen& screen)
+      : profile_(context.profile),
+        measure_(context.measure()),
+        figures_(figures),
+        labels_(labels),
+        least_(std::max<Cost>(least, 1)),
+        screen_(screen) {}
+
+  void write(Grouping grouping) {
+    // The two sides of a comparison have modules in common, but not threads, processes or inputs.
+    const bool is_module = grouping == Grouping::kModule;
+    if (measure_.before && !is_module)
+      throw Error("--by {} cannot be compared with a base", noun_of(grouping).one);
+    const std::vector<Group> groups = groups_of(profile_, measure_, grouping);
+    write_groups(grouping, groups);
+    if (is_module || groups.size() < 2) return;
+    const std::string across =
+        fmt::format("across {} {}, the most uneven first", groups.size(), noun_of(grouping).many);
+    write_spreads("Self cost " + across, self_spreads(profile_, measure_, groups), groups);
+    // Threads start in different functions, and those would fill this table.
+    if (grouping != Grouping::kThread) {
+      write_spreads("Inclusive cost " + across, inclusive_spreads(profile_, measure_, groups),
+                    groups);
+    }
+  }
+
+  /// For several inputs, or else several threads, says how uneven they are.
+  void write_summary() {
+    if (measure_.before) return;
+    const Grouping grouping = profile_.inputs().size() > 1 ? Grouping::kInput : Grouping::kThread;
+    const std::vector<Group> groups = groups_of(profile_, measure_, grouping);
+    if (groups.size() < 2) return;
+    const auto share = [&](Cost cost) { return percent(cost, figures_.whole()); };
+    const Noun noun = noun_of(grouping);
+    screen_.blank_line();
+    screen_.row(
+        "", Screen::Tone::kPlain, "",
+        fmt::format("{} {} have from {} to {} of the cost; --by {} lists them", groups.size(),
+                    noun.many, share(groups.back().cost), share(groups.front().cost), noun.one),
+        "");
+    // Equal totals can hide uneven work, as when MPI ranks spin at a barrier. A function that some
+    // group never runs is a different job, not an imbalance.
+    const std::vector<Spread> spreads = self_spreads(profile_, measure_, groups);
+    const auto worst = std::ranges::find_if(spreads, [&](const Spread& spread) {
+      return spread.least > 0 && !is_mark_kind(profile_.functions[spread.function].kind);
+    });
+    if (worst == spreads.end() || worst->excess() < least_) return;
+    screen_.row("Most uneven: ", Screen::Tone::kPlain, "", labels_[worst->function],
+                fmt::format(", {:.1f} times the mean in {}",
+                            static_cast<double>(worst->greatest) / static_cast<double>(worst->mean),
+                            groups[worst->greatest_in].name));
+  }
+
+ private:
+  void write_groups(Grouping grouping, std::span<const Group> groups) {
+    const auto is_shown = [&](const Group& group) { return std::abs(group.cost) >= least_; };
+    const size_t count = std::min(
+        groups.size(), std::max<size_t>(kMostGroupRows, std::ranges::count_if(groups, is_shown)));
+    const auto activity =
+        activity_of(profile_, measure_.after, groups.first(count), measure_.before ? 0 : kBarCells);
+    Cost most = 0;
+    for (const std::vector<Cost>& row : activity) {
+      for (const Cost cost : row) most = std::max(most, cost);
+    }
+
+    screen_.blank_line();
+    screen_.heading(
+        fmt::format("{} by {}", measure_.before ? "Change" : "Cost", noun_of(grouping).one));
+    const std::string bar_title =
+        most == 0 ? "" : fmt::format("{:{}}", " over time", activity[0].size() + 3);
+    screen_.heading(fmt::format("{} {}{}, and its hottest function", figures_.title("cost"),
+                                bar_title, noun_of(grouping).one));
+    for (size_t index = 0; index < count; ++index) {
+      const Group& group = groups[index];
+      const FunctionId hottest = hottest_in(profile_, measure_, group);
+      screen_.row(
+          figures_.cell(group.cost) + ' ' + (most == 0 ? "" : bar_of(activity[index], most)),
+          figures_.tone(group.cost), "", group.name, hottest ? "  " + labels_[hottest] : "");
+    }
+    Cost rest = 0;
+    for (const Group& group : groups.subspan(count)) rest += group.cost;
+    if (count < groups.size()) {
+      screen_.row(figures_.cell(rest) + ' ', Screen::Tone::kPlain, "", "",
+                  fmt::format("and {} more", groups.size() - count));
+    }
+  }
+
+  void write_spreads(std::string_view title, std::span<const Spread> spreads,
+                     std::span<const Group> groups) {
+    screen_.blank_line();
+    screen_.heading(title);
+    screen_.heading(figures_.title("least", Column::kMinor) +
+                    figures_.title("mean", Column::kMinor) + figures_.title("most") +
+                    " function, and who has the most");
+    size_t rows = 0;
+    for (const Spread& spread : spreads) {
+      // The limit applies to one group's part of the total, or a thousand inputs would leave no
+      // row.
+      if (spread.greatest < least_ / static_cast<Cost>(groups.size())) continue;
+      if (least_ > 1 && ++rows > kMostGroupRows) break;
+      screen_.row(figures_.cell(spread.least, Column::kMinor) +
+                      figures_.cell(spread.mean, Column::kMinor) + figures_.cell(spread.greatest) +
+                      ' ',
+                  Screen::Tone::kPlain, "", labels_[spread.function],
+                  "  " + groups[spread.greatest_in].name);
+    }
+  }
+
+  const Profile& profile_;
+  Measure measure_;
+  const Figures& figures_;
+  const IdVector<FunctionId, std::string>& labels_;
+  Cost least_;
+  Screen& screen_;
+};
+
+std::string threads_at(const Profile& profile, const WaitSite& site) {
+  if (!site.thread) return "";
+  return fmt::format("{}{}: ", profile.strings[site.thread],
+                     site.thread_count > 1 ? fmt::format(" ({} threads)", site.thread_count) : "");
 }
 
 /// Says who waited most and where, if the measured event has any waits. `labels` has a name for
@@ -80,21 +231,21 @@ void write_wait_table(const WriteContext& context, const Figures& figures,
   const Profile& profile = context.profile;
   const Measure measure = context.measure();
   if (measure.before) return;
-  std::vector<WaitSite> places = wait_sites(profile, measure.after, context.own_directories);
-  std::erase_if(places, [&](const WaitSite& place) { return place.cost < least; });
-  if (places.empty()) return;
-  places.resize(std::min(places.size(), kMostRows));
+  std::vector<WaitSite> sites = wait_sites(profile, measure.after, context.own_directories);
+  std::erase_if(sites, [&](const WaitSite& site) { return site.cost < least; });
+  if (sites.empty()) return;
+  sites.resize(std::min(sites.size(), kMostRows));
 
   screen.blank_line();
   screen.heading("Who waited most");
   screen.heading(figures.title("waited") + " thread, and the line that it waited at");
-  for (const WaitSite& place : places) {
-    const Frame& call = place.call;
-    std::string remark = fmt::format("  {}", profile.name_of(place.reason));
+  for (const WaitSite& site : sites) {
+    const Frame& call = site.call;
+    std::string remark = fmt::format("  {}", profile.name_of(site.reason));
     if (call.line != 0)
       remark += fmt::format(" at {}:{}", base_name(profile.strings[call.file]), call.line);
-    screen.row(figures.cell(place.cost) + ' ', figures.tone(place.cost), "",
-               threads_at(profile, place) + (call.function ? labels[call.function] : "(no stack)"),
+    screen.row(figures.cell(site.cost) + ' ', figures.tone(site.cost), "",
+               threads_at(profile, site) + (call.function ? labels[call.function] : "(no stack)"),
                remark);
   }
   screen.row("", Screen::Tone::kPlain, "", "",
@@ -103,8 +254,6 @@ void write_wait_table(const WriteContext& context, const Figures& figures,
 
 constexpr size_t kMostFunctions = 25;
 constexpr size_t kMostCallerRows = 80;
-
-using Column = Figures::Column;
 
 struct ReportOptions {
   bool top_down = false;
@@ -155,15 +304,16 @@ class Report {
     const auto ending_in = samples_by_leaf(profile_, samples_);
     screen_.blank_line();
     screen_.heading("Callers of the top functions, by self cost");
-    std::vector<FrameTree> trees;
+    std::vector<CostTree> trees;
     trees.reserve(by_self.size());
     for (const FunctionId function : by_self)
-      trees.push_back(pruned(caller_tree(profile_, measure_, ending_in[function])));
+      trees.push_back(shown_part_of(caller_tree(profile_, measure_, ending_in[function])));
     if (is_brief()) shorten_caller_trees(trees, kMostCallerRows);
-    for (FrameTree& tree : trees) write_callers(tree, ending_in[tree[1].function]);
+    for (size_t index = 0; index < trees.size(); ++index)
+      write_callers(trees[index], ending_in[by_self[index]]);
   }
 
-  /// The cost that a row is there for.
+  /// The cost by which a row was chosen, which also decides its colour.
   struct Subject {
     Cost cost;
     bool is_noise = false;
@@ -189,25 +339,26 @@ class Report {
     return figures_.cell(subject.cost, is_main ? Column::kMain : Column::kMinor, subject.is_noise);
   }
 
-  std::string place_of(StringId file, uint32_t line) const {
+  std::string position_text(StringId file, uint32_t line) const {
     return fmt::format("{}{}", base_name(profile_.strings[file]),
                        line != 0 ? fmt::format(":{}", line) : "");
   }
 
   void row(const std::string& cells, Subject subject, std::string_view indent,
-           const FrameNode& node, std::string_view relation = "") {
-    std::string remark = node.inlined ? " (inlined)" : "";
-    if (node.restored) remark += " (restored)";
+           const TreeFrame& frame, const CostTree::Totals& node = {},
+           std::string_view relation = "") {
+    std::string remark = frame.inlined ? " (inlined)" : "";
+    if (frame.restored) remark += " (restored)";
     if (node.skips_recursion) remark += " (recursive)";
-    if (node.file != kEmptyString) {
-      remark += fmt::format("  {}{}", relation, place_of(node.file, node.line));
-    } else if (const Function& function = profile_.functions[node.function];
+    if (frame.file != kEmptyString) {
+      remark += fmt::format("  {}{}", relation, position_text(frame.file, frame.line));
+    } else if (const Function& function = profile_.functions[frame.function];
                function.module != kUnknownModule && !function.is_unresolved()) {
       remark += fmt::format("  {}", base_name(profile_.modules()[function.module].path));
     }
-    if (node.has_hidden_children) remark += " <- ...";
+    if (node.has_pruned_children) remark += " <- ...";
     screen_.row(cells + ' ', figures_.tone(subject.cost, subject.is_noise), indent,
-                labels_[node.function], remark);
+                labels_[frame.function], remark);
   }
 
   std::vector<FunctionId> write_table(Cost FunctionCosts::* order, std::string_view title) {
@@ -242,38 +393,43 @@ class Report {
     screen_.blank_line();
     screen_.heading("Calls from the roots, each with the line that makes it");
     screen_.heading(figures_.title("incl.") + figures_.title("self", Column::kMinor) + " function");
-    const FrameTree tree = pruned(top_down_tree(profile_, measure_, samples_));
-    visit_below(tree, 0, [&](const FrameNode& node, const std::string& indent) {
-      const Subject inclusive = inclusive_of(node.function, node.inclusive_before, node.inclusive);
-      row(cell(inclusive) + cell(self_of(node.function, node.self_before, node.self), false),
-          inclusive, indent, node, "from ");
-    });
+    const CostTree tree = shown_part_of(top_down_tree(profile_, measure_, samples_));
+    visit_below(
+        tree, FrameTree::kRoot,
+        [&](const TreeFrame& frame, const CostTree::Totals& node, const std::string& indent) {
+          const Subject inclusive =
+              inclusive_of(frame.function, node.inclusive_before, node.inclusive);
+          row(cell(inclusive) + cell(self_of(frame.function, node.self_before, node.self), false),
+              inclusive, indent, frame, node, "from ");
+        });
   }
 
-  void write_callers(FrameTree& tree, std::span<const SampleId> samples) {
+  void write_callers(const CostTree& tree, std::span<const SampleId> samples) {
     /// A line stands beside its function's cost only if it has nearly all of it.
     constexpr double kNearlyAll = 0.95;
-    FrameNode& leaf = tree[1];
+    TreeFrame leaf = tree.frame_of(CostTree::kCallee);
+    const CostTree::Totals& totals = tree.totals[CostTree::kCallee];
     const FunctionId function = leaf.function;
     const std::vector<LeafLine> lines = leaf_lines(profile_, measure_.after, samples);
     const bool has_one_line =
         !lines.empty() &&
         std::abs(static_cast<double>(lines[0].cost)) >=
-            kNearlyAll * std::abs(static_cast<double>(leaf.inclusive_before + leaf.inclusive));
+            kNearlyAll * std::abs(static_cast<double>(totals.inclusive_before + totals.inclusive));
     leaf.file = profile_.functions[function].file;
     if (has_one_line || (leaf.file == kEmptyString && !lines.empty())) leaf.file = lines[0].file;
     if (has_one_line) leaf.line = lines[0].line;
 
-    const auto write_node = [&](const FrameNode& node, const std::string& indent) {
+    const auto write_node = [&](const TreeFrame& frame, const CostTree::Totals& node,
+                                const std::string& indent) {
       const Subject subject = self_of(function, node.inclusive_before, node.inclusive);
-      row(cell(subject), subject, indent, node);
+      row(cell(subject), subject, indent, frame, node);
     };
     screen_.blank_line();
-    write_node(leaf, "");
+    write_node(leaf, totals, "");
     if (!has_one_line && !measure_.before) write_lines(lines);
-    visit_below(tree, 1, [&](const FrameNode& node, const std::string& indent) {
-      write_node(node, indent + " <- ");
-    });
+    visit_below(tree, CostTree::kCallee,
+                [&](const TreeFrame& frame, const CostTree::Totals& node,
+                    const std::string& indent) { write_node(frame, node, indent + " <- "); });
   }
 
   void write_lines(std::span<const LeafLine> lines) {
@@ -281,35 +437,23 @@ class Report {
     for (const auto& [file, line, cost] : lines.first(std::min(lines.size(), kMostLines))) {
       if (line != 0 && is_shown(cost)) {
         screen_.row(figures_.cell(cost) + ' ', Screen::Tone::kPlain, "", "",
-                    " at " + place_of(file, line));
+                    " at " + position_text(file, line));
       }
     }
   }
 
-  /// Leaves out what is too small, and puts each node's children in rising order.
-  FrameTree pruned(FrameTree nodes) const {
-    for (size_t index = nodes.size(); index-- > 0;) {  // Children come after their parents.
-      FrameNode& node = nodes[index];
-      // Changes below a node may cancel out in it.
-      std::erase_if(node.children, [&](uint32_t child) {
-        return !is_shown(nodes[child].inclusive) && nodes[child].children.empty();
-      });
-      std::ranges::stable_sort(node.children, {},
-                               [&](uint32_t child) { return std::abs(nodes[child].inclusive); });
-    }
-    return nodes;
+  CostTree shown_part_of(CostTree tree) const {
+    keep_largest(tree, [&](Cost cost) { return is_shown(cost); });
+    return tree;
   }
 
   template <class Visit>
-  static void visit_below(const FrameTree& nodes, uint32_t root, Visit visit) {
-    constexpr size_t kDeepestIndent = 200;
-    std::vector<std::pair<uint32_t, size_t>> pending;
-    for (const uint32_t child : nodes[root].children) pending.emplace_back(child, 0);
-    while (!pending.empty()) {
-      const auto [index, depth] = pending.back();
-      pending.pop_back();
-      visit(nodes[index], std::string(std::min(depth, kDeepestIndent), ' '));
-      for (const uint32_t child : nodes[index].children) pending.emplace_back(child, depth + 1);
+  static void visit_below(const CostTree& tree, TreeNodeId top, Visit visit) {
+    constexpr uint32_t kDeepestIndent = 200;
+    const IdVector<TreeNodeId, uint32_t> depths = depths_in(tree);
+    for (TreeNodeId node = top; (node = FrameTree::after(node)) < tree.nodes[top].end;) {
+      const uint32_t indent = std::min(depths[node] - depths[top] - 1, kDeepestIndent);
+      visit(tree.frame_of(node), tree.totals[node], std::string(indent, ' '));
     }
   }
 

@@ -1,3 +1,4 @@
+// Lists each hot source file's hot lines, with their self and inclusive costs.
 #include <algorithm>
 #include <cstdlib>
 
@@ -38,7 +39,7 @@ class SourceLister {
                                   [&](const auto& line) { return is_hot(line.second); }) ||
              (file.whole.self == 0 && source_of(file).withheld == Withheld::kMissing);
     });
-    // The program's own files lead to most of the cost, though libraries may have it as their own.
+    // Sorting by inclusive cost puts the program's own files first, even if libraries do the work.
     std::ranges::stable_sort(files, std::greater(), [&](const FileCosts& file) {
       return std::pair(has_text(file), std::abs(file.whole.inclusive));
     });
@@ -89,7 +90,7 @@ class SourceLister {
       const uint64_t first = is_shown ? std::max(hot, kContextLines + 1) - kContextLines : hot;
       const uint64_t last =
           is_shown ? std::min<uint64_t>(hot + kContextLines, text.line_count()) : hot;
-      // A gap of one line is no shorter than its mark.
+      // A gap of one line is printed, since "..." would be no shorter.
       if (is_shown && next != 0 && first > next + 1) write_row({}, "...", "");
       if (!is_shown || next == 0 || first > next + 1) next = first;
       const std::vector<std::string> lines = text.lines(next, last);

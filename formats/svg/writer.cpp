@@ -1,28 +1,28 @@
+// The frame tree keeps calls from different lines apart, and a flame graph does not. So a box is a
+// set of the tree's nodes, and its callees are their children grouped by function. Callees are
+// worked out only for boxes that are wide enough to draw.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <set>
-#include <vector>
-#include "formats/svg/drawing.h"
+#include "base/text/wording.h"
 #include "formats/svg/svg.h"
 #include "model/units.h"
 #include "views/compare/noise.h"
-#include "views/measure.h"
-#include "views/place_tree.h"
+#include "views/frame_tree.h"
+#include "views/function_totals.h"
 #include "views/profiled_command.h"
 
 namespace inlinegrind {
 namespace {
 
-// The tree of places keeps calls from different lines apart, and a flame graph does not. So a box
-// is a set of the tree's nodes, and its callees are their children grouped by function. Only a box
-// that is wide enough to draw is ever opened.
-
 /// The sums behind a box of a flame graph.
 struct BoxCosts {
   Cost after = 0;
   Cost before = 0;
-  /// What its width stands for: the magnitudes of both sides, so that what vanished still shows.
+  /// What the box's width stands for. It adds both sides' absolute costs, so that a function that
+  /// vanished still shows.
   double weight = 0;
 
   BoxCosts& operator+=(const BoxCosts& other) {
@@ -52,31 +52,30 @@ struct FlameLayout {
   /// The root first. The widest of a box's callees is leftmost.
   std::vector<FlameBox> boxes;
   /// The stacks were too deep to draw, so each function is drawn once on each.
-  bool folds_recursion = false;
+  bool merges_recursion = false;
   /// They were still too deep, and the rows below some depth are left out.
   bool is_cut = false;
 };
 
 struct MergedNodes {
   FlameBox box;
-  std::vector<PlaceNodeId> nodes;
+  std::vector<TreeNodeId> nodes;
 };
 
-std::vector<MergedNodes> callees_of(const MergedNodes& caller, const PlaceTree& tree,
-                                    const IdVector<PlaceNodeId, BoxCosts>& sums) {
+std::vector<MergedNodes> callees_of(const MergedNodes& caller, const SampleTree& tree,
+                                    const IdVector<TreeNodeId, BoxCosts>& sums) {
   std::map<FunctionId, MergedNodes> by_function;
-  for (const PlaceNodeId node : caller.nodes) {
-    for (PlaceNodeId child(node.index() + size_t{1}); child < tree.nodes[node].end;
-         child = tree.nodes[child].end) {
-      const Place& place = tree.places[tree.nodes[child].place];
-      auto& [box, nodes] = by_function[place.function];
-      box.function = place.function;
+  for (const TreeNodeId node : caller.nodes) {
+    tree.for_each_child(node, [&](TreeNodeId child) {
+      const TreeFrame& frame = tree.frame_of(child);
+      auto& [box, nodes] = by_function[frame.function];
+      box.function = frame.function;
       box.depth = caller.box.depth + 1;
       box.costs += sums[child];
-      if (place.inlined) box.inlined += sums[child].weight;
-      if (place.restored) box.restored += sums[child].weight;
+      if (frame.inlined) box.inlined += sums[child].weight;
+      if (frame.restored) box.restored += sums[child].weight;
       nodes.push_back(child);
-    }
+    });
   }
   std::vector<MergedNodes> callees;
   callees.reserve(by_function.size());
@@ -92,21 +91,21 @@ constexpr double kLeastShare = 0.0005;
 constexpr size_t kMostBoxes = 3000;
 constexpr uint32_t kMostRows = 150;
 
-FlameLayout lay_out(const Profile& profile, const Measure& measure, const PlaceTree& tree) {
+FlameLayout lay_out(const Profile& profile, const Measure& measure, const SampleTree& tree) {
   const auto sums = subtree_sums(tree, [&](SampleId sample) {
     const Cost after = profile.cost(sample, measure.after);
     const Cost before = measure.before ? profile.cost(sample, measure.before) : 0;
     return BoxCosts{after, before,
                     std::abs(static_cast<double>(after)) + std::abs(static_cast<double>(before))};
   });
-  const double least_weight = kLeastShare * sums[PlaceTree::kRoot].weight;
+  const double least_weight = kLeastShare * sums[FrameTree::kRoot].weight;
 
   // The widest box that is not yet drawn comes next, and of equal ones the nearest to the root.
   const auto rank = [](const MergedNodes& group) {
     return std::tuple(group.box.costs.weight, ~group.box.depth, -group.box.start);
   };
   FlameLayout layout;
-  std::vector<MergedNodes> heap = {{{.costs = sums[PlaceTree::kRoot]}, {PlaceTree::kRoot}}};
+  std::vector<MergedNodes> heap = {{{.costs = sums[FrameTree::kRoot]}, {FrameTree::kRoot}}};
   while (!heap.empty() && layout.boxes.size() < kMostBoxes) {
     std::ranges::pop_heap(heap, {}, rank);
     const MergedNodes caller = std::move(heap.back());
@@ -129,14 +128,164 @@ FlameLayout lay_out(const Profile& profile, const Measure& measure, const PlaceT
 
 /// The widest boxes that a picture has room for.
 FlameLayout lay_out_flames(const Profile& profile, const Measure& measure) {
-  PlaceTree tree = place_tree(profile);
+  SampleTree tree = sample_tree(profile);
   FlameLayout layout = lay_out(profile, measure, tree);
-  if (layout.is_cut && fold_recursion(tree)) {
+  if (layout.is_cut && merge_recursion(tree)) {
     layout = lay_out(profile, measure, tree);
-    layout.folds_recursion = true;
+    layout.merges_recursion = true;
   }
   return layout;
 }
+
+// The shapes and colours match those of the web page's light theme.
+constexpr double kPictureWidth = 1200;
+constexpr double kRowHeight = 18;
+/// The width of one letter in the picture's fixed-width font.
+constexpr double kLetterWidth = 6.65;
+
+/// How a box is drawn. Each mark changes its outline or texture, so none depends on seeing colour.
+struct Look {
+  uint32_t colour = 0;
+  Family family = Family::kProgram;
+  bool inlined = false;
+  bool restored = false;
+};
+
+constexpr double kBoxHeight = kRowHeight - 1;
+/// From the top of a row to the baseline of its text.
+constexpr double kBaseline = 12.5;
+
+constexpr std::string_view kOpening = R"svg(<?xml version="1.0" encoding="UTF-8"?>
+<svg xmlns="http://www.w3.org/2000/svg" version="1.1" width="{0}" height="{1}" viewBox="0 0 {0} {1}"
+ font-family="DejaVu Sans Mono, Menlo, monospace" font-size="11" fill="#1d2430">
+<title>{2}</title>
+<defs>
+<pattern id="dots" width="4" height="4" patternUnits="userSpaceOnUse">
+<circle cx="2" cy="2" r="0.8" opacity="0.25"/></pattern>
+<pattern id="stripes" width="6" height="6" patternUnits="userSpaceOnUse" patternTransform="rotate(45)">
+<rect width="2" height="6" opacity="0.17"/></pattern>
+</defs>
+<rect width="{0}" height="{1}" fill="#ffffff"/>
+)svg";
+
+std::string escaped(std::string_view text) {
+  std::string result;
+  for (const char c : printable(text)) {
+    if (c == '&' || c == '<' || c == '>') {
+      result += c == '&' ? "&amp;" : (c == '<' ? "&lt;" : "&gt;");
+    } else {
+      result += c;
+    }
+  }
+  return result;
+}
+
+constexpr double kPadding = 4;
+
+/// Empty if too little would be left to read.
+std::string fitted(std::string_view text, double width) {
+  constexpr size_t kLeastLetters = 3;
+  const auto room = static_cast<size_t>(std::max(width, 0.0) / kLetterWidth);
+  if (room < kLeastLetters) return "";
+  // fmt cuts between characters.
+  const std::string whole = printable(text);
+  const bool fits = fmt::format("{:.{}}", whole, room).size() == whole.size();
+  return escaped(fits ? whole : fmt::format("{:.{}}\u2026", whole, room - 1));
+}
+
+uint32_t blend(uint32_t from, uint32_t to, double share) {
+  uint32_t colour = 0;
+  for (const uint32_t shift : {0U, 8U, 16U}) {
+    const double level = std::lerp(from >> shift & 0xff, to >> shift & 0xff, share);
+    colour |= static_cast<uint32_t>(std::lround(level)) << shift;
+  }
+  return colour;
+}
+
+/// `shade` is any number; neighbours that differ in it are easier to tell apart.
+uint32_t family_colour(Family family, size_t shade = 0) {
+  constexpr size_t kShades = 5;
+  // For each Family, the two ends of its range of colours.
+  constexpr std::array<std::pair<uint32_t, uint32_t>, 6> kRanges = {{{0xfba666, 0xfbcf6f},
+                                                                     {0xa9c8e2, 0xc2dde6},
+                                                                     {0xfba666, 0xfbcf6f},
+                                                                     {0xcdb9ec, 0xddc8ee},
+                                                                     {0xa9dcc3, 0xa9dcc3},
+                                                                     {0xd8dbe0, 0xd8dbe0}}};
+  const auto [from, to] = kRanges.at(static_cast<size_t>(family));
+  return blend(from, to, static_cast<double>(shade % kShades) / (kShades - 1));
+}
+
+/// Grey for no change, and fully red or blue from a doubling or a halving on.
+uint32_t change_colour(Cost before, Cost after) {
+  constexpr uint32_t kSame = 0xe2e4e8;
+  constexpr uint32_t kMore = 0xf7867a;
+  constexpr uint32_t kLess = 0x72b1f2;
+  if (before == after) return kSame;
+  const auto then = static_cast<double>(before);
+  const auto now = static_cast<double>(after);
+  const double change = std::abs(now - then) / std::max(std::abs(now), std::abs(then));
+  return blend(kSame, after > before ? kMore : kLess, std::min(2 * change, 1.0));
+}
+
+/// Opens the document, and closes it in finish().
+class Drawing {
+ public:
+  Drawing(Output& output, double height, std::string_view title) : output_(output) {
+    output_.print(kOpening, kPictureWidth, height, escaped(title));
+  }
+
+  /// How many letters of a label a box of this width shows.
+  static size_t letters_in(double width) {
+    return static_cast<size_t>(std::max(width - 2 * kPadding, 0.0) / kLetterWidth);
+  }
+
+  /// The label is cut to fit. Without a tooltip the box is only a sample, as in a legend.
+  void box(double x, double y, double width, const Look& look, std::string_view label = {},
+           std::span<const std::string> tooltip = {}) {
+    output_.write("<g>");
+    if (!tooltip.empty()) {
+      output_.write("<title>");
+      for (const std::string& line : tooltip)
+        output_.print("{}{}", &line == tooltip.data() ? "" : "\n", escaped(line));
+      output_.write("</title>");
+    }
+    const double gap = std::min(1.0, width / 4);
+    const std::string shape =
+        fmt::format(R"(<rect x="{:.2f}" y="{}" width="{:.2f}" height="{}" rx="{}")", x, y,
+                    width - gap, kBoxHeight, look.inlined ? kBoxHeight / 2 : 1);
+    output_.print(
+        R"({} fill="#{:06x}"{}/>)", shape, look.colour,
+        look.restored && width > kPadding ? R"( stroke="#1d2430" stroke-dasharray="3 2")" : "");
+    if (look.family == Family::kKernel || look.family == Family::kWaiting) {
+      output_.print(R"-({} fill="url(#{})"/>)-", shape,
+                    look.family == Family::kKernel ? "dots" : "stripes");
+    }
+    if (const std::string text = fitted(label, width - 2 * kPadding); !text.empty()) {
+      output_.print(R"(<text x="{:.2f}" y="{}"{}>{}</text>)", x + kPadding, y + kBaseline,
+                    look.inlined ? R"( font-style="italic")" : "", text);
+    }
+    output_.write("</g>\n");
+  }
+
+  void heading(double x, double y, std::string_view text) {
+    constexpr double kScale = 14.0 / 11;
+    output_.print(R"(<text x="{}" y="{}" font-size="14" font-weight="bold">{}</text>)"
+                  "\n",
+                  x, y + kBaseline, fitted(text, (kPictureWidth - x) / kScale));
+  }
+
+  void remark(double x, double y, std::string_view text) {
+    output_.print(R"(<text x="{:.2f}" y="{}" fill="#5b6575">{}</text>)"
+                  "\n",
+                  x, y + kBaseline, fitted(text, kPictureWidth - x));
+  }
+
+  void finish() { output_.write("</svg>\n"); }
+
+ private:
+  Output& output_;
+};
 
 constexpr double kMargin = 12;
 constexpr double kGraphWidth = kPictureWidth - 2 * kMargin;
@@ -189,7 +338,7 @@ class Picture {
                                    measure_.before ? "the cost of both runs" : "cost");
     if (profile_.metadata.has(KnownComment::kStacksEstimated))
       text += " The stacks are estimated from a call graph.";
-    if (layout_.folds_recursion) text += " Recursive calls are drawn as the first.";
+    if (layout_.merges_recursion) text += " Recursive calls are drawn as the first.";
     if (layout_.is_cut) text += " The deepest calls are left out.";
     return text;
   }
@@ -200,7 +349,7 @@ class Picture {
     return fmt::format("{} before, {} after", brief_quantity(costs.before, event().unit), after);
   }
 
-  /// As the report has it.
+  /// The percentage that the report would give.
   std::string share_of(const BoxCosts& costs) const {
     const double change = static_cast<double>(costs.after) - static_cast<double>(costs.before);
     const double share = whole_ == 0 ? 0 : 100 * change / whole_;
@@ -251,7 +400,7 @@ class Picture {
     return lines;
   }
 
-  /// Only what the picture has.
+  /// The legend lists only the looks that occur in the picture.
   std::vector<std::pair<std::string_view, Look>> legend() const {
     std::set<Family> families;
     bool inlined = false;

@@ -1,6 +1,6 @@
-// libiberty decodes C++, Rust and D; OCaml only escapes characters. What a compiler appends to a
-// symbol is outside each mangling, and is taken off first. A symbol that no decoder accepts stays
-// as it is.
+// libiberty demangles C++, Rust and D, and OCaml only escapes characters. A suffix that a compiler
+// appends to a symbol is no part of any mangling, so it is taken off first. A symbol that no
+// demangler accepts stays as it is.
 
 // libiberty declares basename() in a way that conflicts with glibc's, unless told that it exists.
 #define HAVE_DECL_BASENAME 1
@@ -28,7 +28,7 @@ constexpr bool is_capital(char c) { return c >= 'A' && c <= 'Z'; }
 
 /// Empty if `demangler` does not accept the symbol.
 template <class Demangler>
-std::string decode_with(Demangler demangler, const std::string& symbol, int options) {
+std::string run_demangler(Demangler demangler, const std::string& symbol, int options) {
   const auto append = [](const char* text, size_t length, void* result) {
     static_cast<std::string*>(result)->append(text, length);
   };
@@ -53,7 +53,7 @@ size_t argument_length(std::string_view text, Predicate may_end) {
   for (size_t length = 1; length < std::min(text.size(), kLongestArgument); ++length) {
     if (!may_end(length)) continue;
     const std::string probe = start + std::string(text.substr(0, length)) + "Ev";
-    if (decode_with(cplus_demangle_v3_callback, probe, kWithParameters).ends_with(">()"))
+    if (run_demangler(cplus_demangle_v3_callback, probe, kWithParameters).ends_with(">()"))
       return length;
   }
   return 0;
@@ -109,11 +109,11 @@ size_t token_length(std::string_view before, std::string_view rest) {
                                        : source_name_length(rest));
 }
 
-/// Decodes what C++20 and C++23 added and libiberty rejects, by rewriting it. A plain concept on a
-/// parameter, "Tk" and a name, can be left out, because nothing refers back to it; so can the "H"
-/// of an explicit `this`. A requires-clause, "Q", cannot: so the symbol is ended there, which loses
-/// the parameters if they come after it.
-std::string decode_recent(std::string_view symbol) {
+/// Demangles what C++20 and C++23 added and libiberty rejects, by rewriting it. A plain concept on
+/// a parameter ("Tk" and a name) can be left out, because nothing refers back to it, and so can the
+/// "H" of an explicit `this`. A requires-clause ("Q") cannot, so the symbol is ended there, which
+/// loses the parameters if they come after it.
+std::string demangle_recent(std::string_view symbol) {
   const bool is_local = symbol.starts_with("_ZZ");
   const bool has_explicit_this = symbol.starts_with("_ZNH");
   std::string kept;
@@ -143,10 +143,11 @@ std::string decode_recent(std::string_view symbol) {
     if (!hide_parameter_type(kept, parameter_types.back())) return {};
   }
 
-  std::string name = without_hidden_types(decode_with(
+  std::string name = without_hidden_types(run_demangler(
       cplus_demangle_v3_callback, kept.substr(0, kept.size() - closing), kWithParameters));
   if (name.empty() && closing > 0) {
-    name = without_hidden_types(decode_with(cplus_demangle_v3_callback, kept, kWithoutParameters));
+    name =
+        without_hidden_types(run_demangler(cplus_demangle_v3_callback, kept, kWithoutParameters));
     return name.ends_with('>') ? name : "";
   }
   if (const size_t open = without_signature(name).size(); has_explicit_this && open < name.size())
@@ -164,7 +165,7 @@ bool is_ocaml_symbol(std::string_view symbol) {
          (contains(symbol, "__") || contains(symbol, "."));
 }
 
-std::string decode_ocaml(std::string_view symbol) {
+std::string demangle_ocaml(std::string_view symbol) {
   constexpr size_t kEscapeLength = 3;  // '$' and two hexadecimal digits
   std::string name;
   for (symbol.remove_prefix(kOcamlPrefix.size()); !symbol.empty();) {
@@ -182,29 +183,30 @@ std::string decode_ocaml(std::string_view symbol) {
 }
 
 /// Empty unless `symbol`, which has no suffix, is understood.
-std::string decode_symbol(const std::string& symbol) {
+std::string demangle_symbol(const std::string& symbol) {
   if (!is_mangled(symbol)) return {};
-  if (is_ocaml_symbol(symbol)) return decode_ocaml(symbol);
+  if (is_ocaml_symbol(symbol)) return demangle_ocaml(symbol);
   if (is_d_symbol(symbol)) {
     const CHandle<char, std::free> name(dlang_demangle(symbol.c_str(), kWithParameters));
     return name ? name.get() : "";
   }
   // Rust goes first: its older mangling is also valid C++.
-  std::string name = decode_with(rust_demangle_callback, symbol, kWithParameters);
-  if (name.empty()) name = decode_with(cplus_demangle_v3_callback, symbol, kWithParameters);
-  return name.empty() && symbol.starts_with("_Z") ? decode_recent(symbol) : name;
+  std::string name = run_demangler(rust_demangle_callback, symbol, kWithParameters);
+  if (name.empty()) name = run_demangler(cplus_demangle_v3_callback, symbol, kWithParameters);
+  return name.empty() && symbol.starts_with("_Z") ? demangle_recent(symbol) : name;
 }
 
-/// Finishes "_$LT$demo..Bag$GT$::len::h0123456789abcdef" by mangling it again.
-std::string decode_legacy_rust(std::string_view name) {
+/// Finishes a half demangled name such as "_$LT$demo..Bag$GT$::len::h0123456789abcdef", by turning
+/// it back into a symbol.
+std::string demangle_legacy_rust(std::string_view name) {
   std::string symbol = "_ZN";
   for (std::string_view rest = name; !rest.empty();) {
     const std::string_view part = rest.substr(0, rest.find("::"));
     symbol += std::to_string(part.size()).append(part);
     rest.remove_prefix(std::min(rest.size(), part.size() + 2));
   }
-  const std::string decoded = decode_with(rust_demangle_callback, symbol + "E", 0);
-  return decoded.empty() ? std::string(name) : decoded;
+  const std::string result = run_demangler(rust_demangle_callback, symbol + "E", 0);
+  return result.empty() ? std::string(name) : result;
 }
 
 /// Whether `words`, which follow a dot, start with what a compiler appends. Go's names have dots
@@ -276,7 +278,7 @@ std::string demangle(std::string_view symbol) {
   const std::string_view stub = symbol.ends_with("@plt") ? "@plt" : "";
   symbol.remove_suffix(stub.size());
   const std::string plain(without_clone_suffix(symbol));
-  const std::string name = decode_symbol(plain);
+  const std::string name = demangle_symbol(plain);
   return (name.empty() ? plain : name) + std::string(stub);
 }
 
@@ -287,13 +289,13 @@ std::string demangled(std::string_view name) {
   if (is_mangled(name)) {
     // perf prints a symbol's version too.
     const std::string_view symbol = name.substr(0, name.find('@'));
-    const std::string decoded = demangle(symbol);
-    return is_mangled(decoded) ? std::string(name)
-                               : decoded + std::string(name.substr(symbol.size()));
+    const std::string result = demangle(symbol);
+    return is_mangled(result) ? std::string(name)
+                              : result + std::string(name.substr(symbol.size()));
   }
   if (name.size() > kRustHashLength &&
       name.substr(name.size() - kRustHashLength).starts_with("::h")) {
-    return decode_legacy_rust(name);
+    return demangle_legacy_rust(name);
   }
   return std::string(name);
 }

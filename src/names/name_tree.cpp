@@ -1,71 +1,17 @@
 // One grammar serves GCC's, LLVM's and rustc's spellings, because it knows no keywords but
-// "operator": a name is a row of words, each with the punctuation before it and the bracketed lists
-// after it, and a list's items are names. What needs care is the brackets that are none: those in
-// an operator's symbol, a character, an arrow, a comparison, or the description of a lambda.
+// "operator". A name is a row of words, each with the punctuation before it and the bracketed lists
+// after it, and a list's items are names. Some brackets open no list: those inside a word (see
+// syntax.h), in an arrow, and in a comparison.
 #include "names/name_tree.h"
 
 #include <algorithm>
-#include "base/text/text.h"
+
+#include "names/syntax.h"
 
 namespace inlinegrind {
 namespace {
 
 constexpr size_t kDeepestNesting = 128;
-constexpr size_t kNotFound = std::string_view::npos;
-constexpr std::string_view kOperatorWord = "operator";
-
-constexpr bool is_identifier_char(char c) {
-  constexpr unsigned char kLastAscii = 0x7f;
-  return is_word_char(c) || c == '$' || c == '~' || static_cast<unsigned char>(c) > kLastAscii;
-}
-
-size_t identifier_length(std::string_view text) {
-  return static_cast<size_t>(std::find_if_not(text.begin(), text.end(), is_identifier_char) -
-                             text.begin());
-}
-
-/// The length up to and including the `close` that balances the first `open`, or 0.
-size_t balanced_length(std::string_view text, char open, char close) {
-  size_t depth = 0;
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == open) ++depth;
-    if (text[at] != close || depth == 0) continue;
-    if (--depth == 0) return at + 1;
-  }
-  return 0;
-}
-
-size_t operator_symbol_length(std::string_view text) {
-  for (const std::string_view symbol :
-       {" new[]", " delete[]", " new []", " delete []", "()", "[]", "<=>", "<<=", ">>=", "->*",
-        "->", "<<", ">>", "++", "--", "&&", "||", "\"\""}) {
-    if (text.starts_with(symbol)) return symbol.size();
-  }
-  if (text.empty() || !contains("<>+-*/%^&|!=,", text.substr(0, 1))) return 0;
-  return text.substr(1).starts_with('=') ? 2 : 1;
-}
-
-/// The length of the word that `text` starts with, or 0.
-size_t word_length(std::string_view text) {
-  if (text.starts_with('{')) return balanced_length(text, '{', '}');
-  if (text.starts_with("(anonymous ") || text.starts_with("(lambda at ") ||
-      text.starts_with("(unnamed ")) {
-    return balanced_length(text, '(', ')');
-  }
-  if (text.starts_with("<lambda(") || text.starts_with("<unnamed ")) {
-    const size_t end = text.find('>', text[1] == 'l' ? balanced_length(text, '(', ')') : 0);
-    return end == kNotFound ? 0 : end + 1;
-  }
-  if (text.starts_with("'lambda") && contains(text, "(")) return balanced_length(text, '(', ')');
-  if (text.starts_with('\'')) {  // A character, unlike Rust's lifetime "'a".
-    const size_t end = text.substr(1).starts_with('\\') ? text.find('\'', 3) : 2;
-    return end < text.size() && text[end] == '\'' ? end + 1 : 0;
-  }
-  const size_t length = identifier_length(text);
-  return length + (text.substr(0, length) == kOperatorWord
-                       ? operator_symbol_length(text.substr(length))
-                       : 0);
-}
 
 class Parser {
  public:
@@ -95,7 +41,7 @@ class Parser {
     size_t length = after_operand ? std::min(rest_.find_first_not_of('<'), rest_.size()) : 0;
     while (!ends_item(rest_.substr(length), close)) {
       const std::string_view text = rest_.substr(length);
-      if (is_identifier_char(text[0]) || contains("<([{", text.substr(0, 1)) ||
+      if (is_identifier_char(text[0]) || is_opening_bracket(text[0]) ||
           (text[0] == '\'' && word_length(text) > 0)) {
         break;
       }
@@ -111,7 +57,7 @@ class Parser {
       NamePart part{.lead = take_lead(close, after_operand)};
       part.position = rest_.data();
       part.word = take(word_length(rest_));
-      // A demangler keeps "operator<" from its template arguments with a blank.
+      // A demangler puts a blank between "operator<" and its template arguments.
       if (part.is_operator() && rest_.starts_with(" <")) take(1);
       after_operand = false;
       while (rest_.starts_with('(') || rest_.starts_with('[') ||
@@ -184,7 +130,8 @@ bool starts_remark(const NamePart& part) {
                                         !part.lists.empty() && part.lists[0].open == '[');
 }
 
-/// A conversion such as "operator char const*" has a whole type for its name.
+/// The index of the first part after the return type. The search stops at an operator, because a
+/// conversion such as "operator char const*" has a whole type for its name.
 size_t start_of_path(const std::vector<NamePart>& parts) {
   size_t start = 0;
   for (size_t index = 0; index < parts.size(); ++index) {

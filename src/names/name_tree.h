@@ -1,3 +1,4 @@
+// Parses a demangled C++ or Rust name into a tree that can be simplified and printed again.
 #pragma once
 
 #include <optional>
@@ -44,7 +45,7 @@ struct NameTree {
 /// into `text`.
 std::optional<NameTree> parse_name(std::string_view text);
 
-/// All of it, with one blank after each comma and none before a closing bracket.
+/// The whole name, with one blank after each comma and none before a closing bracket.
 std::string spell(const NameTree& name);
 
 /// The name of a C++ or Rust function, without its return type. It points into the parsed text.

@@ -1,14 +1,13 @@
-// Names come from many tools and languages, often only as text, so they are taken apart by their
-// brackets rather than by a grammar: parameters are the parentheses that end a name, and a return
-// type ends at the last blank outside all brackets. The brackets in an operator's symbol are
-// skipped. A name that does not have the expected shape, or whose brackets do not balance, is left
-// whole: a long name does less harm than a damaged one.
+// Names come from many tools and languages, often only as text, so these functions follow the
+// brackets and need no full parse. Parameters are the parentheses that end a name, and a return
+// type ends at the last blank outside all brackets. A name of another shape, or whose brackets do
+// not balance, is left whole, because a long name does less harm than a damaged one.
 #include "names/names.h"
 
 #include <fmt/format.h>
 #include <algorithm>
-#include <utility>
-#include "base/text/text.h"
+
+#include "names/syntax.h"
 
 namespace inlinegrind {
 namespace {
@@ -16,35 +15,6 @@ namespace {
 constexpr std::string_view kRegionMark = "{omp region";
 
 constexpr size_t kNoPosition = std::string_view::npos;
-constexpr std::string_view kOperator = "operator";
-
-/// Whether the keyword `operator` starts at `at`.
-bool starts_operator(std::string_view name, size_t at) {
-  const size_t end = at + kOperator.size();
-  return name[at] == 'o' && name.substr(at).starts_with(kOperator) &&
-         (at == 0 || !is_word_char(name[at - 1])) &&
-         (end == name.size() || !is_word_char(name[end]));
-}
-
-/// The length of the keyword at `at` with its symbol, whose brackets are not brackets.
-size_t operator_length(std::string_view name, size_t at) {
-  const std::string_view rest = name.substr(at + kOperator.size());
-  for (const std::string_view symbol :
-       {"()", "<=>", "<<=", ">>=", "->*", "<<", ">>", "<=", ">=", "->", "<", ">"}) {
-    if (rest.starts_with(symbol)) return kOperator.size() + symbol.size();
-  }
-  return kOperator.size();
-}
-
-/// Where the bracket that ends `name` opens.
-size_t opening_parenthesis(std::string_view name) {
-  int depth = 0;
-  for (size_t at = name.size(); at-- > 0;) {
-    if (name[at] == ')') ++depth;
-    if (name[at] == '(' && --depth == 0) return at;
-  }
-  return kNoPosition;
-}
 
 /// Only a template's mangling holds a return type, which ends at the last blank outside brackets.
 std::string_view without_return_type(std::string_view name) {
@@ -55,9 +25,9 @@ std::string_view without_return_type(std::string_view name) {
     if (starts_operator(name, at)) {
       if (depth == 0) break;
       at += operator_length(name, at) - 1;
-    } else if (contains("<({[", name.substr(at, 1))) {
+    } else if (is_opening_bracket(name[at])) {
       ++depth;
-    } else if (contains(">)}]", name.substr(at, 1))) {
+    } else if (is_closing_bracket(name[at])) {
       --depth;
     } else if (name[at] == ' ' && depth == 0 && !name.substr(at).starts_with(" const::")) {
       start = at + 1;
@@ -70,21 +40,6 @@ bool is_java_method(std::string_view name) {
   return name.starts_with('L') && (contains(name, ";::") || contains(name, ";."));
 }
 
-/// The length of the bracketed text that starts at `open`; 0 if it does not end.
-size_t group_length(std::string_view name, size_t open) {
-  int depth = 0;
-  for (size_t at = open; at < name.size(); ++at) {
-    if (starts_operator(name, at)) {
-      at += operator_length(name, at) - 1;
-    } else if (name[at] == '<' || name[at] == '(') {
-      ++depth;
-    } else if ((name[at] == ')' || (name[at] == '>' && name[at - 1] != '-')) && --depth == 0) {
-      return at + 1 - open;
-    }
-  }
-  return 0;
-}
-
 /// Whether brackets between `before` and `after` hold a name: Python's "py::<module>", Java's
 /// "A::<init>", .NET's "<Weigh>b__0_0" or Rust's "slice::<impl [T]>::len".
 bool is_bracketed_name(std::string_view before, std::string_view group, std::string_view after) {
@@ -93,24 +48,6 @@ bool is_bracketed_name(std::string_view before, std::string_view group, std::str
   return before.ends_with("::") &&
          (before.starts_with("py::") || group == "<init>" || group == "<clinit>" ||
           group.starts_with("<impl ") || group.starts_with("<lambda"));
-}
-
-/// The length of the square brackets that `text` starts with; 0 if they do not end. The tags of a
-/// Go struct are quoted, and may hold anything.
-size_t go_arguments_length(std::string_view text) {
-  int depth = 0;
-  bool is_quoted = false;
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '"') is_quoted = !is_quoted;
-    if (is_quoted) {
-      if (text[at] == '\\') ++at;
-    } else if (text[at] == '[') {
-      ++depth;
-    } else if (text[at] == ']' && --depth == 0) {
-      return at + 1;
-    }
-  }
-  return 0;
 }
 
 /// "main.(*Cache[int]).Fill" gives "main.(*Cache).Fill". Empty unless `name` is a generic of Go's.
@@ -189,7 +126,8 @@ std::string_view without_signature(std::string_view name) {
   rest = rest.substr(0, open);
   // Not parameters: "operator()", "(below main)" and a remark such as "main (app.js:7)".
   if (rest.ends_with(' ') || rest.ends_with(':') ||
-      (rest.size() >= kOperator.size() && starts_operator(rest, rest.size() - kOperator.size()))) {
+      (rest.size() >= kOperatorWord.size() &&
+       starts_operator(rest, rest.size() - kOperatorWord.size()))) {
     return name;
   }
   return without_return_type(rest);
@@ -199,16 +137,15 @@ std::string_view without_context(std::string_view name) {
   if (!contains(name, "'")) return name;
   int depth = 0;
   for (size_t at = 0; at + 1 < name.size(); ++at) {
-    const std::string_view c = name.substr(at, 1);
     if (starts_operator(name, at)) {
       at += operator_length(name, at) - 1;
-    } else if (contains("<({[", c)) {
+    } else if (is_opening_bracket(name[at])) {
       ++depth;
-    } else if (contains(">)}]", c)) {
+    } else if (is_closing_bracket(name[at])) {
       depth = std::max(depth - 1, 0);
-    } else if (c == "'" && depth > 0 && name.substr(at + 2).starts_with('\'')) {
+    } else if (name[at] == '\'' && depth > 0 && name.substr(at + 2).starts_with('\'')) {
       at += 2;  // a character, which may be a bracket
-    } else if (c == "'" && depth == 0) {
+    } else if (name[at] == '\'' && depth == 0) {
       if (at > 0 && name[at - 1] != ':') return name.substr(0, at);
       at = std::min(name.find('\'', at + 1), name.size());  // LLVM's "main::'lambda'()"
     }
@@ -225,7 +162,7 @@ std::string short_name(std::string_view name) {
   for (size_t at = 0; at < name.size();) {
     const std::string_view rest = name.substr(at);
     const bool follows_operator = std::exchange(after_operator, starts_operator(name, at));
-    // After one of these a bracket opens part of the name: "<T as Trait>::f", "pkg.(*T).Get".
+    // After " :.<" a bracket opens part of the name, as in "<T as Trait>::f" or "pkg.(*T).Get".
     const bool may_be_arguments = follows_operator || result.ends_with("::") ||
                                   (!result.empty() && !contains(" :.<", {&result.back(), 1}));
     if (after_operator) {
@@ -257,7 +194,7 @@ std::vector<std::string_view> split_jit_inline_chain(std::string_view name) {
   std::vector<std::string_view> chain;
   size_t arrow = 0;
   while ((arrow = name.find("->")) != kNoPosition && arrow > 0 && arrow + 2 < name.size() &&
-         !name.substr(0, arrow).ends_with("operator") &&
+         !name.substr(0, arrow).ends_with(kOperatorWord) &&
          !contains(name.substr(0, arrow), "RegExp")) {
     chain.push_back(name.substr(0, arrow));
     name.remove_prefix(arrow + 2);

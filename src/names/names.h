@@ -1,4 +1,4 @@
-// The spellings of a function's name.
+// The spellings of a function's name: demangled, shortened, and stable across edits.
 #pragma once
 
 #include <cstdint>
@@ -9,15 +9,15 @@
 
 namespace inlinegrind {
 
-// A compiler moves the code of an OpenMP region or task into a function of its own. Here that is
-// named for the function that it came from: "smooth::{omp region#0}".
+// A compiler moves the code of an OpenMP region or task into a function of its own. We name that
+// after the function that it came from: "smooth::{omp region#0}".
 
 struct RegionSymbol {
   /// The symbol of the function that it came from. Empty where clang does not say.
   std::string_view function;
-  /// The compiler's, which need not count the function's regions.
+  /// The number in the symbol. It need not count the regions of this one function.
   std::string_view number;
-  /// With -g, clang moves the code once more, into a function that the region's own calls.
+  /// With -g, clang moves the code into a second function, which the region's function calls.
   bool is_body = false;
 };
 
@@ -25,12 +25,13 @@ struct RegionSymbol {
 /// ".omp_outlined..1" and ".omp_task_entry.". The result points into `symbol`.
 std::optional<RegionSymbol> parse_region_symbol(std::string_view symbol);
 
-/// The name of a region of `function`, which is readable or empty. The function's parameters come
+/// The name of a region of `function`, which is demangled or empty. The function's parameters come
 /// last, so that the regions of overloads differ just where the overloads do.
 std::string region_name(const RegionSymbol& region, std::string_view function);
 
-/// If the readable `name` is a region's: its function as without_signature() spells it, or empty
-/// if that is not known. For a region inside a region, this is the outer one or their function.
+/// If the demangled `name` is a region's, returns its function as without_signature() spells it, or
+/// an empty name if that is not known. A nested region gives the enclosing region or their
+/// function.
 std::optional<std::string_view> function_of_region(std::string_view name);
 
 enum class NameStyle : uint8_t { kReadable, kFull, kShort };
@@ -47,10 +48,10 @@ std::string_view without_clone_suffix(std::string_view symbol);
 bool is_split_off(std::string_view symbol);
 
 /// A symbol as the source spells it: with parameters, but no return type, clone suffix or Rust
-/// hash. An OpenMP region is named as model/regions.h says.
+/// hash. An OpenMP region is named by region_name().
 std::string demangle(std::string_view symbol);
 
-/// Decodes a name that an input left mangled or half decoded. Any other name is unchanged.
+/// Demangles a name that an input left wholly or partly mangled. Any other name is unchanged.
 std::string demangled(std::string_view name);
 
 /// Drops the return type and the parameter list: "geo::norm2<double>".
@@ -63,10 +64,10 @@ std::string_view without_context(std::string_view name);
 /// Drops all template arguments and parameter lists: "geo::norm2".
 std::string short_name(std::string_view name);
 
-/// The part of a name that survives edits elsewhere in the source: readable, and without line
+/// The part of a name that survives edits elsewhere in the source: demangled, and without line
 /// numbers, clone suffixes and the numbers that compilers give to lambdas, closures and regions.
 /// "work::{lambda:6}::operator()" gives "work::{lambda}::operator()". Several functions may share
-/// one, such as all the regions of a function, and then nothing says which became which.
+/// one, such as all the regions of a function, and then they cannot be matched across builds.
 std::string stable_name(std::string_view name);
 
 /// Splits a JIT map's "Ldemo/A;::f->Ldemo/B;::g" into its functions, outermost first.

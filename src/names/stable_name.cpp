@@ -1,6 +1,6 @@
-// Compilers and runtimes name what the source leaves unnamed by its line or by counting, and both
-// change with edits elsewhere. Such a number always follows a mark that no identifier of that
-// language can hold, so only numbers after known marks are removed: "sha256" and "get<2>" stay.
+// Compilers and runtimes name lambdas and the like by their line or by counting, and both change
+// with edits elsewhere. Such a number always follows a mark that no identifier of that language can
+// hold, so only numbers after known marks are removed: "sha256" and "get<2>" stay.
 
 #include <algorithm>
 #include <array>

@@ -1,26 +1,108 @@
+// A tree is first grown in any order in which a parent comes before its children. Two more passes
+// put it into preorder: one backwards for the size of each subtree, and one forwards that gives
+// each node the next free range within its parent's. Pruning and sorting use the same two passes,
+// with some nodes left out or taken in another order.
 #include "views/frame_tree.h"
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
-
 #include <algorithm>
-#include <map>
-#include <ranges>
-#include <tuple>
+#include <cmath>
+#include <numeric>
 
+#include "model/stack_tree.h"
 #include "model/stack_walk.h"
 
 namespace inlinegrind {
 namespace {
 
-class TreeBuilder {
+using NodeMoves = IdVector<TreeNodeId, TreeNodeId>;
+
+constexpr auto every_node = [](TreeNodeId) { return true; };
+
+/// Renumbers the nodes for which `stays` holds, as it must for their parents. Siblings take the
+/// order of `nth`, a permutation of the nodes in which parents come first. Returns each node's new
+/// id or, if it is left out, that of its nearest ancestor.
+template <class Predicate, class Order = std::identity>
+NodeMoves put_into_preorder(FrameTree& tree, Predicate stays, Order nth = {}) {
+  IdVector<TreeNodeId, uint32_t> sizes(tree.nodes.size(), 1);
+  for (size_t index = tree.nodes.size(); index-- > 1;) {
+    const TreeNodeId node(index);
+    if (stays(node)) sizes[tree.nodes[node].parent] += sizes[node];
+  }
+
+  IdVector<TreeNodeId, FrameTree::Node> ordered(sizes[FrameTree::kRoot]);
+  NodeMoves moved_to(tree.nodes.size(), FrameTree::kRoot);
+  // While children are added, a node's `end` is where the next one goes.
+  ordered[FrameTree::kRoot].end = TreeNodeId(1);
+  for (size_t index = 1; index < tree.nodes.size(); ++index) {
+    const TreeNodeId node(nth(index));
+    const TreeNodeId parent = moved_to[node] = moved_to[tree.nodes[node].parent];
+    if (!stays(node)) continue;
+    const TreeNodeId slot = moved_to[node] = ordered[parent].end;
+    ordered[parent].end = TreeNodeId(slot.index() + sizes[node]);
+    ordered[slot] = {tree.nodes[node].frame, parent, FrameTree::after(slot)};
+  }
+  tree.nodes = std::move(ordered);
+  return moved_to;
+}
+
+void move_leaves(SampleTree& tree, const NodeMoves& moved_to) {
+  for (TreeNodeId& leaf : tree.leaves) leaf = moved_to[leaf];
+}
+
+void move_totals(CostTree& tree, const NodeMoves& moved_to) {
+  IdVector<TreeNodeId, CostTree::Totals> totals(tree.nodes.size());
+  // Backwards, so that a node that stays overwrites those below it that were left out.
+  for (size_t index = moved_to.size(); index-- > 0;)
+    totals[moved_to[TreeNodeId(index)]] = tree.totals[TreeNodeId(index)];
+  tree.totals = std::move(totals);
+}
+
+class TreeGrower {
  public:
-  TreeBuilder(const Profile& profile, const Measure& measure)
+  explicit TreeGrower(FrameTree& tree) : nodes_(tree.nodes) { nodes_.push({}); }
+
+  /// Most nodes have one child, made right after them, which is found without hashing.
+  TreeNodeId child(TreeNodeId parent, TreeFrameId frame) {
+    const TreeNodeId next = FrameTree::after(parent);
+    if (next.index() == nodes_.size()) return nodes_.push({frame, parent});
+    if (nodes_[next].parent == parent && nodes_[next].frame == frame) return next;
+    TreeNodeId& other = other_children_[{parent, frame}];
+    if (!other) other = nodes_.push({frame, parent});
+    return other;
+  }
+
+ private:
+  IdVector<TreeNodeId, FrameTree::Node>& nodes_;
+  absl::flat_hash_map<std::pair<TreeNodeId, TreeFrameId>, TreeNodeId> other_children_;
+};
+
+/// The sum of each sample's shares of all events, so that a rare event keeps its stacks too.
+IdVector<SampleId, double> shares_of_samples(const Profile& profile) {
+  IdVector<SampleId, double> shares(profile.samples().size());
+  for (const EventId event : profile.events().ids()) {
+    const auto size_of = [&](SampleId id) {
+      return std::abs(static_cast<double>(profile.cost(id, event)));
+    };
+    double whole = 0;
+    for (const SampleId sample : shares.ids()) whole += size_of(sample);
+    if (whole == 0) continue;
+    for (const SampleId sample : shares.ids()) shares[sample] += size_of(sample) / whole;
+  }
+  return shares;
+}
+
+/// While the tree grows, a node's frame holds only what sets it apart from its siblings. What the
+/// node will show is gathered beside it, because each further stack may change that.
+class CostTreeBuilder {
+ public:
+  CostTreeBuilder(const Profile& profile, const Measure& measure)
       : profile_(profile), measure_(measure) {
+    tree_.totals.push({});
     if (!measure.before) return;
     may_have_moved_ = IdVector<FunctionId, bool>(profile.functions.size());
     for (const Frame& frame : profile.frames) {
-      // A function that took in its namesake from another build has frames without lines.
+      // A function that was merged with its namesake from another build has frames without lines.
       if (frame.line == 0 ||
           profile.modules()[profile.functions[frame.function].module].build_id.empty()) {
         may_have_moved_[frame.function] = true;
@@ -28,61 +110,72 @@ class TreeBuilder {
     }
   }
 
-  /// `site` is the frame whose line sets this child apart from its siblings.
-  uint32_t child(uint32_t parent, FunctionId function, FrameId site, bool inlined, bool restored) {
-    const Frame place = site ? profile_.frames[site] : Frame();
-    const bool by_function = measure_.before && site && may_have_moved_[place.function];
-    const auto [entry, inserted] =
-        index_.try_emplace(by_function ? Key(parent, function, {}, 0, false)
-                                       : Key(parent, function, place.file, place.line, inlined),
-                           nodes_.size());
-    if (inserted) {
-      nodes_[parent].children.push_back(entry->second);
-      nodes_.push_back({function, place.file, place.line, inlined, restored});
+  /// `site` is the frame that makes the call between the parent and this child.
+  TreeNodeId child(TreeNodeId parent, FunctionId function, FrameId site, bool inlined,
+                   bool restored) {
+    const Frame call = site ? profile_.frames[site] : Frame();
+    const bool by_function = measure_.before && site && may_have_moved_[call.function];
+    const TreeFrame own{function, call.file, call.line, inlined};
+    const TreeNodeId node =
+        grower_.child(parent, tree_.frames.intern(by_function ? TreeFrame{function, {}} : own));
+    if (node.index() == shown_.size()) {
+      shown_.push({own});
+      tree_.totals.push({});
     } else if (by_function) {
-      join(entry->second, place, inlined);
+      shown_[node].join(own);
     }
-    if (!restored) nodes_[entry->second].restored = false;
-    return entry->second;
+    if (!restored) shown_[node].was_recorded = true;
+    return node;
   }
 
-  void add(uint32_t node, SampleId sample) {
-    nodes_[node].self += measure_.of(profile_.costs(sample));
-    if (measure_.before) nodes_[node].self_before += profile_.cost(sample, measure_.before);
+  void mark_inlined(TreeNodeId node) { shown_[node].frame.inlined = true; }
+  void mark_recursion(TreeNodeId node) { tree_.totals[node].skips_recursion = true; }
+
+  void add(TreeNodeId node, SampleId sample) {
+    const Cost cost = measure_.of(profile_.costs(sample));
+    const Cost before = measure_.before ? profile_.cost(sample, measure_.before) : 0;
+    CostTree::Totals& totals = tree_.totals[node];
+    totals.inclusive = totals.self += cost;
+    totals.inclusive_before = totals.self_before += before;
   }
 
-  FrameTree finish() {
-    for (const uint32_t node : on_several_lines_) nodes_[node].line = 0;
-    for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
-      node->inclusive = node->self;
-      node->inclusive_before = node->self_before;
-      for (const uint32_t below : node->children) {
-        node->inclusive += nodes_[below].inclusive;
-        node->inclusive_before += nodes_[below].inclusive_before;
-      }
+  CostTree finish() {
+    for (size_t index = tree_.nodes.size(); index-- > 1;) {
+      const TreeNodeId id(index);
+      auto [frame, was_recorded, has_several_lines] = shown_[id];
+      frame.restored = !was_recorded;
+      if (has_several_lines) frame.line = 0;
+      FrameTree::Node& node = tree_.nodes[id];
+      if (frame != tree_.frames[node.frame]) node.frame = tree_.frames.intern(frame);
+      tree_.totals[node.parent].inclusive += tree_.totals[id].inclusive;
+      tree_.totals[node.parent].inclusive_before += tree_.totals[id].inclusive_before;
     }
-    return std::move(nodes_);
+    shown_ = {};
+    move_totals(tree_, put_into_preorder(tree_, every_node));
+    return std::move(tree_);
   }
 
  private:
-  using Key = std::tuple<uint32_t, FunctionId, StringId, uint32_t, bool>;
+  struct Shown {
+    TreeFrame frame;
+    bool was_recorded = false;
+    bool has_several_lines = false;
 
-  void join(uint32_t index, const Frame& place, bool inlined) {
-    FrameNode& node = nodes_[index];
-    node.inlined = node.inlined && inlined;
-    if (node.line == 0 && place.line != 0) {
-      node.file = place.file;
-      node.line = place.line;
+    void join(const TreeFrame& other) {
+      frame.inlined = frame.inlined && other.inlined;
+      if (other.line == 0) return;
+      if (frame.line == 0) std::tie(frame.file, frame.line) = std::tie(other.file, other.line);
+      if (other.line != frame.line) has_several_lines = true;
     }
-    if (place.line != 0 && place.line != node.line) on_several_lines_.insert(index);
-  }
+  };
 
   const Profile& profile_;
   const Measure& measure_;
+  /// The functions whose lines may differ between the two sides of a comparison.
   IdVector<FunctionId, bool> may_have_moved_;
-  FrameTree nodes_{1};
-  absl::flat_hash_map<Key, uint32_t> index_;
-  absl::flat_hash_set<uint32_t> on_several_lines_;
+  CostTree tree_;
+  TreeGrower grower_{tree_};
+  IdVector<TreeNodeId, Shown> shown_{1};
 };
 
 struct TopDownCollector {
@@ -100,79 +193,183 @@ struct TopDownCollector {
   void leave() { path.pop_back(); }
 
   struct Level {
-    uint32_t node = 0;
+    TreeNodeId node = FrameTree::kRoot;
     FrameId frame;
   };
   const Profile& profile;
   const Measure& measure;
-  TreeBuilder tree{profile, measure};
+  CostTreeBuilder tree{profile, measure};
   std::vector<Level> path{1};
   std::vector<FrameId> chain;
 };
 
-/// A chain is a node and its callers, none of which has a sibling. Most stacks end in the same one,
-/// from main up, and it is worth reading once.
-void cut_repeated_chains(std::span<FrameTree> trees) {
-  constexpr uint32_t kBranches = 0;
-  constexpr uint32_t kEnds = 1;
-  absl::flat_hash_map<std::tuple<FunctionId, uint32_t, uint32_t>, uint32_t> chain_ids;
+/// Leaves out the callers for which `stays` does not hold, and marks who loses all of them.
+template <class Predicate>
+void prune_callers(CostTree& tree, Predicate stays) {
+  for (const TreeNodeId node : tree.nodes.ids()) {
+    if (node == FrameTree::kRoot || !tree.has_children(node)) continue;
+    bool keeps_any = false;
+    tree.for_each_child(node, [&](TreeNodeId child) { keeps_any = keeps_any || stays(child); });
+    tree.totals[node].has_pruned_children = !keeps_any;
+  }
+  move_totals(tree, put_into_preorder(tree, [&](TreeNodeId node) {
+                return node == CostTree::kCallee || stays(node);
+              }));
+}
+
+/// A chain is a node with all of its callers, where none of those has a sibling. Most stacks end in
+/// the same chain, from main up, and it is worth reading only once. Equal chains get equal numbers.
+void prune_repeated_chains(std::span<CostTree> trees) {
+  constexpr uint32_t kNoChain = 0;
+  constexpr uint32_t kEmptyChain = 1;
+  absl::flat_hash_map<std::tuple<FunctionId, uint32_t, uint32_t>, uint32_t> numbers;
   absl::flat_hash_set<uint32_t> shown;
-  for (FrameTree& tree : trees) {
-    std::vector<uint32_t> chains(tree.size(), kBranches);
-    for (size_t index = tree.size(); index-- > 2;) {
-      const FrameNode& node = tree[index];
-      const uint32_t rest = node.children.empty() ? kEnds : chains[node.children[0]];
-      if (node.children.size() > 1 || rest == kBranches) continue;
-      chains[index] =
-          chain_ids.try_emplace({node.function, node.line, rest}, kEnds + 1 + chain_ids.size())
-              .first->second;
-    }
-    // The last child is the first to be shown.
-    for (std::vector<uint32_t> pending = tree[1].children; !pending.empty();) {
-      FrameNode& node = tree[pending.back()];
-      pending.pop_back();
-      const uint32_t above = node.children.size() == 1 ? chains[node.children[0]] : kBranches;
-      if (above != kBranches && !shown.insert(above).second &&
-          !tree[node.children[0]].children.empty()) {
-        node.children.clear();
-        node.has_hidden_children = true;
+  for (CostTree& tree : trees) {
+    IdVector<TreeNodeId, uint32_t> chains(tree.nodes.size(), kNoChain);
+    const auto chain_above = [&](TreeNodeId node) {
+      if (!tree.has_children(node)) return kEmptyChain;
+      const TreeNodeId first = FrameTree::after(node);
+      return tree.nodes[first].end == tree.nodes[node].end ? chains[first] : kNoChain;
+    };
+    for (size_t index = tree.nodes.size(); index-- > 2;) {
+      const TreeNodeId node(index);
+      const TreeFrame& frame = tree.frame_of(node);
+      if (const uint32_t rest = chain_above(node); rest != kNoChain) {
+        chains[node] =
+            numbers
+                .try_emplace({frame.function, frame.line, rest}, kEmptyChain + 1 + numbers.size())
+                .first->second;
       }
-      pending.insert(pending.end(), node.children.begin(), node.children.end());
     }
+    IdVector<TreeNodeId, bool> stays(tree.nodes.size());
+    for (TreeNodeId node(2); node.index() < tree.nodes.size();) {
+      stays[node] = true;
+      const uint32_t above = chain_above(node);
+      const bool repeats = above > kEmptyChain && !shown.insert(above).second &&
+                           tree.has_children(FrameTree::after(node));
+      node = repeats ? tree.nodes[node].end : FrameTree::after(node);
+    }
+    prune_callers(tree, [&](TreeNodeId node) -> bool { return stays[node]; });
   }
 }
 
-/// A caller ranks by its cost over its distance from the function, and no lower than its own
-/// callers. The function itself, and nodes that were cut off, have 0.
-std::vector<double> ranks_of_callers(const FrameTree& tree) {
-  std::vector<uint32_t> distances(tree.size());
-  for (size_t index = 1; index < tree.size(); ++index) {
-    if (index > 1 && distances[index] == 0) continue;
-    for (const uint32_t child : tree[index].children) distances[child] = distances[index] + 1;
-  }
-  std::vector<double> ranks(tree.size());
-  for (size_t index = tree.size(); index-- > 2;) {
-    if (distances[index] == 0) continue;
-    ranks[index] = std::abs(static_cast<double>(tree[index].inclusive)) / distances[index];
-    for (const uint32_t child : tree[index].children)
-      ranks[index] = std::max(ranks[index], ranks[child]);
+/// A caller ranks by its cost divided by its distance from the function, and no lower than its own
+/// callers do. The function itself has the rank 0.
+IdVector<TreeNodeId, double> ranks_of_callers(const CostTree& tree) {
+  const IdVector<TreeNodeId, uint32_t> depths = depths_in(tree);
+  IdVector<TreeNodeId, double> ranks(tree.nodes.size());
+  for (size_t index = tree.nodes.size(); index-- > 2;) {
+    const TreeNodeId node(index);
+    double rank = std::abs(static_cast<double>(tree.totals[node].inclusive)) / (depths[node] - 1);
+    tree.for_each_child(node, [&](TreeNodeId child) { rank = std::max(rank, ranks[child]); });
+    ranks[node] = rank;
   }
   return ranks;
 }
 
 }  // namespace
 
-FrameTree top_down_tree(const Profile& profile, const Measure& measure,
-                        std::span<const SampleId> samples) {
+IdVector<TreeNodeId, uint32_t> depths_in(const FrameTree& tree) {
+  IdVector<TreeNodeId, uint32_t> depths(tree.nodes.size());
+  for (const TreeNodeId node : tree.nodes.ids()) {
+    if (node != FrameTree::kRoot) depths[node] = depths[tree.nodes[node].parent] + 1;
+  }
+  return depths;
+}
+
+SampleTree sample_tree(const Profile& profile) {
+  SampleTree tree;
+  TreeGrower grower(tree);
+  // Filters leave stacks behind that no sample has.
+  ReachedStacks sampled(profile.stacks);
+  for (const Sample& sample : profile.samples()) sampled.add(sample.stack);
+  IdVector<StackId, TreeNodeId> nodes(profile.stacks.size());
+  const auto node_of = [&](StackId stack) { return stack ? nodes[stack] : FrameTree::kRoot; };
+  IdVector<LocationId, std::vector<TreeFrameId>> frames_at(profile.locations.size());
+  std::vector<FrameId> chain;
+  for (const StackId id : profile.stacks.ids()) {
+    if (!sampled.contains(id)) continue;
+    const auto [caller, location] = profile.stacks[id];
+    std::vector<TreeFrameId>& frames = frames_at[location];
+    if (frames.empty()) {
+      profile.frames_of(location, chain);
+      for (const FrameId at : chain) {
+        const Frame& frame = profile.frames[at];
+        frames.push_back(tree.frames.intern({frame.function, frame.file, frame.line,
+                                             static_cast<bool>(frame.inlined_into),
+                                             profile.locations[location].is_restored}));
+      }
+    }
+    TreeNodeId node = node_of(caller);
+    for (const TreeFrameId frame : frames) node = grower.child(node, frame);
+    nodes[id] = node;
+  }
+  for (const Sample& sample : profile.samples()) tree.leaves.push(node_of(sample.stack));
+  move_leaves(tree, put_into_preorder(tree, every_node));
+  return tree;
+}
+
+bool merge_recursion(SampleTree& tree) {
+  // A longer search would take quadratic time on deep stacks that do not recur.
+  constexpr size_t kLongestRound = 256;
+  IdVector<TreeNodeId, FrameTree::Node> merged(1);
+  IdVector<TreeNodeId, TreeNodeId> moved_to(tree.nodes.size(), FrameTree::kRoot);
+  bool has_merged = false;
+  for (size_t index = 1; index < tree.nodes.size(); ++index) {
+    const FrameTree::Node& node = tree.nodes[TreeNodeId(index)];
+    const FunctionId function = tree.frames[node.frame].function;
+    TreeNodeId& target = moved_to[TreeNodeId(index)];
+    TreeNodeId earlier = moved_to[node.parent];
+    for (size_t step = 0; earlier != FrameTree::kRoot && step < kLongestRound; ++step) {
+      if (tree.frames[merged[earlier].frame].function == function) {
+        target = earlier;
+        has_merged = true;
+        break;
+      }
+      earlier = merged[earlier].parent;
+    }
+    if (target == FrameTree::kRoot) target = merged.push({node.frame, moved_to[node.parent]});
+  }
+  tree.nodes = std::move(merged);
+  move_leaves(tree, moved_to);
+  move_leaves(tree, put_into_preorder(tree, every_node));
+  return has_merged;
+}
+
+std::vector<SampleId> prune(SampleTree& tree, const Profile& profile, size_t most_nodes) {
+  if (tree.nodes.size() <= most_nodes) return {};
+  const IdVector<SampleId, double> of_samples = shares_of_samples(profile);
+  const auto shares = subtree_sums(tree, [&](SampleId sample) { return of_samples[sample]; });
+  const IdVector<TreeNodeId, uint32_t> depths = depths_in(tree);
+
+  // A parent ranks before its children, and equal branches are cut at one depth.
+  const auto rank = [&](TreeNodeId node) { return std::tuple(-shares[node], depths[node], node); };
+  std::vector<TreeNodeId> ranked;
+  ranked.reserve(tree.nodes.size());
+  for (const TreeNodeId node : tree.nodes.ids()) ranked.push_back(node);
+  std::ranges::nth_element(ranked, ranked.begin() + static_cast<ptrdiff_t>(most_nodes), {}, rank);
+  const auto stays = [&, first_out = rank(ranked[most_nodes])](TreeNodeId node) {
+    return rank(node) < first_out;
+  };
+
+  std::vector<SampleId> moved;
+  for (const SampleId sample : tree.leaves.ids()) {
+    if (!stays(tree.leaves[sample])) moved.push_back(sample);
+  }
+  move_leaves(tree, put_into_preorder(tree, stays));
+  return moved;
+}
+
+CostTree top_down_tree(const Profile& profile, const Measure& measure,
+                       std::span<const SampleId> samples) {
   TopDownCollector collector{profile, measure};
   walk_stacks(profile, samples, collector);
   return collector.tree.finish();
 }
 
-FrameTree caller_tree(const Profile& profile, const Measure& measure,
-                      std::span<const SampleId> samples) {
-  TreeBuilder tree(profile, measure);
-  bool is_inlined = false;
+CostTree caller_tree(const Profile& profile, const Measure& measure,
+                     std::span<const SampleId> samples) {
+  CostTreeBuilder tree(profile, measure);
   // The frames of one stack, innermost first, and whether each was restored.
   std::vector<std::pair<FrameId, bool>> frames;
   struct Occurrence {
@@ -180,7 +377,6 @@ FrameTree caller_tree(const Profile& profile, const Measure& measure,
     SampleId seen_in;
   };
   IdVector<FunctionId, Occurrence> occurrences(profile.functions.size());
-  std::vector<uint32_t> skipping;
   for (const SampleId sample : samples) {
     frames.clear();
     for (StackId stack = profile.samples()[sample].stack; stack;
@@ -191,32 +387,48 @@ FrameTree caller_tree(const Profile& profile, const Measure& measure,
         frames.emplace_back(at, location.is_restored);
       }
     }
-    uint32_t node = 0;
+    TreeNodeId node = FrameTree::kRoot;
     for (size_t index = 0; index < frames.size(); ++index) {
       const auto [at, is_restored] = frames[index];
       const Frame& frame = profile.frames[at];
-      if (node == 0 && frame.inlined_into) is_inlined = true;
-      node = tree.child(node, frame.function, node == 0 ? FrameId() : at,
-                        node != 0 && frame.inlined_into, is_restored);
+      node = tree.child(node, frame.function, index == 0 ? FrameId() : at,
+                        index != 0 && frame.inlined_into, is_restored);
+      if (index == 0 && frame.inlined_into) tree.mark_inlined(node);
       Occurrence& occurrence = occurrences[frame.function];
       if (std::exchange(occurrence.seen_in, sample) != sample || occurrence.outermost == index)
         continue;
-      skipping.push_back(node);
+      tree.mark_recursion(node);
       index = occurrence.outermost;
     }
     tree.add(node, sample);
   }
-  FrameTree nodes = tree.finish();
-  nodes[1].inlined = is_inlined;
-  for (const uint32_t node : skipping) nodes[node].skips_recursion = true;
-  return nodes;
+  return tree.finish();
 }
 
-void shorten_caller_trees(std::span<FrameTree> trees, size_t most_callers) {
-  cut_repeated_chains(trees);
-  std::vector<std::vector<double>> ranks;
+void keep_largest(CostTree& tree, const std::function<bool(Cost)>& is_shown) {
+  // In a comparison, large changes below a node may cancel out in it.
+  IdVector<TreeNodeId, bool> stays(tree.nodes.size());
+  for (size_t index = tree.nodes.size(); index-- > 1;) {
+    const TreeNodeId node(index);
+    if (stays[node] || is_shown(tree.totals[node].inclusive))
+      stays[node] = stays[tree.nodes[node].parent] = true;
+  }
+  move_totals(tree, put_into_preorder(tree, [&](TreeNodeId node) -> bool { return stays[node]; }));
+
+  std::vector<uint32_t> order(tree.nodes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order.begin() + 1, order.end(), {}, [&](uint32_t index) {
+    const TreeNodeId node(index);
+    return std::tuple(tree.nodes[node].parent, -std::abs(tree.totals[node].inclusive), ~index);
+  });
+  move_totals(tree, put_into_preorder(tree, every_node, [&](size_t nth) { return order[nth]; }));
+}
+
+void shorten_caller_trees(std::span<CostTree> trees, size_t most_callers) {
+  prune_repeated_chains(trees);
+  std::vector<IdVector<TreeNodeId, double>> ranks;
   std::vector<double> all;
-  for (const FrameTree& tree : trees) {
+  for (const CostTree& tree : trees) {
     ranks.push_back(ranks_of_callers(tree));
     std::ranges::copy_if(ranks.back(), std::back_inserter(all),
                          [](double rank) { return rank > 0; });
@@ -224,28 +436,8 @@ void shorten_caller_trees(std::span<FrameTree> trees, size_t most_callers) {
   if (all.size() <= most_callers) return;
   const auto first_out = all.begin() + static_cast<ptrdiff_t>(most_callers);
   std::ranges::nth_element(all, first_out, std::greater());
-  for (size_t index = 0; index < trees.size(); ++index) {
-    for (FrameNode& node : trees[index] | std::views::drop(1)) {
-      const size_t cut = std::erase_if(
-          node.children, [&](uint32_t child) { return ranks[index][child] <= *first_out; });
-      if (cut > 0 && node.children.empty()) node.has_hidden_children = true;
-    }
-  }
-}
-
-std::vector<LeafLine> leaf_lines(const Profile& profile, EventId event,
-                                 std::span<const SampleId> samples) {
-  std::map<std::pair<StringId, uint32_t>, Cost> costs;
-  for (const SampleId sample : samples) {
-    const LocationId leaf = profile.stacks[profile.samples()[sample].stack].location;
-    const Frame& frame = profile.frames[profile.locations[leaf].frame];
-    if (const Cost cost = profile.cost(sample, event)) costs[{frame.file, frame.line}] += cost;
-  }
-  std::vector<LeafLine> lines;
-  lines.reserve(costs.size());
-  for (const auto& [place, cost] : costs) lines.push_back({place.first, place.second, cost});
-  std::ranges::stable_sort(lines, {}, [](const LeafLine& line) { return -std::abs(line.cost); });
-  return lines;
+  for (size_t index = 0; index < trees.size(); ++index)
+    prune_callers(trees[index], [&](TreeNodeId node) { return ranks[index][node] > *first_out; });
 }
 
 }  // namespace inlinegrind

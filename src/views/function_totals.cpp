@@ -3,6 +3,7 @@
 // frame, so recursion counts nothing twice.
 #include "views/function_totals.h"
 
+#include <array>
 #include <set>
 #include "base/text/text.h"
 #include "model/stack_walk.h"
@@ -81,6 +82,15 @@ std::string spelled(const Profile& profile, FunctionId id, Spelling spelling) {
   return fmt::format("{} [{}]", without_signature(name), module_of(profile, id));
 }
 
+Family family_of(const Profile& profile, const OwnCode& own, FunctionId id) {
+  const Function& function = profile.functions[id];
+  if (own.functions[id]) return Family::kOwn;
+  if (function.kind == FunctionKind::kWait) return Family::kWaiting;
+  if (is_kernel(profile.modules()[function.module].kind)) return Family::kKernel;
+  if (function.kind != FunctionKind::kCode) return Family::kUnknown;
+  return own.description.empty() ? Family::kProgram : Family::kLibrary;
+}
+
 }  // namespace
 
 FunctionTotals function_totals(const Profile& profile, const Measure& measure,
@@ -107,14 +117,14 @@ IdVector<FunctionId, std::string> function_labels(const Profile& profile,
       alike;
   for (const FunctionId id : totals.ids()) {
     const Function& function = profile.functions[id];
-    // A readable name has only what tells it from the others.
+    // A readable name keeps its signature, since it has one only where that tells it from others.
     labels[id] = spelled(profile, id,
                          style == NameStyle::kReadable ? Spelling::kSignature : Spelling::kPlain);
-    const std::string place(function.file != kEmptyString
-                                ? base_name(profile.strings[function.file])
-                                : module_of(profile, id));
+    const std::string origin(function.file != kEmptyString
+                                 ? base_name(profile.strings[function.file])
+                                 : module_of(profile, id));
     if (totals[id].has_cost() && style != NameStyle::kShort)
-      alike[{labels[id], place, function.line}].push_back(id);
+      alike[{labels[id], origin, function.line}].push_back(id);
   }
   for (const auto& [look, functions] : alike) {
     if (functions.size() == 1) continue;
@@ -130,6 +140,18 @@ IdVector<FunctionId, std::string> function_labels(const Profile& profile,
     }
   }
   return labels;
+}
+
+IdVector<FunctionId, Family> function_families(const Profile& profile, const OwnCode& own) {
+  IdVector<FunctionId, Family> families;
+  for (const FunctionId id : profile.functions.ids()) families.push(family_of(profile, own, id));
+  return families;
+}
+
+std::string_view name_of(Family family) {
+  constexpr std::array<std::string_view, 6> kNames = {"your code", "library", "program",
+                                                      "kernel",    "waiting", "unknown"};
+  return kNames.at(static_cast<size_t>(family));
 }
 
 }  // namespace inlinegrind

@@ -1,9 +1,11 @@
+// The table of functions: each one's self and inclusive cost, its label and its family.
 #pragma once
 
 #include <span>
 #include <string>
 #include <vector>
 #include "names/names.h"
+#include "passes/filters/own_code.h"
 #include "views/measure.h"
 
 namespace inlinegrind {
@@ -35,10 +37,27 @@ FunctionTotals function_totals(const Profile& profile, const Measure& measure,
 IdVector<FunctionId, std::vector<SampleId>> samples_by_leaf(const Profile& profile,
                                                             std::span<const SampleId> samples);
 
-/// What to call each function that has a cost, next to its file and line or its module. That is its
-/// name without the signature, unless another function would then look the same and `style` is not
-/// the short one.
+/// A label for each function, to be shown beside its file and line or its module. It is the name
+/// without the signature. If two functions with costs would then look the same, they get more
+/// detail, unless `style` is the short one.
 IdVector<FunctionId, std::string> function_labels(const Profile& profile,
                                                   const FunctionTotals& totals, NameStyle style);
+
+/// The kinds of function that the page and the flame graph colour differently.
+enum class Family : uint8_t {
+  kOwn,
+  kLibrary,
+  /// The user's or a library's, in a profile where those cannot be told apart.
+  kProgram,
+  kKernel,
+  kWaiting,
+  /// Code without a name, and the root of cut-off stacks.
+  kUnknown,
+};
+
+IdVector<FunctionId, Family> function_families(const Profile& profile, const OwnCode& own);
+
+/// The family's name in a legend, such as "your code".
+std::string_view name_of(Family family);
 
 }  // namespace inlinegrind

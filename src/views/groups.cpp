@@ -1,6 +1,5 @@
 #include "views/groups.h"
 
-#include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
@@ -11,8 +10,8 @@
 namespace inlinegrind {
 namespace {
 
-/// Ids repeat across machines, so they count only within an input. A thread's name, which may
-/// change, identifies it only where there is no id.
+/// What a group's samples have in common. Process and thread ids repeat across machines, so they
+/// count only within an input. A thread's name may change, so it is used only where there is no id.
 using Key = std::tuple<InputId, std::optional<int32_t>, StringId, ModuleId>;
 
 std::optional<int32_t> id_in(const Labels& labels, Grouping grouping) {
@@ -20,7 +19,7 @@ std::optional<int32_t> id_in(const Labels& labels, Grouping grouping) {
   return labels.pid ? labels.pid : labels.tid;
 }
 
-/// The place of a sample's own cost. A mark of waiting belongs to the code that waited.
+/// The module that has a sample's self cost. Waiting belongs to the code that waited.
 ModuleId module_of(const Profile& profile, StackId stack) {
   while (stack && profile.kind_at(profile.stacks[stack].location) == FunctionKind::kWait)
     stack = profile.stacks[stack].caller;
@@ -35,8 +34,7 @@ Key key_of(const Profile& profile, const Sample& sample, Grouping grouping) {
   return {labels.input, id, id ? StringId() : labels.thread, {}};
 }
 
-/// Of the names that a thread had, the one with the most cost. A process prefers its first
-/// thread's.
+/// Of the names that a thread had, the one with the most cost. A process prefers its main thread's.
 std::string_view thread_name(const Profile& profile, const Measure& measure, const Group& group,
                              Grouping grouping) {
   std::map<StringId, std::pair<bool, Cost>> claims;

@@ -1,4 +1,4 @@
-// Who had the cost: threads, processes, modules or inputs.
+// Divides the cost among threads, processes, modules or inputs, and finds uneven work among them.
 #pragma once
 
 #include <span>
@@ -25,9 +25,7 @@ std::vector<Group> groups_of(const Profile& profile, const Measure& measure, Gro
 std::vector<std::vector<Cost>> activity_of(const Profile& profile, EventId event,
                                            std::span<const Group> groups, size_t spans);
 
-// How evenly each function's cost falls on threads, processes or inputs.
-
-/// One function's costs across the groups, those that lack it included.
+/// How evenly one function's cost falls on the groups. A group that lacks it counts as 0.
 struct Spread {
   FunctionId function;
   Cost least = 0;
@@ -40,14 +38,14 @@ struct Spread {
   Cost excess() const { return greatest - mean; }
 };
 
-/// Both are sorted by falling excess.
+/// Both return the function with the largest excess first.
 std::vector<Spread> self_spreads(const Profile& profile, const Measure& measure,
                                  std::span<const Group> groups);
 std::vector<Spread> inclusive_spreads(const Profile& profile, const Measure& measure,
                                       std::span<const Group> groups);
 
-/// The function with a group's greatest self cost, and a mark such as [blocked] only for want of
-/// any other. Null if its samples have no stacks.
+/// The function with a group's greatest self cost. A mark such as [blocked] is chosen only if there
+/// is no other. Null if the group's samples have no stacks.
 FunctionId hottest_in(const Profile& profile, const Measure& measure, const Group& group);
 
 }  // namespace inlinegrind

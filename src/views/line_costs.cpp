@@ -10,7 +10,7 @@
 namespace inlinegrind {
 namespace {
 
-/// In place of a line's number.
+/// The line number under which a file's total is kept.
 constexpr uint32_t kWholeFile = 0;
 
 class LineCollector {
@@ -43,8 +43,8 @@ class LineCollector {
 
   std::vector<FileCosts> files() const {
     std::vector<FileCosts> result;
-    for (const auto& [place, id] : index_) {
-      const auto [file, line] = place;
+    for (const auto& [position, id] : index_) {
+      const auto [file, line] = position;
       if (line == kWholeFile) {
         result.push_back({file, accounts_[id].costs});
       } else {
@@ -109,6 +109,22 @@ std::vector<FileCosts> line_costs(const Profile& profile, const Measure& measure
   LineCollector collector(profile, measure);
   walk_stacks(profile, samples, collector);
   return collector.files();
+}
+
+std::vector<LeafLine> leaf_lines(const Profile& profile, EventId event,
+                                 std::span<const SampleId> samples) {
+  std::map<std::pair<StringId, uint32_t>, Cost> costs;
+  for (const SampleId sample : samples) {
+    const LocationId leaf = profile.stacks[profile.samples()[sample].stack].location;
+    const Frame& frame = profile.frames[profile.locations[leaf].frame];
+    if (const Cost cost = profile.cost(sample, event)) costs[{frame.file, frame.line}] += cost;
+  }
+  std::vector<LeafLine> lines;
+  lines.reserve(costs.size());
+  for (const auto& [position, cost] : costs)
+    lines.push_back({position.first, position.second, cost});
+  std::ranges::stable_sort(lines, {}, [](const LeafLine& line) { return -std::abs(line.cost); });
+  return lines;
 }
 
 }  // namespace inlinegrind

@@ -1,3 +1,4 @@
+// Costs by source file and line.
 #pragma once
 
 #include <map>
@@ -26,5 +27,15 @@ struct FileCosts {
 /// A sample counts once, however often a line or a file is on its stack.
 std::vector<FileCosts> line_costs(const Profile& profile, const Measure& measure,
                                   std::span<const SampleId> samples);
+
+struct LeafLine {
+  StringId file;
+  uint32_t line = 0;
+  Cost cost = 0;
+};
+
+/// The lines on which `samples` end, the costliest first.
+std::vector<LeafLine> leaf_lines(const Profile& profile, EventId event,
+                                 std::span<const SampleId> samples);
 
 }  // namespace inlinegrind

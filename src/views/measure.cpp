@@ -1,4 +1,3 @@
-#include "views/measure.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -17,7 +16,7 @@ EventId weighed_event(const Profile& profile, Weight weight) {
   return count;
 }
 
-/// The sum without signs of the costs of those samples whose labels are `chosen`.
+/// The sum of the absolute costs of the samples whose labels are `chosen`.
 template <class Chosen>
 Cost unsigned_sum(const Profile& profile, EventId event, Chosen chosen) {
   Cost sum = 0;

@@ -1,3 +1,4 @@
+// Which figure a view adds up, and what its percentages are of.
 #pragma once
 
 #include <vector>
@@ -6,7 +7,7 @@
 
 namespace inlinegrind {
 
-/// What is added up where only one event is shown.
+/// Whether a view of one event adds up the samples' periods or counts the samples.
 enum class Weight : uint8_t { kPeriod, kSamples };
 
 /// The figure that a view sums: one event or, in a comparison, its change.
@@ -15,7 +16,7 @@ struct Measure {
       : after(event), before(profile.events().baseline_of(event)) {}
   Measure(EventId after_column, EventId before_column)
       : after(after_column), before(before_column) {}
-  /// Of the default event. Throws Error if its samples are asked for and were not counted.
+  /// Measures the default event. Throws Error if its samples are asked for and were not counted.
   Measure(const Profile& profile, Weight weight);
 
   Cost of(CostRow costs) const {
@@ -30,7 +31,7 @@ struct Measure {
   bool has_baseline(const Profile& profile) const;
   /// The samples whose measure is not zero.
   std::vector<SampleId> samples_in(const Profile& profile) const;
-  /// Also those that cost the same before and after.
+  /// Like samples_in(), but with those that cost the same before and after.
   std::vector<SampleId> samples_with_cost(const Profile& profile) const;
 
   EventId after;

@@ -22,7 +22,8 @@ size_t end_of_program(const Profile& profile, std::string_view command) {
   return first_blank;
 }
 
-/// As pprof's converter from perf writes one: "perf-command:perf record ./app x".
+/// Whether a comment may hold a command line, like the "perf-command:perf record ./app x" that
+/// pprof's converter from perf writes.
 bool is_about_command(std::string_view comment) {
   consume_prefix(comment, "Comment: ");
   std::string topic(comment.substr(0, comment.find_first_of(":=")));

@@ -1,3 +1,4 @@
+// The command line that a profile shows, and how to keep its arguments private.
 #pragma once
 
 #include "model/profile.h"

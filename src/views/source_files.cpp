@@ -177,9 +177,9 @@ SourceFile SourceFiles::judge(const std::string& path, const Use& use) {
 
   SourceText text(resolved);
   if (text.line_count() == 0) return {{}, Withheld::kNotSource, "it holds no text to read"};
-  for (const auto& [module, told] : evidence) {
-    std::string sign = sign_of_change(text, module, told);
-    if (sign.empty() && told.checksums.empty() && use.last_line > text.line_count())
+  for (const auto& [module, found] : evidence) {
+    std::string sign = sign_of_change(text, module, found);
+    if (sign.empty() && found.checksums.empty() && use.last_line > text.line_count())
       sign = "it has changed, and is too short for its costs";
     if (!sign.empty()) return {{}, Withheld::kChanged, sign};
   }
@@ -199,7 +199,7 @@ std::vector<ElfAddress> SourceFiles::addresses_in(ModuleId module, Binary& binar
   return addresses;
 }
 
-/// Those of the units that have costs or, for a profile without addresses, of all.
+/// The line tables of the compilation units that have costs or, without addresses, of all units.
 std::vector<LineTable>& SourceFiles::line_tables_of(ModuleId module, Binary& binary) {
   std::optional<std::vector<LineTable>>& tables = code_[module].line_tables;
   if (tables) return *tables;
@@ -290,7 +290,8 @@ void SourceFiles::report(Diagnostics& diagnostics) const {
 }
 
 std::string SourceFiles::origins_of(std::span<const std::string> resolved_paths) const {
-  // A file goes by the user's directory, or else by the outermost above it that holds such a file.
+  // Files are grouped by the directory that the user gave, or else by the outermost directory above
+  // them that directly holds one of the files.
   std::set<std::string_view> directories;
   for (const std::string_view path : resolved_paths)
     directories.insert(path.substr(0, path.rfind('/') + 1));

@@ -1,3 +1,4 @@
+// Reads source files for the views, and decides whether their text may be shown.
 #pragma once
 
 #include <cstdint>
@@ -52,27 +53,28 @@ struct SourceFile {
   /// Has no lines if it is withheld.
   SourceText text;
   Withheld withheld = Withheld::kNo;
-  /// Why it is, as in "it is newer than the recording".
+  /// Why it is withheld, such as "it is newer than the recording".
   std::string reason;
 };
 
-/// The one rule for which text may stand beside costs. source_files.cpp states it.
+/// Applies the rule for which text may be shown beside costs. source_files.cpp states that rule.
 class SourceFiles {
  public:
   /// `own_directories` are those of --mine.
   SourceFiles(const Profile& profile, BinaryStore& binaries, const NamePolicy& names,
               std::span<const std::string> own_directories);
 
-  /// `path` is spelled as in the profile. `module` has code from it, which may have no cost.
+  /// `path` is spelled as in the profile. If the file has no costs, `module` says where its code
+  /// is.
   const SourceFile& open(const std::string& path, ModuleId module = {});
 
-  /// Tells of the files that were opened and are there, but are withheld.
+  /// Tells the user which of the opened files exist but are withheld.
   void report(Diagnostics& diagnostics) const;
-  /// Where these files lie, none left out: "/src/a.c, 2 files under /usr/include".
+  /// A summary that covers all these files: "/src/a.c, 2 files under /usr/include".
   std::string origins_of(std::span<const std::string> resolved_paths) const;
 
  private:
-  /// What one module tells of a file.
+  /// What one module's debug information says about a file.
   struct Evidence {
     bool is_named = false;
     std::set<std::string_view> checksums;

@@ -31,7 +31,7 @@ std::vector<WaitSite> wait_sites(const Profile& profile, EventId event,
                                  std::span<const std::string> own_directories) {
   std::optional<OwnCode> own;
   struct Sum {
-    WaitSite place;
+    WaitSite site;
     std::set<std::pair<InputId, std::optional<int32_t>>> threads;
   };
   std::map<std::tuple<StringId, FunctionId, StringId, uint32_t, FunctionId>, Sum> sums;
@@ -47,13 +47,13 @@ std::vector<WaitSite> wait_sites(const Profile& profile, EventId event,
     const FunctionId reason = profile.innermost_function(leaf.location);
     Sum& sum = sums[{labels.thread, call.function, call.file, call.line, reason}];
     sum.threads.emplace(labels.input, labels.tid);
-    sum.place = {labels.thread, sum.threads.size(), call, reason, sum.place.cost + cost};
+    sum.site = {labels.thread, sum.threads.size(), call, reason, sum.site.cost + cost};
   }
-  std::vector<WaitSite> places;
-  places.reserve(sums.size());
-  for (const auto& [key, sum] : sums) places.push_back(sum.place);
-  std::ranges::stable_sort(places, std::greater(), &WaitSite::cost);
-  return places;
+  std::vector<WaitSite> sites;
+  sites.reserve(sums.size());
+  for (const auto& [key, sum] : sums) sites.push_back(sum.site);
+  std::ranges::stable_sort(sites, std::greater(), &WaitSite::cost);
+  return sites;
 }
 
 }  // namespace inlinegrind

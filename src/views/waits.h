@@ -1,3 +1,4 @@
+// Where threads waited, in a profile of wall-clock time.
 #pragma once
 
 #include <span>
@@ -16,7 +17,7 @@ struct WaitSite {
   /// The innermost call in the program's own code, or else the innermost outside the kernel. Its
   /// function is null without a stack.
   Frame call;
-  /// The leaf of FunctionKind::kWait.
+  /// The stack's leaf, such as [blocked]. Its kind is FunctionKind::kWait.
   FunctionId reason;
   Cost cost = 0;
 };

@@ -15,7 +15,7 @@ try {
   byId('app').hidden = false;
   describeRecording(data);
   const page = new Page(data);
-  // Those that settle the layout come before those that measure it.
+  // Panels that change the layout come before those that measure it.
   const panels = [
     Controls,
     ThreadLanes,

@@ -1,5 +1,5 @@
 // A name is printed with no level of arguments, then with one more each time, for as long as it
-// fits. The namespaces of the arguments are the last thing to be given room. An essential argument
+// fits. The namespaces of the arguments are added last, if there is still room. A required argument
 // below the last level is shown without the templates around it: "visit<…Circle…>".
 
 #include "names/readable/outline.h"
@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "base/text/text.h"
-#include "names/readable/closures.h"
+#include "names/readable/simplify.h"
 
 namespace inlinegrind {
 namespace {
@@ -15,7 +15,8 @@ namespace {
 constexpr size_t kComfortableLength = 60;
 constexpr std::string_view kEllipsis = "…";
 
-/// A scope with arguments is a type, and the one before a closure is its function. Both stay.
+/// Whether a scope may be dropped. One with arguments is a type, and the one before a closure is
+/// its function, so both stay.
 bool is_namespace(const std::vector<NamePart>& parts, size_t index) {
   return index + 1 < parts.size() && parts[index + 1].continues_path() &&
          parts[index].lists.empty() && !is_closure(parts[index]) && !is_closure(parts[index + 1]) &&
@@ -24,8 +25,8 @@ bool is_namespace(const std::vector<NamePart>& parts, size_t index) {
 
 class Printer {
  public:
-  Printer(const Essentials& essentials, Scopes of_arguments)
-      : essentials_(essentials), of_arguments_(of_arguments) {}
+  Printer(const RequiredParts& required, Scopes of_arguments)
+      : required_(required), of_arguments_(of_arguments) {}
 
   std::string text;
   bool has_elided = false;
@@ -33,7 +34,7 @@ class Printer {
   void print(const FunctionName& name, size_t levels) {
     text += name.prefix;
     print(name.path, levels, Scopes::kShown);
-    if (essentials_.parameters && name.parameters) print_arguments(*name.parameters, levels);
+    if (required_.parameters && name.parameters) print_arguments(*name.parameters, levels);
     text += name.remark;
   }
 
@@ -59,9 +60,9 @@ class Printer {
 
  private:
   void print_item(const NameTree& item, size_t levels, Scopes scopes) {
-    const auto essential = essentials_.arguments.find(&item);
+    const auto found = required_.arguments.find(&item);
     print(item, levels,
-          essential != essentials_.arguments.end() ? std::max(essential->second, scopes) : scopes);
+          found != required_.arguments.end() ? std::max(found->second, scopes) : scopes);
   }
 
   void print_whole(const NameList& list, size_t levels, Scopes scopes) {
@@ -79,50 +80,50 @@ class Printer {
     text += list.open;
     bool is_eliding = false;
     for (const NameTree& item : list.items) {
-      const bool is_essential = essentials_.arguments.contains(&item);
-      if (!is_essential && is_eliding) {
-        print_essentials_inside(item);
+      const bool is_required = required_.arguments.contains(&item);
+      if (!is_required && is_eliding) {
+        print_required_inside(item);
         continue;
       }
       if (&item != list.items.data()) text += ", ";
-      is_eliding = !is_essential;
-      if (is_essential) {
+      is_eliding = !is_required;
+      if (is_required) {
         print_item(item, 0, of_arguments_);
       } else {
         has_elided = true;
         text += kEllipsis;
-        print_essentials_inside(item);
+        print_required_inside(item);
       }
     }
     text += list.close();
     text += list.qualifiers;
   }
 
-  void print_essentials_inside(const NameTree& name) {
-    if (essentials_.arguments.empty()) return;
+  void print_required_inside(const NameTree& name) {
+    if (required_.arguments.empty()) return;
     for (const NamePart& part : name.parts) {
       for (const NameList& list : part.lists) {
         for (const NameTree& item : list.items) {
-          if (essentials_.arguments.contains(&item)) {
+          if (required_.arguments.contains(&item)) {
             print_item(item, 0, of_arguments_);
             text += kEllipsis;
           } else {
-            print_essentials_inside(item);
+            print_required_inside(item);
           }
         }
       }
     }
   }
 
-  const Essentials& essentials_;
+  const RequiredParts& required_;
   Scopes of_arguments_;
 };
 
 }  // namespace
 
-std::string outline(const FunctionName& name, const Essentials& essentials) {
+std::string outline(const FunctionName& name, const RequiredParts& required) {
   const auto printed = [&](size_t levels, Scopes scopes) {
-    Printer printer(essentials, scopes);
+    Printer printer(required, scopes);
     printer.print(name, levels);
     return std::pair(std::move(printer.text), printer.has_elided);
   };
@@ -138,7 +139,7 @@ std::string outline(const FunctionName& name, const Essentials& essentials) {
 }
 
 std::string head_of(const NameTree& argument, Scopes scopes) {
-  const Essentials none;
+  const RequiredParts none;
   Printer printer(none, scopes);
   printer.print(argument, 0, scopes);
   return std::move(printer.text);

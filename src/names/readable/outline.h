@@ -1,3 +1,4 @@
+// Prints a parsed name with only as many of its arguments as are comfortable to read.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -12,16 +13,16 @@ namespace inlinegrind {
 /// Whether a type has its namespaces: "shop::Order" or "Order".
 enum class Scopes : uint8_t { kDropped, kShown };
 
-/// What tells a function from others of its name, and so is shown however little room there is.
-struct Essentials {
+/// The parts that tell a function from its namesakes. They are shown however little room there is.
+struct RequiredParts {
   absl::flat_hash_map<const NameTree*, Scopes> arguments;
   bool parameters = false;
 };
 
 /// The name with as many levels of its arguments as fit a list's column, and "…" for the others.
-std::string outline(const FunctionName& name, const Essentials& essentials);
+std::string outline(const FunctionName& name, const RequiredParts& required);
 
-/// An argument without arguments of its own: "vector<…>".
+/// An argument's head, which is the argument with its own arguments left out: "vector<…>".
 std::string head_of(const NameTree& argument, Scopes scopes);
 
 }  // namespace inlinegrind

@@ -1,14 +1,11 @@
-// Each name is parsed, simplified and outlined on its own, and its tree dropped. Only those that
+// Each name is parsed, simplified and outlined on its own, and its tree is dropped. Only names that
 // then share an outline are parsed again and compared, to find the arguments that tell them apart.
-// Whatever is still equal after that is numbered, which is what makes the promise hold for any
-// input.
+// Whatever is still equal after that is numbered, so different names stay different for any input.
 #include "names/readable/readable_names.h"
 
 #include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
 #include <map>
-#include <tuple>
-#include <utility>
 #include "base/containers/interner.h"
 #include "base/text/text.h"
 #include "names/name_tree.h"
@@ -19,29 +16,29 @@
 namespace inlinegrind {
 namespace {
 
-// Each argument, at any depth, has a place: the way to it through the lists around it. The place
-// at which the functions' arguments have the most different heads becomes essential for all of
-// them, and those that still agree are divided again. So instances of one template show the same
-// argument, and can be compared by eye. Among equally good places, template arguments come before
-// parameters, and outer before inner ones. Namespaces are shown only if that divides better.
+// Each argument, at any depth, has a slot, which is the way to it through the lists around it. The
+// slot in which the namesakes have the most different heads (see head_of()) becomes required for
+// all of them, and those that still agree are divided again. So instances of one template show the
+// same argument, and can be compared by eye. Among equally good slots, template arguments come
+// before parameters, and outer before inner ones. Namespaces are shown only if that divides better.
 
-constexpr size_t kMostEssentials = 4;
+constexpr size_t kMostRequired = 4;
 constexpr size_t kLongestOutline = 110;
 
-using PlaceId = Id<struct PlaceTag>;
+using ArgumentSlotId = Id<struct ArgumentSlotTag>;
 using HeadId = Id<struct HeadTag>;
 
-struct Place {
+struct ArgumentSlot {
   bool in_parameters = false;
   Scopes scopes = Scopes::kDropped;
   size_t depth = 0;
   /// Null for the name's path and for its parameter list as a whole.
-  PlaceId outer;
+  ArgumentSlotId outer;
   size_t list = 0;
   size_t item = 0;
 
   auto key() const { return std::tie(in_parameters, scopes, depth, outer, list, item); }
-  bool operator==(const Place&) const = default;
+  bool operator==(const ArgumentSlot&) const = default;
 };
 
 struct Argument {
@@ -49,112 +46,114 @@ struct Argument {
   const NameTree* tree = nullptr;
 };
 
-struct Rival {
+struct Namesake {
   const FunctionName* name = nullptr;
-  absl::flat_hash_map<PlaceId, Argument> arguments;
-  Essentials essentials;
+  absl::flat_hash_map<ArgumentSlotId, Argument> arguments;
+  RequiredParts required;
 };
 
-class Divider {
+class NamesakeDivider {
  public:
-  Rival rival_of(const FunctionName& name) {
-    Rival rival{&name};
-    add_inside(rival, name.path, places_.intern({}));
+  Namesake namesake_of(const FunctionName& name) {
+    Namesake namesake{&name};
+    add_inside(namesake, name.path, slots_.intern({}));
     if (name.parameters) {
-      const PlaceId place = places_.intern({.in_parameters = true});
-      rival.arguments[place].head = heads_.intern(std::string(name.parameters->qualifiers));
-      add_items(rival, *name.parameters, place, 0);
+      const ArgumentSlotId slot = slots_.intern({.in_parameters = true});
+      namesake.arguments[slot].head = heads_.intern(std::string(name.parameters->qualifiers));
+      add_items(namesake, *name.parameters, slot, 0);
     }
-    return rival;
+    return namesake;
   }
 
-  void divide(const std::vector<Rival*>& rivals, size_t essentials_left) {
-    const PlaceId best = rivals.size() > 1 && essentials_left > 0 ? best_place(rivals) : PlaceId();
+  void divide(const std::vector<Namesake*>& namesakes, size_t choices_left) {
+    const ArgumentSlotId best =
+        namesakes.size() > 1 && choices_left > 0 ? best_slot(namesakes) : ArgumentSlotId();
     if (!best) return;
-    std::map<HeadId, std::vector<Rival*>> by_head;
-    for (Rival* rival : rivals) {
-      const auto found = rival->arguments.find(best);
-      const Argument argument = found != rival->arguments.end() ? found->second : Argument();
-      Essentials more = rival->essentials;
-      more.parameters = more.parameters || places_[best].in_parameters;
-      if (argument.tree != nullptr) more.arguments[argument.tree] = places_[best].scopes;
-      if (length_of(outline(*rival->name, more)) > kLongestOutline) continue;
-      rival->essentials = std::move(more);
-      by_head[argument.head].push_back(rival);
+    std::map<HeadId, std::vector<Namesake*>> by_head;
+    for (Namesake* namesake : namesakes) {
+      const auto found = namesake->arguments.find(best);
+      const Argument argument = found != namesake->arguments.end() ? found->second : Argument();
+      RequiredParts more = namesake->required;
+      more.parameters = more.parameters || slots_[best].in_parameters;
+      if (argument.tree != nullptr) more.arguments[argument.tree] = slots_[best].scopes;
+      if (length_of(outline(*namesake->name, more)) > kLongestOutline) continue;
+      namesake->required = std::move(more);
+      by_head[argument.head].push_back(namesake);
     }
-    for (const auto& [head, alike] : by_head) divide(alike, essentials_left - 1);
+    for (const auto& [head, alike] : by_head) divide(alike, choices_left - 1);
   }
 
  private:
-  void add_inside(Rival& rival, const NameTree& name, PlaceId place) {
+  void add_inside(Namesake& namesake, const NameTree& name, ArgumentSlotId slot) {
     size_t number = 0;
     for (const NamePart& part : name.parts) {
-      for (const NameList& list : part.lists) add_items(rival, list, place, number++);
+      for (const NameList& list : part.lists) add_items(namesake, list, slot, number++);
     }
   }
 
-  void add_items(Rival& rival, const NameList& list, PlaceId outer, size_t number) {
-    Place place = places_[outer];
-    ++place.depth;
-    place.outer = outer;
-    place.list = number;
-    for (place.item = 0; place.item < list.items.size(); ++place.item) {
-      const NameTree& item = list.items[place.item];
+  void add_items(Namesake& namesake, const NameList& list, ArgumentSlotId outer, size_t number) {
+    ArgumentSlot slot = slots_[outer];
+    ++slot.depth;
+    slot.outer = outer;
+    slot.list = number;
+    for (slot.item = 0; slot.item < list.items.size(); ++slot.item) {
+      const NameTree& item = list.items[slot.item];
       for (const Scopes scopes : {Scopes::kShown, Scopes::kDropped}) {
-        place.scopes = scopes;
-        rival.arguments[places_.intern(place)] = {heads_.intern(head_of(item, scopes)), &item};
+        slot.scopes = scopes;
+        namesake.arguments[slots_.intern(slot)] = {heads_.intern(head_of(item, scopes)), &item};
       }
-      add_inside(rival, item, places_.intern(place));
+      add_inside(namesake, item, slots_.intern(slot));
     }
   }
 
-  /// Null if the rivals agree everywhere.
-  PlaceId best_place(const std::vector<Rival*>& rivals) const {
+  /// Null if the namesakes agree everywhere.
+  ArgumentSlotId best_slot(const std::vector<Namesake*>& namesakes) const {
     struct Tally {
       size_t heads = 0;
       size_t uses = 0;
     };
-    absl::flat_hash_map<PlaceId, Tally> tallies;
-    absl::flat_hash_set<std::pair<PlaceId, HeadId>> seen;
-    for (const Rival* rival : rivals) {
-      for (const auto& [place, argument] : rival->arguments) {
-        Tally& tally = tallies[place];
+    absl::flat_hash_map<ArgumentSlotId, Tally> tallies;
+    absl::flat_hash_set<std::pair<ArgumentSlotId, HeadId>> seen;
+    for (const Namesake* namesake : namesakes) {
+      for (const auto& [slot, argument] : namesake->arguments) {
+        Tally& tally = tallies[slot];
         ++tally.uses;
-        if (seen.emplace(place, argument.head).second) ++tally.heads;
+        if (seen.emplace(slot, argument.head).second) ++tally.heads;
       }
     }
-    const auto rank = [&](PlaceId id) {
-      const Place& place = places_[id];
-      return std::tuple(rivals.size() - tallies.at(id).heads, place.scopes, place.in_parameters,
-                        place.depth, id);
+    const auto rank = [&](ArgumentSlotId id) {
+      const ArgumentSlot& slot = slots_[id];
+      return std::tuple(namesakes.size() - tallies.at(id).heads, slot.scopes, slot.in_parameters,
+                        slot.depth, id);
     };
-    PlaceId best;
-    for (const auto& [place, tally] : tallies) {
-      const bool divides = tally.heads > 1 || tally.uses < rivals.size();
-      if (divides && (!best || rank(place) < rank(best))) best = place;
+    ArgumentSlotId best;
+    for (const auto& [slot, tally] : tallies) {
+      const bool divides = tally.heads > 1 || tally.uses < namesakes.size();
+      if (divides && (!best || rank(slot) < rank(best))) best = slot;
     }
     return best;
   }
 
-  Interner<PlaceId, Place> places_;
+  Interner<ArgumentSlotId, ArgumentSlot> slots_;
   Interner<HeadId, std::string> heads_;
 };
 
 /// Outlines of functions that would otherwise share one, each with the few arguments in which they
 /// differ. Some may still be equal, where that would take too many or too long ones.
 std::vector<std::string> outlines_that_differ(std::span<const FunctionName> names) {
-  Divider divider;
-  std::vector<Rival> rivals;
-  std::vector<Rival*> all;
-  rivals.reserve(names.size());
+  NamesakeDivider divider;
+  std::vector<Namesake> namesakes;
+  std::vector<Namesake*> all;
+  namesakes.reserve(names.size());
   all.reserve(names.size());
   for (const FunctionName& name : names)
-    all.push_back(&rivals.emplace_back(divider.rival_of(name)));
-  divider.divide(all, kMostEssentials);
+    all.push_back(&namesakes.emplace_back(divider.namesake_of(name)));
+  divider.divide(all, kMostRequired);
 
   std::vector<std::string> outlines;
-  outlines.reserve(rivals.size());
-  for (const Rival& rival : rivals) outlines.push_back(outline(*rival.name, rival.essentials));
+  outlines.reserve(namesakes.size());
+  for (const Namesake& namesake : namesakes)
+    outlines.push_back(outline(*namesake.name, namesake.required));
   return outlines;
 }
 
@@ -193,7 +192,7 @@ void number_those_alike(Texts& spellings) {
   }
 }
 
-/// The start of a path says whose function it is, and the end which.
+/// The start of a path names the library and its end names the function, so the middle is cut.
 std::string cut_in_the_middle(std::string text) {
   if (length_of(text) <= kLongestName) return text;
   const auto boundary_before = [&](size_t at) {
@@ -230,8 +229,8 @@ void spell_readably(Texts& spellings, const ClosureNames& closures) {
   number_those_alike(spellings);
 }
 
-/// Calls `visit(function, separator after it)` for each function in a name: Valgrind's "f'g'main"
-/// has its callers too, and "a | b" is code that two share.
+/// Calls `visit(function, separator after it)` for each function in a name. Valgrind's "f'g'main"
+/// names callers too, and "a | b" is identical code that the linker merged (ICF).
 template <class Visit>
 void for_each_piece(std::string_view name, Visit visit) {
   constexpr std::string_view kOr = " | ";

@@ -4,9 +4,9 @@
 // within both sides is pooled, and what it has beyond the sampling error is added, widened as in
 // Student's t-test. Samples are not lost evenly, so the share that was lost is added in full.
 //
-// Many functions are tested at once, and some would stand out by chance. So they share one risk of
-// a false alarm, each having as much of it as it has of the cost. A function with a third of the
-// cost needs 2.7 standard errors, and one with a thousandth needs 4.3.
+// Many functions are tested at once, and some would stand out by chance. So one risk of a false
+// alarm is divided among them in proportion to their costs. A function with a third of the cost
+// needs 2.7 standard errors, and one with a thousandth needs 4.3.
 #include "views/compare/noise.h"
 
 #include "base/text/wording.h"
@@ -24,7 +24,7 @@ constexpr double kFalseAlarmRisk = 0.01;
 /// The standard errors that chance exceeds with that risk.
 constexpr double kStandardErrors = 2.326;
 
-/// Periods differ, and so each is weighted by the cost that it makes up.
+/// The mean period of a sample, where each period is weighted by the cost that it makes up.
 double mean_period(const Profile& profile, EventId event, EventId count) {
   double weighted = 0;
   double total = 0;
@@ -38,9 +38,10 @@ double mean_period(const Profile& profile, EventId event, EventId count) {
   return total != 0 ? weighted / total : 0;
 }
 
-/// Folded stacks often hold sums of one period, and do not say so. 0 if nothing suggests it.
+/// Folded stacks often hold multiples of one period without saying so. This guesses that period,
+/// and returns 0 if nothing suggests one.
 Cost common_period(const Profile& profile, EventId event) {
-  // Less is as likely to come from round numbers.
+  // A smaller common divisor could as well come from round numbers.
   constexpr Cost kLeastPeriod = 10'000;
   constexpr Cost kFewestSamples = 100;
   Cost divisor = 0;
@@ -75,7 +76,7 @@ struct RunningVariance {
   double squares = 0;
 };
 
-/// By Side.
+/// Indexed by Side.
 using BothSides = std::array<RunningVariance, 2>;
 
 double pooled_variance_of_difference(const BothSides& sides) {
@@ -88,7 +89,7 @@ double pooled_variance_of_difference(const BothSides& sides) {
 /// The square of Student's t over the normal quantile, at kFalseAlarmRisk.
 double student_penalty(size_t freedom) {
   constexpr std::array kQuantiles = {31.821, 6.965, 4.541, 3.747, 3.365, 3.143, 2.998, 2.896};
-  // From there on, t is within half a percent of this.
+  // Beyond the table, the formula below is within half a percent of t.
   constexpr double kTail = 4.2;
   const double quantile = freedom <= kQuantiles.size()
                               ? kQuantiles.at(freedom - 1)
@@ -104,7 +105,7 @@ double mean_lost_share(const std::vector<Run>& runs) {
 
 std::string summary_of(std::string_view event, const TotalChange& total, const Runs& runs,
                        bool is_normalized) {
-  // As many decimals as the uncertainty leaves a meaning.
+  // The larger the uncertainty, the fewer decimals mean anything.
   const double uncertainty = 100 * total.uncertainty;
   const int decimals = uncertainty >= 3 ? 0 : (uncertainty >= 0.1 ? 1 : 2);
   const std::string size = fmt::format("{:.{}f}", std::abs(100 * total.change), decimals);
@@ -116,8 +117,8 @@ std::string summary_of(std::string_view event, const TotalChange& total, const R
                              : count_of(runs.current.size(), "run"),
       runs.baseline.size());
   if (is_normalized) line += ", normalized";
-  constexpr double kLeastToldLoss = 0.01;
-  if (total.from_losses >= kLeastToldLoss)
+  constexpr double kLeastReportedLoss = 0.01;
+  if (total.from_losses >= kLeastReportedLoss)
     line += fmt::format(", {:.0f}% of the samples lost", 100 * total.from_losses);
   return line;
 }
@@ -184,7 +185,7 @@ void Noise::measure_total(double before, double after) {
   double cost = (std::abs(before) + std::abs(after)) / 2;
   double spread = total_spread_;
   if (is_normalized()) {
-    // No share has a larger sampling error than a half.
+    // The sampling error of a share is largest when that share is one half.
     cost = std::min(cost, normalized_whole_ / 2);
     for (const Spread& function : spreads_) spread = std::max(spread, function.self);
   }

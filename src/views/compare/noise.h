@@ -1,3 +1,4 @@
+// Statistics for a comparison of two profiles. noise.cpp explains the method.
 #pragma once
 
 #include <array>
@@ -18,7 +19,7 @@ struct TotalChange {
   double from_sampling = 0;
   /// What the differences between runs of one side add to that.
   double from_spread = 0;
-  /// The share of its samples that the worse side lost.
+  /// The share of samples that was lost, on the side that lost more.
   double from_losses = 0;
 
   bool is_within_noise() const { return std::abs(change) <= uncertainty; }
@@ -30,7 +31,8 @@ class Noise {
   /// `profile` is filtered, but not yet scaled. With several runs it has to have stacks.
   Noise(const Profile& profile, const Measure& measure, const RunScale& scale);
 
-  /// `before` is the scaled baseline's cost. It and the change may be any part of the function's.
+  /// Whether chance could explain the change. `before` is the scaled baseline's cost. The two may
+  /// describe any part of the function's cost, such as the part under one caller.
   bool explains_self(FunctionId function, Cost before, Cost change) const;
   bool explains_inclusive(FunctionId function, Cost before, Cost change) const;
 
@@ -60,15 +62,15 @@ class Noise {
   Runs runs_;
   /// The mean of both sides' totals.
   double whole_ = 0;
-  /// The total that both sides were given, or 0.
+  /// The total that normalizing gave both sides, or 0 without normalizing.
   double normalized_whole_ = 0;
   /// The variance of a change, for each unit of cost.
   double variance_rate_ = 0;
-  /// The same for the rounding of scaled costs, from which the total is free.
+  /// The variance that rounding scaled costs adds for each unit. It does not affect the total.
   double rounding_rate_ = 0;
   IdVector<FunctionId, Spread> spreads_;
   double total_spread_ = 0;
-  /// What a spread is multiplied by, because it is itself estimated from few runs.
+  /// A factor that widens each spread, because a spread is itself estimated from few runs.
   double spread_penalty_ = 1;
   TotalChange total_;
   std::string summary_;

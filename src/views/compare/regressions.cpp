@@ -5,7 +5,7 @@
 // Two rules keep cost that only moved from looking like growth. A function that only one side has
 // may have been renamed, inlined or split off, so its samples belong to its nearest caller that
 // both sides have. And work may reach a function by another way, such as from a new thread, so a
-// caller answers for a function's growth under it only as far as that function grew in all.
+// caller is blamed for a function's growth under it only up to that function's overall growth.
 #include "views/compare/regressions.h"
 
 #include <algorithm>
@@ -19,7 +19,8 @@
 namespace inlinegrind {
 namespace {
 
-/// Puts the samples in depth-first order, in which those under a call are neighbours.
+/// A suspect is a function whose inclusive cost grew. This puts the samples in depth-first order,
+/// in which those under one call are neighbours, and notes which suspects call which.
 struct SuspectCollector {
   void enter(LocationId location) {
     levels.push_back(path.size());
@@ -60,17 +61,21 @@ bool has_most(Cost part, Cost whole) {
   return static_cast<double>(part) >= kMost * static_cast<double>(whole);
 }
 
-/// The nearest caller that has most of a leaf's growth without having had most of its cost.
-FunctionId telling_caller(const FrameTree& callers) {
-  const FrameNode& leaf = callers[1];
+/// The nearest caller that has most of a function's growth but did not have most of its old cost.
+/// If there is none, an inlined function gives its direct caller, if that has most of the growth.
+FunctionId caller_of_growth(const CostTree& callers) {
+  const CostTree::Totals& leaf = callers.totals[CostTree::kCallee];
   FunctionId fallback;
-  for (const FrameNode* node = &leaf; !node->children.empty();) {
-    const bool is_direct = node == &leaf;
-    node = &callers[std::ranges::max(node->children, {},
-                                     [&](uint32_t child) { return callers[child].inclusive; })];
-    if (!has_most(node->inclusive, leaf.inclusive)) break;
-    if (!has_most(node->inclusive_before, leaf.inclusive_before)) return node->function;
-    if (is_direct && leaf.inlined) fallback = node->function;
+  for (TreeNodeId callee = CostTree::kCallee; callers.has_children(callee);) {
+    TreeNodeId caller = FrameTree::after(callee);
+    callers.for_each_child(callee, [&](TreeNodeId other) {
+      if (callers.totals[other].inclusive > callers.totals[caller].inclusive) caller = other;
+    });
+    const FunctionId function = callers.frame_of(caller).function;
+    if (!has_most(callers.totals[caller].inclusive, leaf.inclusive)) break;
+    if (!has_most(callers.totals[caller].inclusive_before, leaf.inclusive_before)) return function;
+    if (callee == CostTree::kCallee && callers.frame_of(callee).inlined) fallback = function;
+    callee = caller;
   }
   return fallback;
 }
@@ -141,7 +146,8 @@ class Blame {
     if (!exceeds(growth) || noise_.explains_self(id, before, growth)) return;
     for (const SampleId sample : owned_[id]) claimed_[sample] = true;
 
-    // The growth may be the owner's own, or that of one new function, and is then named so.
+    // If one function has about all of the growth as self cost, be it the owner or a new function
+    // below it, that one is blamed. Otherwise the owner's inclusive cost is.
     std::map<FunctionId, std::vector<SampleId>> by_leaf;
     for (const SampleId sample : owned_[id]) {
       const LocationId leaf = profile_.stacks[profile_.samples()[sample].stack].location;
@@ -152,7 +158,7 @@ class Blame {
       for (const SampleId sample : samples) add(sums, sample);
       if (!has_most(sums.growth, growth) || !has_most(growth, sums.growth)) continue;
       return found_.push_back({leaf, false, sums.before, sums.growth,
-                               telling_caller(caller_tree(profile_, measure_, samples))});
+                               caller_of_growth(caller_tree(profile_, measure_, samples))});
     }
     found_.push_back({id, true, totals_[id].inclusive_before, totals_[id].inclusive});
   }
@@ -160,7 +166,7 @@ class Blame {
   void blame_inclusive_costs() {
     SuspectCollector suspects{profile_};
     for (const FunctionId id : totals_.ids()) {
-      // More stacks may be cut off in one run without anything having grown.
+      // The root of cut-off stacks is no suspect: one run may have more of them without any growth.
       suspects.is_suspect[id] =
           profile_.functions[id].kind != FunctionKind::kTruncation && is_on_both_sides(id) &&
           grew_with_callees(id, totals_[id].inclusive_before, totals_[id].inclusive);
@@ -173,20 +179,21 @@ class Blame {
     std::vector<uint32_t> callees_first = Digraph(totals_.size(), edges).reverse_postorder();
     std::ranges::reverse(callees_first);
 
-    std::vector<SampleId> open;
+    std::vector<SampleId> unclaimed;
     for (const uint32_t index : callees_first) {
-      open.clear();
+      unclaimed.clear();
       for (const auto& [first, end] : suspects.ranges[FunctionId(index)]) {
         std::ranges::copy_if(std::span(suspects.order).subspan(first, end - first),
-                             std::back_inserter(open), [&](SampleId id) { return !claimed_[id]; });
+                             std::back_inserter(unclaimed),
+                             [&](SampleId id) { return !claimed_[id]; });
       }
-      judge(FunctionId(index), open);
+      judge_inclusive_cost(FunctionId(index), unclaimed);
     }
   }
 
-  void judge(FunctionId id, std::span<const SampleId> open) {
+  void judge_inclusive_cost(FunctionId id, std::span<const SampleId> unclaimed) {
     absl::flat_hash_map<FunctionId, Sums> by_owner;
-    for (const SampleId sample : open) add(by_owner[owner_of(sample)], sample);
+    for (const SampleId sample : unclaimed) add(by_owner[owner_of(sample)], sample);
     Cost before = 0;
     Cost growth = 0;
     for (const auto& [owner, sums] : by_owner) {
@@ -197,7 +204,7 @@ class Blame {
     if (!grew_with_callees(id, before, growth)) return;
     std::erase_if(found_, [&](const Regression& known) { return known.function == id; });
     found_.push_back({id, true, totals_[id].inclusive_before, totals_[id].inclusive});
-    for (const SampleId sample : open) claimed_[sample] = true;
+    for (const SampleId sample : unclaimed) claimed_[sample] = true;
   }
 
   const Profile& profile_;

@@ -1,8 +1,8 @@
 // Puts inlined functions into a call graph such as Valgrind's. Every self cost and every real call
-// has an address, and so a chain of inlined functions from its host down. The cost moves to the
-// end of that chain, and is added to each made-up call along it. Nothing enters or leaves a host
-// that did not before, so real functions keep their inclusive costs, and those of inlined ones are
-// exact. Only how often an inlined function was entered has to be estimated.
+// has an address, and so a chain of inlined functions from its outer function down. The cost moves
+// to the end of that chain, and is added to each inlined call along it. No cost enters or leaves an
+// outer function, so those keep their inclusive costs, and the inlined functions' are exact. Only
+// how often an inlined function was entered has to be estimated.
 #include "views/graph/arc_graph.h"
 
 #include <algorithm>
@@ -90,10 +90,10 @@ class ArcGraphBuilder {
       name += " [";
       for (InstanceId caller = instances_[instance].caller; caller;
            caller = instances_[caller].caller) {
-        const bool is_host = !instances_[caller].caller;
-        if (is_host || sharing == InlineInstances::Sharing::kNone) {
+        const bool is_outer = !instances_[caller].caller;
+        if (is_outer || sharing == InlineInstances::Sharing::kNone) {
           name += fmt::format("in {}{}", names_.brief(instances_[caller].function),
-                              is_host ? "]" : " ");
+                              is_outer ? "]" : " ");
         }
       }
     }
@@ -116,11 +116,11 @@ class ArcGraphBuilder {
 
 }  // namespace
 
-// One node for all copies of an inlined function can close a cycle that the program does not have:
-// if a copy in f calls g, and g has a copy too. With a node for each copy there is none. So the
-// copies start apart, and those of one function are merged if none of them reaches another; failing
-// that, those within one host are. Only edges inside a component of the fully merged graph can lead
-// back, which keeps the searches small.
+// One graph node for all copies of an inlined function can close a cycle that the program does not
+// have, as when a copy in f calls g, and g has a copy too. With a node for each copy that cannot
+// happen. So the copies start apart, and those of one function are merged if none of them reaches
+// another. Failing that, the same is tried within each outer function. Only edges inside a strongly
+// connected component of the fully merged graph can lead back, which keeps the searches small.
 
 InlineInstances::InlineInstances(const Profile& profile)
     : profile_(profile), by_frame_(profile.frames.size()) {
@@ -138,20 +138,20 @@ InlineInstances::InlineInstances(const Profile& profile)
   callees_ = IdVector<InstanceId, std::vector<InstanceId>>(instances_.size());
   for (const InstanceId id : instances_.ids()) {
     const InstanceId caller = instances_[id].caller;
-    hosts_.push(caller ? hosts_[caller] : id);
+    outers_.push(caller ? outers_[caller] : id);
     leaders_.push(id);
     sharing_.push(caller ? Sharing::kNone : Sharing::kEverywhere);
     if (caller) callees_[caller].push_back(id);
   }
   for (const Transfer& arc : profile.arcs()) {
-    callees_[of(calling_frame(arc))].push_back(host_of(of(profile.locations[arc.target].frame)));
+    callees_[of(calling_frame(arc))].push_back(outer_of(of(profile.locations[arc.target].frame)));
   }
   share_nodes();
 }
 
 FrameId InlineInstances::calling_frame(const Transfer& arc) const {
   const FrameId site = profile_.locations[arc.source].frame;
-  return host_of(of(site)) == host_of(of(profile_.locations[arc.target].frame))
+  return outer_of(of(site)) == outer_of(of(profile_.locations[arc.target].frame))
              ? profile_.outermost(site)
              : site;
 }
@@ -195,9 +195,10 @@ void InlineInstances::share_nodes() {
 
   for (auto& [name, members] : by_function) {
     if (try_to_share(members, Sharing::kEverywhere)) continue;
-    std::map<InstanceId, std::vector<InstanceId>> by_host;
-    for (const InstanceId member : members) by_host[hosts_[member]].push_back(member);
-    for (const auto& [host, in_host] : by_host) try_to_share(in_host, Sharing::kInHost);
+    std::map<InstanceId, std::vector<InstanceId>> by_outer;
+    for (const InstanceId member : members) by_outer[outers_[member]].push_back(member);
+    for (const auto& [outer, in_outer] : by_outer)
+      try_to_share(in_outer, Sharing::kInOuterFunction);
   }
 }
 
@@ -220,7 +221,7 @@ bool InlineInstances::try_to_share(std::span<const InstanceId> members, Sharing 
   return true;
 }
 
-/// Whether one member reaches another or itself. Past the budget, the answer is yes.
+/// Whether one member reaches another or itself. Once the budget of steps is spent, this says yes.
 bool InlineInstances::leads_back(std::span<const InstanceId> members) {
   const uint32_t is_member = ++search_;
   const uint32_t visited = ++search_;

@@ -1,3 +1,4 @@
+// Builds a CallGraph from a profile that has arcs (counted calls, as from Valgrind), not stacks.
 #pragma once
 
 #include <span>
@@ -9,7 +10,7 @@ namespace inlinegrind {
 
 using InstanceId = Id<struct InstanceTag>;
 
-/// A function of a call graph, or an inlined function by its way down from such a host.
+/// An outer function, or one copy of an inlined function, identified by the instance it lies in.
 struct Instance {
   InstanceId caller;
   FunctionId function;
@@ -18,23 +19,24 @@ struct Instance {
   bool operator==(const Instance&) const = default;
 };
 
-/// The instances of a profile with arcs, and which of them may share a node. As a graph they have
-/// just the cycles of the input; sharing a node between two must not add one.
+/// The instances of a profile with arcs, and which of them may share a graph node. With a node each
+/// they have exactly the input's cycles, and sharing a node must not add one.
 class InlineInstances {
  public:
   explicit InlineInstances(const Profile& profile);
 
-  enum class Sharing : uint8_t { kEverywhere, kInHost, kNone };
+  enum class Sharing : uint8_t { kEverywhere, kInOuterFunction, kNone };
 
   const Instance& operator[](InstanceId id) const { return instances_[id]; }
   InstanceId of(FrameId frame) const { return by_frame_[frame]; }
-  InstanceId host_of(InstanceId id) const { return hosts_[id]; }
-  /// The instance that stands for all those of its node.
+  InstanceId outer_of(InstanceId id) const { return outers_[id]; }
+  /// The instance that represents all those that share its graph node.
   InstanceId leader_of(InstanceId id) const { return leaders_[id]; }
   Sharing sharing_of(InstanceId id) const { return sharing_[leaders_[id]]; }
 
-  /// The frame that an arc is written from. A host that calls itself keeps that call, which is no
-  /// cycle to viewers until an inlined function comes between.
+  /// The frame that an arc is written from. An outer function that calls itself from inlined code
+  /// keeps that call: viewers accept direct recursion, but would see a cycle with a node in
+  /// between.
   FrameId calling_frame(const Transfer& arc) const;
 
  private:
@@ -45,12 +47,12 @@ class InlineInstances {
   const Profile& profile_;
   Interner<InstanceId, Instance> instances_;
   IdVector<FrameId, InstanceId> by_frame_;
-  IdVector<InstanceId, InstanceId> hosts_;
+  IdVector<InstanceId, InstanceId> outers_;
   IdVector<InstanceId, InstanceId> leaders_;
   IdVector<InstanceId, Sharing> sharing_;
 
   IdVector<InstanceId, std::vector<InstanceId>> callees_;
-  /// Strongly connected components: of the instances, and of the graph in which all is shared.
+  /// The strongly connected components of the instances, and of the graph with one node a function.
   std::vector<uint32_t> own_cycle_;
   IdVector<InstanceId, uint32_t> possible_cycle_;
   IdVector<InstanceId, uint32_t> seen_;

@@ -1,3 +1,5 @@
+// Functions that share a name get a suffix with whatever differs between them: the file, the line,
+// the module or else a number. A function that an input's call graph named keeps that name.
 #include "views/graph/call_graph.h"
 
 #include <algorithm>
@@ -62,9 +64,8 @@ void FunctionNames::tell_apart(const Profile& profile, std::vector<FunctionId>& 
   };
   const bool by_module = varies(module);
   const bool by_file = varies(file);
-  std::map<std::string, std::set<std::string>> lines_in_place;
-  for (const FunctionId id : namesakes)
-    lines_in_place[file(id) + "/" + module(id)].insert(line(id));
+  std::map<std::string, std::set<std::string>> lines_by_file;
+  for (const FunctionId id : namesakes) lines_by_file[file(id) + "/" + module(id)].insert(line(id));
   const bool beside_call_graph = profile.functions[namesakes[0]].from_call_graph;
 
   std::map<std::string, int> uses;
@@ -76,7 +77,7 @@ void FunctionNames::tell_apart(const Profile& profile, std::vector<FunctionId>& 
     };
     if (!keeps_name) {
       if (beside_call_graph) add("inlined");
-      if (!beside_call_graph && lines_in_place[file(id) + "/" + module(id)].size() > 1) {
+      if (!beside_call_graph && lines_by_file[file(id) + "/" + module(id)].size() > 1) {
         add(line(id));
       } else if (by_file && namesakes.size() > (beside_call_graph ? 2 : 1)) {
         add(file(id));

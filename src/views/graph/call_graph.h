@@ -1,3 +1,4 @@
+// The call graph that callgrind output is printed from. stack_graph.h and arc_graph.h build it.
 #pragma once
 
 #include <absl/container/flat_hash_set.h>
@@ -43,7 +44,7 @@ struct CodePosition {
 
 enum class EntryKind : uint8_t { kSelf, kCall, kJump, kConditionalJump };
 
-/// One cost line of a node. The target is that of a call or a jump.
+/// One cost line of a graph node. Only a call or a jump has a target.
 struct GraphEntry {
   NodeId node;
   CodePosition position;

@@ -1,19 +1,15 @@
 // Viewers take a function's inclusive cost to be the sum of its incoming calls, which is wrong as
-// soon as it is twice on a stack. So only the call by which it first appears leads to it. A later
-// call leads to a leaf that stands in for it, once a sample, and the walk goes on from the function
-// itself. Each sample then enters each function once, and the sums are exact. First entries of
-// different samples can still form a cycle. The lightest such call is cut in two, one half into a
-// stand-in and one out of another, so both ends keep their sums.
+// soon as it is twice on a stack. So only its first call on a stack leads to its graph node. A
+// later call leads to a stand-in, a leaf node that is charged once for each sample, and the calls
+// below it go on from the function's own node. Each sample then enters each function once, and the
+// sums are exact. First calls in different samples can still form a cycle. The lightest call of
+// such a cycle is cut in two, one half into a stand-in and one out of another, so both ends keep
+// their sums.
 #include "views/graph/stack_graph.h"
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 #include <algorithm>
 #include <cmath>
-#include <string>
-#include <tuple>
-#include <utility>
-#include <vector>
 #include "base/containers/digraph.h"
 #include "base/text/text.h"
 #include "base/text/wording.h"
@@ -29,11 +25,34 @@ class StackNodes {
   StackNodes(const Profile& profile, const FunctionNames& names, CallGraph& graph)
       : profile_(profile), names_(names), graph_(graph) {}
 
-  NodeId of_function(FunctionId function);
+  NodeId of_function(FunctionId function) {
+    NodeId& node = functions_[function];
+    if (!node) node = add_function(function, "");
+    return node;
+  }
+
   /// "f'g'h", as Valgrind names f when g called it and h called g. `context` is innermost first.
-  NodeId in_context(const std::vector<FunctionId>& context);
+  NodeId in_context(const std::vector<FunctionId>& context) {
+    NodeId& node = contexts_[context];
+    if (!node) {
+      std::string suffix;
+      for (const FunctionId caller : std::span(context).subspan(1))
+        suffix.append("'").append(names_.brief(caller));
+      node = add_function(context.front(), suffix);
+    }
+    return node;
+  }
+
   /// Every stack needs a root that nothing calls, or a function that is also called loses its cost.
-  NodeId of_thread(StringId thread);
+  NodeId of_thread(StringId thread) {
+    NodeId& node = threads_[thread];
+    if (!node) {
+      std::string name = printable(trim(thread ? profile_.strings[thread] : kAllThreadsName));
+      if (name.empty() || names_.is_taken(name)) name += name.empty() ? "[thread]" : " [thread]";
+      node = add({name}, name);
+    }
+    return node;
+  }
 
   NodeId called_again(NodeId callee, NodeId caller) {
     return stand_in(callee, caller, StandInKind::kCalled);
@@ -43,9 +62,26 @@ class StackNodes {
   }
 
  private:
-  NodeId add(CallGraph::Node node, std::string brief);
-  NodeId add_function(FunctionId id, const std::string& suffix);
-  NodeId stand_in(NodeId original, NodeId other, StandInKind kind);
+  NodeId add(CallGraph::Node node, std::string brief) {
+    brief_names_.push(std::move(brief));
+    return graph_.nodes.push(std::move(node));
+  }
+
+  NodeId add_function(FunctionId id, const std::string& suffix) {
+    const Function& function = profile_.functions[id];
+    return add({names_.full(id) + suffix, function.module, function.file, function.line},
+               std::string(names_.brief(id)) + suffix);
+  }
+
+  NodeId stand_in(NodeId original, NodeId other, StandInKind kind) {
+    NodeId& node = stand_ins_[{original, other, kind}];
+    if (!node) {
+      CallGraph::Node copy = graph_.nodes[original];
+      copy.name = name_of({kind, copy.name, brief_names_[other]}, names_.style());
+      node = add(std::move(copy), "");
+    }
+    return node;
+  }
 
   const Profile& profile_;
   const FunctionNames& names_;
@@ -57,63 +93,13 @@ class StackNodes {
   absl::flat_hash_map<std::tuple<NodeId, NodeId, StandInKind>, NodeId> stand_ins_;
 };
 
-NodeId StackNodes::of_function(FunctionId function) {
-  NodeId& node = functions_[function];
-  if (!node) node = add_function(function, "");
-  return node;
-}
-
-NodeId StackNodes::in_context(const std::vector<FunctionId>& context) {
-  NodeId& node = contexts_[context];
-  if (!node) {
-    std::string suffix;
-    for (const FunctionId caller : std::span(context).subspan(1))
-      suffix.append("'").append(names_.brief(caller));
-    node = add_function(context.front(), suffix);
-  }
-  return node;
-}
-
-NodeId StackNodes::of_thread(StringId thread) {
-  NodeId& node = threads_[thread];
-  if (!node) {
-    std::string name = printable(trim(thread ? profile_.strings[thread] : kAllThreadsName));
-    if (name.empty() || names_.is_taken(name)) name += name.empty() ? "[thread]" : " [thread]";
-    node = add({name}, name);
-  }
-  return node;
-}
-
-NodeId StackNodes::add(CallGraph::Node node, std::string brief) {
-  brief_names_.push(std::move(brief));
-  return graph_.nodes.push(std::move(node));
-}
-
-NodeId StackNodes::add_function(FunctionId id, const std::string& suffix) {
-  const Function& function = profile_.functions[id];
-  return add({names_.full(id) + suffix, function.module, function.file, function.line},
-             std::string(names_.brief(id)) + suffix);
-}
-
-NodeId StackNodes::stand_in(NodeId original, NodeId other, StandInKind kind) {
-  NodeId& node = stand_ins_[{original, other, kind}];
-  if (!node) {
-    CallGraph::Node copy = graph_.nodes[original];
-    copy.name = name_of({kind, copy.name, brief_names_[other]}, names_.style());
-    node = add(std::move(copy), "");
-  }
-  return node;
-}
-
-// Finding the lightest set of edges to remove is NP-hard, so this is greedy: edges are taken from
-// the heaviest, and one that would close a cycle among those taken gives way. Nodes are numbered by
-// name first, so that ties do not fall by the order of the input.
-
 /// A caller and its callee.
 using NodePair = std::pair<NodeId, NodeId>;
 
-/// The calls that must give way for the rest to have no cycle; the heaviest are kept first. The
-/// choice depends on the names of the nodes, and not on the order of the input.
+/// The calls that must be cut for the rest to have no cycle. Finding the lightest such set is
+/// NP-hard, so this is greedy: it takes the calls from the heaviest down, and cuts each that would
+/// close a cycle. Nodes are numbered by name first, so that ties do not depend on the input's
+/// order.
 absl::flat_hash_set<NodePair> lightest_cycle_closers(
     const CallGraph& graph, const absl::flat_hash_map<NodePair, Cost>& weights) {
   std::vector<std::pair<std::string_view, NodeId>> by_name;
@@ -157,7 +143,8 @@ struct Call {
   bool operator==(const Call&) const = default;
 };
 
-/// One frame of one location, with the call that last led to it.
+/// One frame of one location. The `last_` fields cache the call that last led to it, to save
+/// hashing.
 struct Step {
   NodeId plain_node;
   FunctionId function;
@@ -177,7 +164,6 @@ class StackGraphBuilder {
   StackGraphBuilder(const Profile& profile, const FunctionNames& names,
                     const StackGraphOptions& options)
       : profile_(profile),
-
         options_(options),
         width_(profile.events().size()),
         graph_(width_),
@@ -270,7 +256,7 @@ class StackGraphBuilder {
   struct Visit {
     StepId step;
     NodeId node;
-    /// The node itself on first entry, else its stand-in.
+    /// The graph node itself at a function's first call on the stack, and its stand-in after that.
     NodeId entered;
     CallId call;
     bool charged;
@@ -342,7 +328,7 @@ class StackGraphBuilder {
     return nodes_.in_context(context);
   }
 
-  /// First entries can still form cycles across samples.
+  /// First calls can still form cycles across samples.
   absl::flat_hash_set<NodePair> cycle_closing_calls() const {
     absl::flat_hash_map<NodePair, Cost> weights;
     const size_t column = profile_.default_event().index();
@@ -351,7 +337,8 @@ class StackGraphBuilder {
     return lightest_cycle_closers(graph_, weights);
   }
 
-  /// As observed in branch records, or else the number of samples, or else as a call graph had it.
+  /// The count comes from branch records if there are any, else from the number of samples, and
+  /// else from the call graph that the stacks were estimated from.
   Cost count_of_call(CallId call) {
     if (instructions_) return observed_.grown_to(call).executions;
     if (count_columns_.empty()) {
@@ -368,11 +355,9 @@ class StackGraphBuilder {
   }
 
   const Profile& profile_;
-
   StackGraphOptions options_;
   size_t width_;
   CallGraph graph_;
-
   StackNodes nodes_;
 
   IdVector<LocationId, StepRange> step_ranges_;
@@ -386,7 +371,8 @@ class StackGraphBuilder {
   IdVector<CallId, double> counted_;
   std::vector<LocationId> locations_;
 
-  // The stack being visited: its frames, where each location's begin, and each location's costs.
+  // The stack being visited: its frames, the index of each location's first frame, and each
+  // location's inclusive costs so far.
   std::vector<Visit> path_;
   std::vector<size_t> levels_;
   std::vector<Cost> sums_;

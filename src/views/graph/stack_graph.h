@@ -1,3 +1,4 @@
+// Builds a CallGraph from sampled stacks. stack_graph.cpp explains how recursion is handled.
 #pragma once
 
 #include "views/graph/call_graph.h"
@@ -7,7 +8,7 @@ namespace inlinegrind {
 struct StackGraphOptions {
   /// Write recursion as plain edges, and leave the cycles to the viewer.
   bool keep_cycles = false;
-  /// Make a node of each function with this many of its callers.
+  /// Make a separate graph node for each chain of this many callers of a function.
   size_t separate_callers = 0;
 };
 

@@ -47,9 +47,11 @@ TEST_CASE("views: totals and trees equal sums made stack by stack, also of a com
       CHECK(totals[function].self == self[function]);
       CHECK(totals[function].inclusive == inclusive[function]);
       if (!by_leaf[function].empty())
-        CHECK(caller_tree(profile, measure, by_leaf[function])[1].inclusive == self[function]);
+        CHECK(
+            caller_tree(profile, measure, by_leaf[function]).totals[CostTree::kCallee].inclusive ==
+            self[function]);
     }
-    CHECK(top_down_tree(profile, measure, samples)[0].inclusive ==
+    CHECK(top_down_tree(profile, measure, samples).totals[FrameTree::kRoot].inclusive ==
           profile.total(after) - profile.total(before));
   }
 }

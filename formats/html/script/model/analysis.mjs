@@ -6,13 +6,13 @@ import { Catalogue } from './catalogue.mjs';
 import { addCosts, noAmount, rowsInSpan, spreadCosts } from './costs.mjs';
 import { NONE } from './data.mjs';
 import { Flames } from './flames.mjs';
-import { Memory } from './memory.mjs';
+import { StepCache } from './cache.mjs';
 import { amountIn, tallyByKey } from './tallies.mjs';
-import { foldTree } from './tree.mjs';
+import { hideFrames } from './tree.mjs';
 
 /** The profile under the current selection. Each part is worked out when it is first needed. */
 export class Analysis {
-  #memory = new Memory();
+  #cache = new StepCache();
 
   /**
    * @param {PageData} data
@@ -44,34 +44,34 @@ export class Analysis {
   get names() {
     const { name, fullName } = this.data.code.functions;
     const { full } = this.selection;
-    return this.#memory.get('names', [full], () =>
+    return this.#cache.get('names', [full], () =>
       full ? name.map((readable, fn) => fullName[fn] || readable) : name,
     );
   }
 
   get tree() {
     const { inlined, mine } = this.selection;
-    return this.#memory.get('tree', [inlined, mine], () => {
+    return this.#cache.get('tree', [inlined, mine], () => {
       const { places, functions } = this.data.code;
       /** @param {number} fn */
       const isMine = (fn) => functions.family[fn] === 'your code' || functions.isMark[fn] === 1;
       const kept = places.function.map(
         (fn, place) => (inlined || !places.inlined[place]) && (!mine || isMine(fn)),
       );
-      return foldTree(this.data.nodes, kept);
+      return hideFrames(this.data.nodes, kept);
     });
   }
 
   /** The cost of each row within the span, whatever its thread. */
   get rows() {
     const { event, span } = this;
-    return this.#memory.get('rows', [event, span.join()], () => rowsInSpan(event, span));
+    return this.#cache.get('rows', [event, span.join()], () => rowsInSpan(event, span));
   }
 
   get costs() {
     const { tree, rows } = this;
     const { threads } = this.selection;
-    return this.#memory.get('costs', [tree, rows, threads.join()], () =>
+    return this.#cache.get('costs', [tree, rows, threads.join()], () =>
       spreadCosts(this.data, tree, rows, this.event.before?.rows, threads),
     );
   }
@@ -79,7 +79,7 @@ export class Analysis {
   /** @returns {Amount} */
   get total() {
     const { costs } = this;
-    return this.#memory.get('total', [costs], () =>
+    return this.#cache.get('total', [costs], () =>
       addCosts(noAmount(), costs, 0, costs.after.length - 1),
     );
   }
@@ -93,7 +93,7 @@ export class Analysis {
   get flames() {
     const { tree, costs } = this;
     const { inverted } = this.selection;
-    return this.#memory.get(
+    return this.#cache.get(
       'flames',
       [costs, inverted],
       () => new Flames(this.data.code, tree, costs, inverted),
@@ -111,7 +111,7 @@ export class Analysis {
   }
 
   get files() {
-    return this.#memory.get('files', [this.costs], () =>
+    return this.#cache.get('files', [this.costs], () =>
       tallyByKey(this.tree, this.costs, this.catalogue.fileOfPlace, this.data.code.files.length),
     );
   }
@@ -120,7 +120,7 @@ export class Analysis {
   get matches() {
     const { names } = this;
     const { search } = this.selection;
-    return this.#memory.get('matches', [names, search], () => {
+    return this.#cache.get('matches', [names, search], () => {
       const finds = search === '' ? null : matcherFor(search);
       return finds && names.map(finds);
     });
@@ -129,21 +129,21 @@ export class Analysis {
   /** The cost of the stacks that hold a match. */
   get matched() {
     const { matches, tree, costs } = this;
-    return this.#memory.get('matched', [matches, costs], () => {
+    return this.#cache.get('matched', [matches, costs], () => {
       const keys = this.data.code.places.function.map((fn) => (matches?.[fn] ? 0 : NONE));
       return amountIn(tallyByKey(tree, costs, keys, 1), 'inclusive', 0);
     });
   }
 
   /**
-   * Of the whole profile, these are the converter's own sums.
+   * For the whole profile, these are the exact sums that writer.cpp wrote.
    * @param {'functions' | 'lines'} name
    * @param {number[]} keys
    * @param {number} keyCount
    * @returns {Tally}
    */
   #tally(name, keys, keyCount) {
-    return this.#memory.get(name, [this.costs], () => {
+    return this.#cache.get(name, [this.costs], () => {
       if (this.isNarrowed || this.selection.mine || !this.selection.inlined) {
         return tallyByKey(this.tree, this.costs, keys, keyCount);
       }
@@ -153,7 +153,7 @@ export class Analysis {
 }
 
 /**
- * Plain text in any case, since names are full of brackets; or a /regular expression/.
+ * A search is plain text that ignores case, since names are full of brackets, or a /pattern/.
  * @param {string} search
  * @returns {((name: string) => boolean) | null}
  */

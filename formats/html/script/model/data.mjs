@@ -1,5 +1,6 @@
-// What page_data.cpp writes. Tables are columns of equal length, which refer to one another by
-// index; NONE refers to nothing.
+// The data that writer.cpp writes. Tables are columns of equal length, which refer to one
+// another by index, and NONE refers to nothing. An entry of `places` is a TreeFrame of
+// views/frame_tree.h: a function at a line, which may be inlined or restored.
 
 export const NONE = -1;
 

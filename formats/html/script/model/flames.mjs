@@ -104,7 +104,7 @@ export class Flames {
   }
 
   /**
-   * Names a box by the two ends of one of its stacks, which outlast a change of selection.
+   * Identifies a box by the two ends of one of its stacks, which survive a change of selection.
    * @param {Box} box
    */
   addressOf(box) {

@@ -1,4 +1,4 @@
-// The places that are worth a first look.
+// The functions and lines that are worth a first look.
 /** @import {Analysis} from './analysis.mjs' */
 /** @import {Item} from './tallies.mjs' */
 import { addCosts, figureOf, hasCost, noAmount } from './costs.mjs';

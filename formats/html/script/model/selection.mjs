@@ -31,7 +31,7 @@ function firstSelection(data) {
 }
 
 /**
- * Only what differs from the first view.
+ * Spells only what differs from the first view.
  * @param {PageData} data
  * @param {Choices} selection
  */
@@ -46,7 +46,7 @@ export function spellSelection(data, selection) {
 }
 
 /**
- * What does not fit this page, as in a link to another, is left as in the first view.
+ * A value that does not fit this page, as in a link made for another profile, keeps its default.
  * @param {PageData} data
  * @param {string} text
  * @returns {Choices}

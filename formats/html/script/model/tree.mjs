@@ -13,12 +13,12 @@ import { NONE } from './data.mjs';
  */
 
 /**
- * The tree without the frames that are not `kept`, whose costs so fall to their callers.
+ * Hides the frames that are not `kept`, so that their costs go to their callers.
  * @param {PageData['nodes']} nodes
  * @param {ArrayLike<boolean>} kept By place.
  * @returns {Tree}
  */
-export function foldTree(nodes, kept) {
+export function hideFrames(nodes, kept) {
   const total = nodes.place.length;
   const [place, end, parent, original, nearest] = Array.from(
     { length: 5 },

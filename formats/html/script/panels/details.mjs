@@ -6,7 +6,7 @@ import { baseName } from '../model/catalogue.mjs';
 import { figureOf, hasCost } from '../model/costs.mjs';
 import { NONE } from '../model/data.mjs';
 import { hotSpots, linesOfFunction, ranked } from '../model/hot_spots.mjs';
-import { Memory } from '../model/memory.mjs';
+import { StepCache } from '../model/cache.mjs';
 import { amountIn, neighboursOf } from '../model/tallies.mjs';
 import { byId, fill, make, makeButton, moveFocusByArrows } from '../parts/dom.mjs';
 import { makeShare, makeTags, scaleOfLaterRun } from '../parts/figures.mjs';
@@ -14,7 +14,7 @@ import { highlighted } from '../parts/syntax.mjs';
 import { costWord, exactly, quantities, share, withCommas } from '../parts/wording.mjs';
 
 export class Details {
-  #memory = new Memory();
+  #cache = new StepCache();
   #panel = byId('details');
 
   /** @param {Page} page */
@@ -27,10 +27,10 @@ export class Details {
   draw() {
     const { costs, names, selection } = this.analysis;
     const { fn } = selection;
-    this.#memory.get('content', [costs, names, fn], () =>
+    this.#cache.get('content', [costs, names, fn], () =>
       fill(this.#panel, fn === NONE ? this.#makeStart() : this.#makeFunction(fn)),
     );
-    this.#memory.get('scroll', [fn], () => (this.#panel.scrollTop = 0));
+    this.#cache.get('scroll', [fn], () => (this.#panel.scrollTop = 0));
   }
 
   #makeStart() {

@@ -4,14 +4,14 @@
 /** @import {Page} from '../parts/page.mjs' */
 import { figureOf } from '../model/costs.mjs';
 import { NONE } from '../model/data.mjs';
-import { Memory } from '../model/memory.mjs';
+import { StepCache } from '../model/cache.mjs';
 import { byId, fill } from '../parts/dom.mjs';
 import { Painter, Palette, ROW_HEIGHT } from '../parts/painter.mjs';
 import { share } from '../parts/wording.mjs';
 import { flameGuide, makeLegend, makeTooltip, nameInBox } from './flame_notes.mjs';
 
 export class FlameGraph {
-  #memory = new Memory();
+  #cache = new StepCache();
   #window = byId('flame-window');
   #canvas = /** @type {HTMLCanvasElement} */ (byId('flame-canvas'));
   #tooltip = byId('tooltip');
@@ -52,18 +52,18 @@ export class FlameGraph {
     byId('top-down').setAttribute('aria-pressed', String(!inverted));
     byId('inverted').setAttribute('aria-pressed', String(inverted));
     byId('flame-guide').textContent = flameGuide(analysis);
-    this.#memory.get('legend', [this.#palette, analysis.isCompared], () =>
+    this.#cache.get('legend', [this.#palette, analysis.isCompared], () =>
       fill(byId('legend'), makeLegend(analysis, this.#palette)),
     );
     const zoomed = this.#zoomed;
     byId('zoom-out').toggleAttribute('disabled', zoomed.fn === NONE);
-    this.#memory.get('scroll', [zoomed.depth, zoomed.fn, inverted], () => this.#reveal(zoomed));
+    this.#cache.get('scroll', [zoomed.depth, zoomed.fn, inverted], () => this.#reveal(zoomed));
     this.#paint();
   }
 
   get #zoomed() {
     const { flames, selection } = this.analysis;
-    return this.#memory.get('zoomed', [flames, selection.zoom], () => flames.boxAt(selection.zoom));
+    return this.#cache.get('zoomed', [flames, selection.zoom], () => flames.boxAt(selection.zoom));
   }
 
   get #rowsInSight() {
@@ -76,7 +76,7 @@ export class FlameGraph {
     const width = this.#window.clientWidth;
     // Each inverted row visits every stack again, so those are added as the reader scrolls.
     const mostRows = flames.inverted ? firstRow + Math.ceil(1.5 * this.#rowsInSight) : Infinity;
-    this.#rows = this.#memory.get('rows', [this.#zoomed, width, mostRows], () =>
+    this.#rows = this.#cache.get('rows', [this.#zoomed, width, mostRows], () =>
       flames.layOut(this.#zoomed, width, mostRows),
     );
     byId('flame-spacer').style.height = `${this.#rows.length * ROW_HEIGHT}px`;
@@ -100,7 +100,7 @@ export class FlameGraph {
     this.#layOut(Math.floor(this.#window.scrollTop / ROW_HEIGHT));
     const { scrollTop, clientWidth, clientHeight } = this.#window;
     const looks = [this.#palette, this.#cursor, matches, selection.fn, selection.full];
-    this.#memory.get('paint', [this.#rows, scrollTop, clientHeight, ...looks], () => {
+    this.#cache.get('paint', [this.#rows, scrollTop, clientHeight, ...looks], () => {
       const height = Math.min(clientHeight, this.#rows.length * ROW_HEIGHT);
       const painter = new Painter(this.#canvas, this.#palette, clientWidth, height);
       const first = Math.floor(scrollTop / ROW_HEIGHT);
@@ -165,7 +165,7 @@ export class FlameGraph {
     const tooltip = this.#tooltip;
     tooltip.hidden = !box;
     if (!box) return;
-    this.#memory.get('tooltip', [box, this.analysis.names], () =>
+    this.#cache.get('tooltip', [box, this.analysis.names], () =>
       fill(tooltip, makeTooltip(this.analysis, box)),
     );
     const { offsetWidth, offsetHeight } = tooltip;

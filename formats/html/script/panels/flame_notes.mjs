@@ -31,7 +31,7 @@ const LEGEND_HINTS = {
 };
 
 /**
- * Only what the profile has.
+ * The legend lists only the looks that occur in the profile.
  * @param {Analysis} analysis
  * @param {Palette} palette
  */

@@ -1,7 +1,7 @@
 /** @import {Page} from '../parts/page.mjs' */
 import { figureOf, hasCost } from '../model/costs.mjs';
 import { NONE } from '../model/data.mjs';
-import { Memory } from '../model/memory.mjs';
+import { StepCache } from '../model/cache.mjs';
 import { amountIn } from '../model/tallies.mjs';
 import { byId, fill, make, makeButton, moveFocusByArrows } from '../parts/dom.mjs';
 import { makeShare, makeTags } from '../parts/figures.mjs';
@@ -10,7 +10,7 @@ import { costWord, countOf, quantities } from '../parts/wording.mjs';
 const FIRST_FUNCTIONS = 60;
 
 export class FunctionTable {
-  #memory = new Memory();
+  #cache = new StepCache();
   #body = byId('function-rows');
   #headings = [...byId('function-headings').querySelectorAll('th')];
   /** @type {number[]} */
@@ -37,7 +37,7 @@ export class FunctionTable {
     const { view, sort, reversed, fn } = analysis.selection;
     if (view !== 'functions') return;
     const { functions, matches, names } = analysis;
-    this.#memory.get('rows', [functions, matches, names, sort, reversed], () => this.#drawRows());
+    this.#cache.get('rows', [functions, matches, names, sort, reversed], () => this.#drawRows());
     for (const row of this.#body.querySelectorAll('tr')) {
       row.setAttribute('aria-current', String(row.dataset.fn === String(fn)));
     }

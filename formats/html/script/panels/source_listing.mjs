@@ -3,7 +3,7 @@
 import { baseName } from '../model/catalogue.mjs';
 import { NONE } from '../model/data.mjs';
 import { functionAtLine, hotSpots, linesOfFunction } from '../model/hot_spots.mjs';
-import { Memory } from '../model/memory.mjs';
+import { StepCache } from '../model/cache.mjs';
 import { byId, fill, inputById, make, makeButton, moveFocusByArrows } from '../parts/dom.mjs';
 import { makeShare, scaleOfLaterRun } from '../parts/figures.mjs';
 import { highlighted } from '../parts/syntax.mjs';
@@ -15,7 +15,7 @@ const NEARBY_LINES = 6;
 /** @typedef {{number: number, text: string, line: number}} Listed `line` is NONE without a cost. */
 
 export class SourceListing {
-  #memory = new Memory();
+  #cache = new StepCache();
   #body = byId('source-rows');
   #chooser = inputById('source-file');
 
@@ -36,9 +36,9 @@ export class SourceListing {
     if (analysis.selection.view !== 'source') return;
     const line = this.#chosenLine();
     const file = analysis.data.code.lines.file[line] ?? NONE;
-    this.#memory.get('files', [analysis.costs], () => this.#listFiles());
+    this.#cache.get('files', [analysis.costs], () => this.#listFiles());
     this.#chooser.value = String(file);
-    this.#memory.get('rows', [analysis.costs, file], () => {
+    this.#cache.get('rows', [analysis.costs, file], () => {
       byId('source-guide').textContent = this.#guide(file);
       byId('source-path').textContent = analysis.data.code.files[file] ?? '';
       byId('source-table').hidden = file === NONE;
@@ -61,7 +61,7 @@ export class SourceListing {
     const { analysis } = this;
     const { line, fn } = analysis.selection;
     if (line !== NONE) return line;
-    return this.#memory.get('line', [analysis.costs, fn], () => {
+    return this.#cache.get('line', [analysis.costs, fn], () => {
       const { inclusive } = analysis.lines.after;
       const items = fn === NONE ? [] : linesOfFunction(analysis, fn);
       const spots = items.length > 0 ? items : hotSpots(analysis);
@@ -144,7 +144,7 @@ export class SourceListing {
   }
 
   /**
-   * Long stretches without a cost are folded into a row that opens them.
+   * A long stretch without a cost is collapsed into one row, which expands it when clicked.
    * @param {Listed[]} listed
    */
   #makeRows(listed) {

@@ -4,7 +4,7 @@
 import { activityOfThreads, threadAmounts } from '../model/activity.mjs';
 import { baseName } from '../model/catalogue.mjs';
 import { NONE } from '../model/data.mjs';
-import { Memory } from '../model/memory.mjs';
+import { StepCache } from '../model/cache.mjs';
 import { byId, fill, make, makeButton, moveFocusByArrows } from '../parts/dom.mjs';
 import { makeShare } from '../parts/figures.mjs';
 import { countOf } from '../parts/wording.mjs';
@@ -12,7 +12,7 @@ import { countOf } from '../parts/wording.mjs';
 const LANES_AT_A_TIME = 32;
 
 export class ThreadLanes {
-  #memory = new Memory();
+  #cache = new StepCache();
   /** @type {{row: HTMLElement, button: HTMLElement, figure: HTMLElement, lane: HTMLElement}[]} */
   #rows = [];
 
@@ -41,10 +41,10 @@ export class ThreadLanes {
       button.setAttribute('aria-pressed', String(isChosen));
       row.classList.toggle('left-out', selection.threads.length > 0 && !isChosen);
     });
-    this.#memory.get('shares', [rows, count], () => this.#drawShares());
+    this.#cache.get('shares', [rows, count], () => this.#drawShares());
     if (!event.moments) return;
     const inputs = [event, tree, count, matches ?? selection.fn];
-    this.#memory.get('lanes', inputs, () => this.#drawLanes());
+    this.#cache.get('lanes', inputs, () => this.#drawLanes());
   }
 
   /** @param {number} count */
@@ -80,7 +80,7 @@ export class ThreadLanes {
     this.page.change({ threads: [...threads].sort((a, b) => a - b) });
   }
 
-  /** Of all threads, so that choosing some does not change the figures that they are chosen by. */
+  /** Shares are of all threads, so that they do not change while the reader chooses threads. */
   #drawShares() {
     const { event, isCompared } = this.analysis;
     const amounts = threadAmounts(this.analysis);

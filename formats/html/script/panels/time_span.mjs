@@ -107,7 +107,7 @@ export class TimeSpan {
     this.#choose(span, 'slider');
   }
 
-  /** At round times, as many as have room. */
+  /** Puts ticks at round times, as many as have room. */
   #drawTicks() {
     const roomForLabel = 70;
     const length = this.bucketCount * this.bucketNanos;

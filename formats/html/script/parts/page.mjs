@@ -22,7 +22,7 @@ export class Page {
 
   /**
    * @param {Partial<Choices>} changes
-   * @param {string} gesture Changes in a row that name one, as typing does, are one step of Back.
+   * @param {string} gesture Consecutive changes by one gesture, such as typing, are one step of Back.
    */
   change(changes, gesture = '') {
     const { analysis } = this;

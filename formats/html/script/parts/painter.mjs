@@ -1,5 +1,5 @@
 // Draws the boxes of a flame graph. Each mark changes a box's outline or texture, so that none
-// rests on colour.
+// depends on seeing colour.
 /** @import {Amount} from '../model/costs.mjs' */
 /** @import {Family} from '../model/data.mjs' */
 import { everShorter } from './labels.mjs';

@@ -48,7 +48,7 @@ export function exactly({ after, before }, event) {
 }
 
 /**
- * As the report has it.
+ * The percentage that the report would give.
  * @type {(amount: Amount, scale: {whole: number, isCompared: boolean}) => string}
  */
 export function share(amount, { whole, isCompared }) {

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "model/profile_builder.h"
+#include "views/frame_tree.h"
 #include "views/line_costs.h"
-#include "views/place_tree.h"
 #include "views/profiled_command.h"
 
 namespace inlinegrind {
@@ -18,26 +18,26 @@ struct MadeProfile {
   explicit MadeProfile(unsigned seed) : random(seed) {
     StackBuilder builder(profile);
     for (int count = 0; count < 60; ++count) {
-      std::vector<Place> places;
+      std::vector<TreeFrame> frames;
       std::vector<LocationId> locations(random() % 6);
-      for (LocationId& location : locations) location = add_location(places);
+      for (LocationId& location : locations) location = add_location(frames);
       std::ranges::reverse(locations);
       const SampleId sample =
           profile.add_sample({builder.intern(locations), profile.labels.intern({})});
       profile.add_cost(sample, event, static_cast<Cost>(1 + random() % 100));
-      stacks[sample] = places;
+      stacks[sample] = frames;
     }
   }
 
-  LocationId add_location(std::vector<Place>& places) {
+  LocationId add_location(std::vector<TreeFrame>& frames) {
     Location location{.address = ElfAddress(random() % 2), .is_restored = random() % 8 == 0};
     for (unsigned depth = 1 + random() % 2; depth > 0; --depth) {
-      const Place place{profile.add_function({.name = name_among({"f", "g"})}),
-                        name_among({"", "a.c", "b.c"}), static_cast<uint32_t>(random() % 3),
-                        static_cast<bool>(location.frame), location.is_restored};
+      const TreeFrame frame{profile.add_function({.name = name_among({"f", "g"})}),
+                            name_among({"", "a.c", "b.c"}), static_cast<uint32_t>(random() % 3),
+                            static_cast<bool>(location.frame), location.is_restored};
       location.frame =
-          profile.frames.intern({place.function, place.file, place.line, location.frame});
-      places.push_back(place);
+          profile.frames.intern({frame.function, frame.file, frame.line, location.frame});
+      frames.push_back(frame);
     }
     return profile.locations.intern(location);
   }
@@ -50,27 +50,27 @@ struct MadeProfile {
   Profile profile;
   EventId event = profile.add_event({"cycles"});
   /// Outermost first.
-  std::map<SampleId, std::vector<Place>> stacks;
+  std::map<SampleId, std::vector<TreeFrame>> stacks;
 };
 
-std::vector<Place> path_to(const PlaceTree& tree, PlaceNodeId node) {
-  std::vector<Place> path;
-  for (; node != PlaceTree::kRoot; node = tree.nodes[node].parent)
-    path.insert(path.begin(), tree.places[tree.nodes[node].place]);
+std::vector<TreeFrame> path_to(const SampleTree& tree, TreeNodeId node) {
+  std::vector<TreeFrame> path;
+  for (; node != FrameTree::kRoot; node = tree.nodes[node].parent)
+    path.insert(path.begin(), tree.frame_of(node));
   return path;
 }
 
-void check_preorder(const PlaceTree& tree) {
-  std::set<std::pair<PlaceNodeId, PlaceId>> edges;
-  IdVector<PlaceNodeId, uint32_t> sizes(tree.nodes.size());
-  for (const PlaceNodeId node : tree.nodes.ids()) {
-    CHECK(edges.emplace(tree.nodes[node].parent, tree.nodes[node].place).second);
-    for (PlaceNodeId above = node; above; above = tree.nodes[above].parent) {
+void check_preorder(const SampleTree& tree) {
+  std::set<std::pair<TreeNodeId, TreeFrameId>> edges;
+  IdVector<TreeNodeId, uint32_t> sizes(tree.nodes.size());
+  for (const TreeNodeId node : tree.nodes.ids()) {
+    CHECK(edges.emplace(tree.nodes[node].parent, tree.nodes[node].frame).second);
+    for (TreeNodeId above = node; above; above = tree.nodes[above].parent) {
       CHECK((above <= node && node < tree.nodes[above].end));
       ++sizes[above];
     }
   }
-  for (const PlaceNodeId node : tree.nodes.ids())
+  for (const TreeNodeId node : tree.nodes.ids())
     CHECK(tree.nodes[node].end.index() - node.index() == sizes[node]);
 }
 
@@ -80,15 +80,15 @@ TEST_CASE("views: costs by line and by file equal sums made stack by stack") {
     CAPTURE(seed);
     const MadeProfile made(seed);
     Sums expected;
-    for (const auto& [sample, places] : made.stacks) {
+    for (const auto& [sample, frames] : made.stacks) {
       const Cost cost = made.profile.cost(sample, made.event);
       std::set<Sums::key_type> seen;
-      for (const Place& place : places) {
-        if (place.file == kEmptyString) continue;
-        for (const uint32_t line : std::set{0U, place.line}) {
-          auto& [self, inclusive] = expected[{place.file, line}];
-          if (&place == &places.back()) self += cost;
-          if (seen.emplace(place.file, line).second) inclusive += cost;
+      for (const TreeFrame& frame : frames) {
+        if (frame.file == kEmptyString) continue;
+        for (const uint32_t line : std::set{0U, frame.line}) {
+          auto& [self, inclusive] = expected[{frame.file, line}];
+          if (&frame == &frames.back()) self += cost;
+          if (seen.emplace(frame.file, line).second) inclusive += cost;
         }
       }
     }
@@ -107,14 +107,14 @@ TEST_CASE("views: costs by line and by file equal sums made stack by stack") {
   }
 }
 
-TEST_CASE("views: the tree of places holds each stack once, in preorder") {
+TEST_CASE("views: the frame tree holds each stack once, in preorder") {
   for (unsigned seed = 0; seed < 10; ++seed) {
     CAPTURE(seed);
     const MadeProfile made(seed);
-    const PlaceTree tree = place_tree(made.profile);
+    const SampleTree tree = sample_tree(made.profile);
     check_preorder(tree);
-    for (const auto& [sample, places] : made.stacks)
-      CHECK(path_to(tree, tree.leaves[sample]) == places);
+    for (const auto& [sample, frames] : made.stacks)
+      CHECK(path_to(tree, tree.leaves[sample]) == frames);
   }
 }
 
@@ -123,11 +123,11 @@ TEST_CASE("views: pruning keeps the heaviest nodes, and moves the rest to their 
     CAPTURE(seed);
     const MadeProfile made(seed);
     const auto cost_of = [&](SampleId sample) { return made.profile.cost(sample, made.event); };
-    const auto sorted_sums = [&](const PlaceTree& tree) {
+    const auto sorted_sums = [&](const SampleTree& tree) {
       const auto sums = subtree_sums(tree, cost_of);
       return std::multiset<Cost, std::greater<>>(sums.begin(), sums.end());
     };
-    PlaceTree tree = place_tree(made.profile);
+    SampleTree tree = sample_tree(made.profile);
     const auto all = sorted_sums(tree);
     const size_t most = 1 + 20 * seed;
     REQUIRE(most < tree.nodes.size());
@@ -137,10 +137,10 @@ TEST_CASE("views: pruning keeps the heaviest nodes, and moves the rest to their 
     const auto kept = sorted_sums(tree);
     CHECK(kept.size() == most);
     CHECK(std::equal(kept.begin(), kept.end(), all.begin()));
-    for (const auto& [sample, places] : made.stacks) {
-      const std::vector<Place> path = path_to(tree, tree.leaves[sample]);
-      CHECK(std::ranges::mismatch(path, places).in1 == path.end());
-      CHECK((path != places) == std::ranges::binary_search(moved, sample));
+    for (const auto& [sample, frames] : made.stacks) {
+      const std::vector<TreeFrame> path = path_to(tree, tree.leaves[sample]);
+      CHECK(std::ranges::mismatch(path, frames).in1 == path.end());
+      CHECK((path != frames) == std::ranges::binary_search(moved, sample));
     }
   }
 }

@@ -1,5 +1,5 @@
 /** Keeps the latest result of each named step, and repeats the step only if its inputs change. */
-export class Memory {
+export class StepCache {
   /** @type {Map<string, {inputs: unknown[], result: unknown}>} */
   #latest = new Map();
 

@@ -1,0 +1,271 @@
+// Costs are first summed by location, and handed to each listed function among that location's
+// frames. The symbols around those addresses are then disassembled, and all their instructions are
+// resolved, since the profile has frames only for the addresses that were sampled.
+#include "views/listing.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include "binary/elf/disassembly.h"
+#include "binary/elf/instructions.h"
+#include "binary/resolver.h"
+#include "model/stack_walk.h"
+
+namespace inlinegrind {
+namespace {
+
+struct LocationCostCollector {
+  void enter(LocationId location) {
+    levels.emplace_back(location, 0);
+    ++on_stack[location];
+  }
+  void sample(SampleId sample) {
+    if (levels.empty()) return;
+    costs[levels.back().first].self += profile.cost(sample, event);
+    if (instructions) costs[levels.back().first].executions += profile.cost(sample, instructions);
+    levels.back().second += profile.cost(sample, event);
+  }
+  void leave() {
+    const auto [location, inclusive] = levels.back();
+    levels.pop_back();
+    --on_stack[location];
+    if (levels.empty()) return;
+    levels.back().second += inclusive;
+    if (on_stack[levels.back().first] == 1) costs[levels.back().first].in_callees += inclusive;
+  }
+
+  const Profile& profile;
+  EventId event;
+  EventId instructions = profile.events().with_role(Role::kInstructions);
+  IdVector<LocationId, InstructionCosts> costs{profile.locations.size()};
+  IdVector<LocationId, uint32_t> on_stack{profile.locations.size()};
+  std::vector<std::pair<LocationId, Cost>> levels;
+};
+
+/// Where one function has costs.
+struct FunctionSites {
+  struct Site {
+    LocationId location;
+    InstructionCosts costs;
+  };
+
+  FunctionId function;
+  Cost self = 0;
+  Cost with_inlined = 0;
+  /// By module and address or, in a profile without addresses, by module, file and line.
+  std::map<std::tuple<ModuleId, uint64_t, StringId, uint32_t>, Site> sites;
+};
+
+std::vector<FunctionSites> sites_of_functions(const Profile& profile, EventId event,
+                                              std::span<const FunctionId> functions) {
+  LocationCostCollector collector{profile, event};
+  walk_stacks(profile, all_samples(profile), collector);
+  for (const ArcId arc : profile.arcs().ids()) {
+    add_checked(collector.costs[profile.arcs()[arc].source].in_callees,
+                profile.inclusive_costs(arc)[event.index()]);
+  }
+  for (const JumpId jump : profile.jumps().ids()) {
+    JumpCounts& counts = collector.costs[profile.jumps()[jump].source].jumps;
+    add_checked(counts.taken, profile.jump_counts(jump).taken);
+    add_checked(counts.executed, profile.jump_counts(jump).executed);
+  }
+
+  std::vector<FunctionSites> listed;
+  absl::flat_hash_map<FunctionId, size_t> index_of;
+  for (const FunctionId function : functions) {
+    index_of[function] = listed.size();
+    listed.push_back({function});
+  }
+  std::vector<FunctionId> seen;
+  for (const LocationId id : profile.locations.ids()) {
+    const Location& location = profile.locations[id];
+    const InstructionCosts& found = collector.costs[id];
+    if (found.self == 0 && found.in_callees == 0 && found.executions == 0 &&
+        found.jumps.executed == 0)
+      continue;
+    seen.clear();
+    for (FrameId at = location.frame; at; at = profile.frames[at].inlined_into) {
+      const auto index = index_of.find(profile.frames[at].function);
+      if (index == index_of.end() ||
+          std::find(seen.begin(), seen.end(), index->first) != seen.end())
+        continue;
+      seen.push_back(index->first);
+      FunctionSites& function = listed[index->second];
+      const Frame line = location.shown_address() == 0 ? profile.frames[location.frame] : Frame();
+      auto& [shown, sum] =
+          function.sites[{location.module, location.shown_address(), line.file, line.line}];
+      shown = id;
+      sum.self += found.self;
+      sum.executions += found.executions;
+      add_checked(sum.in_callees, found.in_callees);
+      add_checked(sum.jumps.taken, found.jumps.taken);
+      add_checked(sum.jumps.executed, found.jumps.executed);
+      function.with_inlined += found.self;
+      function.self += at == location.frame ? found.self : 0;
+    }
+  }
+  return listed;
+}
+
+/// A target inside another symbol, or at the start of this one, is followed by that symbol's name.
+std::string assembly_at(Binary& binary, const Symbol& outer, ElfAddress address) {
+  const Assembly assembly =
+      disassemble(binary.file().machine(), binary.file().code_at(address), address);
+  const std::span<const Symbol> target =
+      assembly.target.known() ? binary.symbols().at(assembly.target) : std::span<const Symbol>();
+  if (target.empty() || (target.data() == &outer && assembly.target != outer.range.begin))
+    return assembly.text;
+  return fmt::format("{} <{}>", assembly.text, short_name(demangle(target[0].name)));
+}
+
+class ListingMaker {
+ public:
+  explicit ListingMaker(const ListingContext& context)
+      : context_(context),
+        profile_(context.profile),
+        resolver_(context.pool, context.names.inline_source) {}
+
+  Listing list(const FunctionSites& function) {
+    Listing listing{function.function, function.self, function.with_inlined};
+    std::vector<const FunctionSites::Site*> without_code;
+    const Symbol* previous = nullptr;
+    for (const auto& [key, site] : function.sites) {
+      const Location& location = profile_.locations[site.location];
+      Binary* binary =
+          location.address.known() ? context_.binaries.get(profile_, location.module) : nullptr;
+      const std::span<const Symbol> aliases =
+          binary != nullptr ? binary->symbols().at(location.address) : std::span<const Symbol>();
+      if (aliases.empty() || !binary->file().has_code() || !can_decode(binary->file().machine())) {
+        without_code.push_back(&site);
+      } else if (std::exchange(previous, aliases.data()) != aliases.data()) {
+        listing.symbols.push_back(list_symbol(function, location.module, *binary, aliases[0]));
+      }
+    }
+    for (const FunctionSites::Site* site : without_code) {
+      const Location& location = profile_.locations[site->location];
+      const Frame& frame = profile_.frames[location.frame];
+      ListedInstruction row{location.shown_address(), site->costs};
+      row.line = line_at(std::string(profile_.strings[frame.file]), frame.line, location.module);
+      if (frame.function != function.function)
+        row.inlined.push_back(short_name(profile_.name_of(frame.function)));
+      listing.without_code.push_back(std::move(row));
+    }
+    return listing;
+  }
+
+ private:
+  ListedSymbol list_symbol(const FunctionSites& function, ModuleId module, Binary& binary,
+                           const Symbol& symbol) {
+    const std::string_view file = profile_.strings[profile_.functions[function.function].file];
+    ListedSymbol listed{module, demangle(symbol.name),
+                        binary.build_flags(symbol.range.begin, file)};
+    std::vector<ElfAddress> addresses;
+    for (const Instruction& instruction : decode_range(binary.file(), symbol.range))
+      addresses.push_back(instruction.address);
+    const auto key_of = [&](ElfAddress address) {
+      return std::tuple(module, address.value(), kEmptyString, uint32_t{0});
+    };
+    bool is_own_symbol = false;
+    for (auto site = function.sites.lower_bound(key_of(symbol.range.begin));
+         site != function.sites.end() && site->first < key_of(symbol.range.end); ++site) {
+      const Location& location = profile_.locations[site->second.location];
+      addresses.push_back(location.address);
+      is_own_symbol = is_own_symbol || profile_.outer_function(location) == function.function;
+    }
+    std::array request = {ResolveRequest(&binary, std::move(addresses))};
+    resolver_.resolve(request);
+
+    const auto is_the_function = [&](const SourceFrame& frame) {
+      return frame.function->name == profile_.name_of(function.function) ||
+             frame.function->linkage_name == profile_.linkage_name_of(function.function);
+    };
+    for (const Resolution& one : request[0].resolutions) {
+      const auto site = function.sites.find(key_of(one.address));
+      const bool has_costs = site != function.sites.end();
+      const std::span<const SourceFrame> frames = context_.names.shown(one.frames);
+      if (!is_own_symbol && !has_costs && std::ranges::none_of(frames, is_the_function)) continue;
+      ListedInstruction row{one.address.value(),
+                            has_costs ? site->second.costs : InstructionCosts(),
+                            assembly_at(binary, symbol, one.address)};
+      if (!frames.empty() && frames.back().file != nullptr)
+        row.line = line_at(context_.names.path(*frames.back().file), frames.back().line, module);
+      for (const SourceFrame& frame : frames.subspan(frames.empty() ? 0 : 1))
+        row.inlined.push_back(short_name(frame.function->name));
+      for (const Probe& probe : binary.probes().in({one.address, one.address + 1}))
+        row.probes.push_back(list_probe(probe, binary.probes(), module, symbol.range));
+      listed.instructions.push_back(std::move(row));
+    }
+    return listed;
+  }
+
+  const ListedLine* line_at(const std::string& path, uint32_t number, ModuleId module) {
+    if (number == 0) return nullptr;
+    const auto [entry, is_new] = lines_.try_emplace({path, number});
+    if (is_new) {
+      const auto text = context_.sources.open(path, module).text.lines(number, number);
+      entry->second = {path, number, text.empty() ? "" : text.front()};
+    }
+    return &entry->second;
+  }
+
+  ListedProbe list_probe(const Probe& probe, const PseudoProbes& probes, ModuleId module,
+                         ElfRange symbol) {
+    ListedProbe listed{probe, std::string(probes[probe.site].function)};
+    const std::vector<ProbeSiteId> path = probes.path_to(probe.site);
+    for (size_t level = 1; level < path.size(); ++level)
+      listed.calls.emplace_back(probes[path[level - 1]].function, probes[path[level]].call_index);
+    if (instructions_) listed.count = count_of_block(module, probe, probes.in(symbol));
+    return listed;
+  }
+
+  /// Optimizers copy blocks, so this is the sum over all of the probe's addresses in its symbol.
+  Cost count_of_block(ModuleId module, const Probe& probe, std::span<const Probe> in_symbol) {
+    if (executions_.empty()) {
+      for (const SampleId sample : profile_.samples().ids()) {
+        const StackId stack = profile_.samples()[sample].stack;
+        const Location leaf =
+            stack ? profile_.locations[profile_.stacks[stack].location] : Location();
+        executions_[{leaf.module, leaf.shown_address()}] += profile_.cost(sample, instructions_);
+      }
+    }
+    std::set<ElfAddress> copies;
+    for (const Probe& copy : in_symbol) {
+      if (copy.site == probe.site && copy.index == probe.index) copies.insert(copy.address);
+    }
+    Cost count = 0;
+    for (const ElfAddress copy : copies) count += executions_[{module, copy.value()}];
+    return count;
+  }
+
+  const ListingContext& context_;
+  const Profile& profile_;
+  Resolver resolver_;
+  EventId instructions_ = profile_.events().with_role(Role::kInstructions);
+  std::map<std::pair<std::string, uint32_t>, ListedLine> lines_;
+  absl::flat_hash_map<std::pair<ModuleId, uint64_t>, Cost> executions_;
+};
+
+}  // namespace
+
+void for_each_listing(const ListingContext& context, std::span<const FunctionId> functions,
+                      const std::function<void(const Listing&)>& visit) {
+  ListingMaker maker(context);
+  for (const FunctionSites& sites : sites_of_functions(context.profile, context.event, functions)) {
+    if (!sites.sites.empty()) visit(maker.list(sites));
+  }
+}
+
+IdVector<FunctionId, Cost> self_costs_by_function(const Profile& profile, EventId event) {
+  IdVector<FunctionId, Cost> costs(profile.functions.size());
+  for (const SampleId sample : profile.samples().ids()) {
+    if (const StackId stack = profile.samples()[sample].stack) {
+      costs[profile.innermost_function(profile.stacks[stack].location)] +=
+          profile.cost(sample, event);
+    }
+  }
+  return costs;
+}
+
+}  // namespace inlinegrind
