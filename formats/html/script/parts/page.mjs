@@ -22,7 +22,7 @@ export class Page {
 
   /**
    * @param {Partial<Choices>} changes
-   * @param {string} gesture Consecutive changes by one gesture, such as typing, are one step of Back.
+   * @param {string} gesture Successive changes by one gesture, like typing, are one step of Back.
    */
   change(changes, gesture = '') {
     const { analysis } = this;
