@@ -1,8 +1,8 @@
+// The format that perf record writes, as a file, a pipe or a directory.
 #pragma once
 
 #include "formats/format.h"
 
-// What perf record writes: a file, a pipe or a directory.
 namespace inlinegrind {
 
 bool is_perf_data(std::string_view head);

@@ -1,9 +1,11 @@
+// Reads perf.data. Records come from one or more streams, are put in time order by TimeOrder, and
+// are then applied by a Session. perf's own records, which describe the recording, go to Recording
+// instead.
 #include <deque>
 #include <filesystem>
 
 #include "base/text/text.h"
 #include "base/text/wording.h"
-#include "formats/perf_data/file/record_stream.h"
 #include "formats/perf_data/file/time_order.h"
 #include "formats/perf_data/perf_data.h"
 #include "formats/perf_data/records/session.h"
@@ -84,7 +86,8 @@ class PerfDataReader {
 
   void take_perf_record(const Record& record) {
     if (ends_round(record)) order_.end_round();
-    // A pipe cannot be searched for a marker, but a perf that sends features in it sends those too.
+    // A pipe cannot be searched ahead for round markers, but every perf that sends features through
+    // a pipe also sends markers.
     if (record.type == kRecordFeature) order_.expect_rounds();
     if (record.type == kRecordAuxTrace) has_aux_data_ = true;
     try {
@@ -109,8 +112,9 @@ class PerfDataReader {
     }
   }
 
-  /// Where all records have times, a change without one tells how things stood at the start. In
-  /// older recordings it holds from its place in the file.
+  /// Where all records have times, a change without one describes the state at the start, and so
+  /// may be applied early. In older recordings it takes effect at its position in the file, and may
+  /// not.
   bool can_be_read_ahead(const Part& part, const Record& record) const {
     const EventTable& events = recording_.events;
     return part.end != 0 && record.changes_tasks() &&
@@ -122,7 +126,7 @@ class PerfDataReader {
     stamp(record);
     if (record.time != 0) part.time = record.time;
     if (read_ahead_ && can_be_read_ahead(part, record)) return;
-    session_.foresee(record);
+    session_.look_ahead(record);
     if (record.time == 0) return session_.apply(record);
     order_.push(std::move(record));
     if (order_.is_full() && !read_ahead_) read_changes_ahead();
@@ -141,7 +145,7 @@ class PerfDataReader {
         if (++again.records_read <= part.records_read || !record.changes_tasks()) continue;
         stamp(record);
         if (!can_be_read_ahead(part, record)) continue;
-        session_.foresee(record);
+        session_.look_ahead(record);
         const auto copy = std::make_shared<const std::string>(record.body.rest());
         record.body = ByteCursor(*copy, recording_.swapped);
         record.storage = copy;

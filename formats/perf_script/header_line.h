@@ -1,3 +1,4 @@
+// The first line of a sample in perf script's text. line_kind.cpp parses it, like all other lines.
 #pragma once
 
 #include <cstdint>
@@ -24,7 +25,7 @@ struct HeaderLine {
   std::optional<uint64_t> deferred_cookie;
 };
 
-/// Takes only a line that a time, an event or a side-band record marks as a header.
+/// Empty unless the line has a time, an event or a side-band record, which mark it as a header.
 std::optional<HeaderLine> parse_header_line(std::string_view line);
 
 /// Takes any line as a header that has neither time nor event.

@@ -1,14 +1,11 @@
+// The grammar of a single line of perf script's text: what kind of line it is, and its fields.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string_view>
 #include <vector>
+
 #include "formats/perf_script/header_line.h"
 
 namespace inlinegrind {
-
-// The lines under a sample's header.
 
 /// "4005d0 work+0x1c (/opt/demo)". Everything but the address may be missing.
 struct FrameLine {

@@ -1,8 +1,8 @@
+// The text that perf script prints, with any choice of fields.
 #pragma once
 
 #include "formats/format.h"
 
-// What perf script prints, with any choice of fields.
 namespace inlinegrind {
 
 bool is_perf_script(std::string_view head);

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 
-#include "base/limits.h"
 #include "binary/elf/instructions.h"
 #include "formats/perf_script/perf_script.h"
 #include "names/names.h"
@@ -36,7 +35,7 @@ LineId PrintedStacks::intern(std::string_view text, bool is_source) {
             .in_kernel = parsed.module.empty() ? parsed.address >> 63 != 0
                                                : is_kernel(module_kind(parsed.module)),
             .is_signal_return = parsed.symbol == "__restore_rt",
-            // With no module after it, the word is taken for one.
+            // If no module follows "(cookie)", the parser takes that word for the module.
             .is_cookie =
                 parsed.symbol.empty() ? parsed.module == "cookie" : parsed.symbol == "(cookie)"};
   }
@@ -63,7 +62,7 @@ PrintedStacks::GroupId PrintedStacks::extend(GroupId inner, PrintedFrame outer) 
 void PrintedStacks::convert(std::span<const PrintedFrame> frames, const AddressSpace& space,
                             LocationId anchor, std::vector<LocationId>& locations) {
   const size_t converted = convert_new_lines(frames, space, anchor, locations);
-  // This runs from the root, so that the shared part stays in place.
+  // `last_remaining_` is indexed from the root, so its shared part stays in place.
   last_remaining_.resize(frames.size() - converted);
   last_remaining_.resize(frames.size());
   for (const auto& [line, location] : starts_)
@@ -136,18 +135,19 @@ size_t PrintedStacks::convert_new_lines(std::span<const PrintedFrame> frames,
 }
 
 LocationId PrintedStacks::make_location(GroupId id, const AddressSpace& space, bool is_return) {
-  // The last line of an address is the host even if it says "(inlined)", and then has no module.
-  const LineId host_line = groups_[id].outer.frame;
-  const FrameLine host = frame(host_line);
-  const ModuleKind kind = module_kind(host.module);
-  Location location{.offset = FileOffset(host.address),
-                    .symbol_offset = host.symbol_offset.value_or(Location::kNoSymbolOffset),
+  // The last line of an address is the outer function even if it says "(inlined)", and then has no
+  // module.
+  const LineId outer_line = groups_[id].outer.frame;
+  const FrameLine printed = frame(outer_line);
+  const ModuleKind kind = module_kind(printed.module);
+  Location location{.offset = FileOffset(printed.address),
+                    .symbol_offset = printed.symbol_offset.value_or(Location::kNoSymbolOffset),
                     .is_return = is_return,
                     .naming = Naming::kPrintedAddress};
-  place(location, host, space);
+  place(location, printed, space);
   for (; id; id = groups_[id].inner) {
     const auto [frame_line, source_line] = groups_[id].outer;
-    std::string_view symbol = frame_line == host_line ? host.symbol : frame(frame_line).symbol;
+    std::string_view symbol = frame_line == outer_line ? printed.symbol : frame(frame_line).symbol;
     if (symbol.empty()) continue;
     if (symbol.starts_with(kBracketGuard) && symbol.substr(kBracketGuard.size()).starts_with('('))
       symbol.remove_prefix(kBracketGuard.size());
@@ -167,26 +167,26 @@ LocationId PrintedStacks::make_location(GroupId id, const AddressSpace& space, b
 }
 
 /// Finds the module and, where mapping lines or the frame itself tell it, the file offset.
-void PrintedStacks::place(Location& location, const FrameLine& host, const AddressSpace& space) {
-  const Mapping* mapping = space.find(RuntimeAddress(host.address));
+void PrintedStacks::place(Location& location, const FrameLine& printed, const AddressSpace& space) {
+  const Mapping* mapping = space.find(RuntimeAddress(printed.address));
   if (mapping != nullptr &&
-      (profile_.modules()[mapping->module].path == host.module || !host.has_module_field)) {
+      (profile_.modules()[mapping->module].path == printed.module || !printed.has_module_field)) {
     location.module = mapping->module;
-    location.offset = mapping->placement.offset_of(RuntimeAddress(host.address));
+    location.offset = mapping->placement.offset_of(RuntimeAddress(printed.address));
     location.naming = Naming::kPrinted;
     return;
   }
-  if (host.module.empty()) return;
+  if (printed.module.empty()) return;
   space.mappings().for_each(RuntimeAddress(0), RuntimeAddress(), [&](const Mapping& other) {
-    if (profile_.modules()[other.module].path == host.module) location.module = other.module;
+    if (profile_.modules()[other.module].path == printed.module) location.module = other.module;
   });
   if (location.module == kUnknownModule) {
-    ModuleId& module = modules_by_path_[host.module];
-    if (!module) module = profile_.add_module({.path = std::string(host.module)});
+    ModuleId& module = modules_by_path_[printed.module];
+    if (!module) module = profile_.add_module({.path = std::string(printed.module)});
     location.module = module;
   }
-  if (host.file_offset && module_kind(host.module) == ModuleKind::kUser) {
-    location.offset = FileOffset(*host.file_offset);
+  if (printed.file_offset && module_kind(printed.module) == ModuleKind::kUser) {
+    location.offset = FileOffset(*printed.file_offset);
     location.naming = Naming::kPrinted;
   }
 }

@@ -1,3 +1,5 @@
+// Converts printed stacks to locations, and keeps the names that perf printed for use where no
+// binary is found.
 #pragma once
 
 #include <bit>
@@ -25,8 +27,8 @@ struct PrintedFrame {
   }
 };
 
-/// Turns the frame lines of a sample into locations. The lines of one address, its inlined
-/// functions and their host, become one location.
+/// The lines of one address, which are its inlined functions and then their outer function, become
+/// one location.
 class PrintedStacks {
  public:
   PrintedStacks(const ReadContext& context, Tasks& tasks, Locator& locator)
@@ -100,7 +102,7 @@ class PrintedStacks {
                            LocationId anchor, std::vector<LocationId>& locations);
   GroupId extend(GroupId inner, PrintedFrame outer);
   LocationId make_location(GroupId id, const AddressSpace& space, bool is_return);
-  void place(Location& location, const FrameLine& host, const AddressSpace& space);
+  void place(Location& location, const FrameLine& printed, const AddressSpace& space);
   LocationId locate_bare(uint64_t address, const AddressSpace& space, bool is_return,
                          LocationId callee);
 

@@ -1,4 +1,9 @@
+// Recognizes perf script's text, and reads it in blocks of lines. Any thread may read and tokenize
+// a block, but one thread assembles them all, in order. So the assembler sees the same lines for
+// any number of threads, and its tables stay in one core's cache. When its next block is not ready,
+// that thread prepares one too.
 #include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
@@ -6,27 +11,50 @@
 #include <mutex>
 #include <thread>
 #include <vector>
+
 #include "base/io/input.h"
-#include "base/text/text.h"
-#include "formats/perf_script/line_kind.h"
 #include "formats/perf_script/perf_script.h"
 #include "formats/perf_script/sample_assembler.h"
 
 namespace inlinegrind {
 namespace {
 
-// Any thread may read and tokenize a block, but one assembles them all, in order. So the assembler
-// sees the same lines for any number of threads, and its tables stay in one core's cache. When its
-// next block is not ready, that thread prepares one too.
-
 class BlockRelay {
  public:
-  BlockRelay(Input& input, size_t threads);
+  BlockRelay(Input& input, size_t threads)
+      : slots_(threads == 1 ? 1 : threads + 1), blocks_(input) {}
 
-  /// For one thread, which needs no other. An Error names its line.
-  void assemble(SampleAssembler& assembler);
+  /// Exactly one thread calls this, and it can do all the work alone. An Error names its line.
+  void assemble(SampleAssembler& assembler) {
+    const absl::Cleanup release_others = [&] {
+      ended_ = true;
+      announce_change();
+    };
+    for (bool is_last = false; !is_last;) {
+      Slot& slot = slots_[assembled_ % slots_.size()];
+      while (!slot.is_ready) {
+        if (!prepare_next()) wait_until([&] { return slot.is_ready.load(); });
+      }
+      is_last = slot.block.empty();
+      try {
+        if (slot.failure) std::rethrow_exception(slot.failure);
+        assembler.consume(slot.tokenizer, slot.known, !is_last && slot.block.back() != '\n');
+      } catch (Error& error) {
+        error.add_place(fmt::format("line {}", assembler.line_number() + (slot.failure ? 1 : 0)));
+        throw;
+      }
+      slot.is_ready = false;
+      ++assembled_;
+      announce_change();
+    }
+  }
+
   /// For the other threads. Returns when there is nothing left to read.
-  void prepare();
+  void prepare() {
+    while (!ended_) {
+      if (!prepare_next()) wait_until([&] { return ended_ || has_free_slot(); });
+    }
+  }
 
  private:
   /// Blocks take the slots by turns.
@@ -41,10 +69,40 @@ class BlockRelay {
 
   bool has_free_slot() const { return begun_ < assembled_ + slots_.size(); }
   /// False if there is no block left, or no slot for it.
-  bool prepare_next();
+  bool prepare_next() {
+    std::unique_lock reading(reading_);
+    if (ended_ || !has_free_slot()) return false;
+    Slot& slot = slots_[begun_++ % slots_.size()];
+    try {
+      slot.block = blocks_.next(slot.buffer);
+      if (slot.block.empty()) ended_ = true;
+      reading.unlock();
+      slot.tokenizer.tokenize(slot.block);
+    } catch (...) {
+      slot.failure = std::current_exception();
+      ended_ = true;
+    }
+    slot.is_ready = true;
+    announce_change();
+    return true;
+  }
+
   template <class Condition>
-  void wait_until(Condition holds);
-  void announce_change();
+  void wait_until(Condition holds) {
+    // The wait is mostly shorter than falling asleep and being woken would take.
+    constexpr int kTriesAwake = 2000;
+    for (int tries = 0; tries < kTriesAwake; ++tries) {
+      if (holds()) return;
+      std::this_thread::yield();
+    }
+    std::unique_lock lock(sleeping_);
+    changed_.wait(lock, holds);
+  }
+
+  void announce_change() {
+    const std::lock_guard lock(sleeping_);
+    changed_.notify_all();
+  }
 
   std::vector<Slot> slots_;
   std::mutex reading_;
@@ -56,77 +114,10 @@ class BlockRelay {
   std::condition_variable changed_;
 };
 
-BlockRelay::BlockRelay(Input& input, size_t threads)
-    : slots_(threads == 1 ? 1 : threads + 1), blocks_(input) {}
-
-template <class Condition>
-void BlockRelay::wait_until(Condition holds) {
-  // The wait is mostly shorter than falling asleep and being woken would take.
-  constexpr int kTriesAwake = 2000;
-  for (int tries = 0; tries < kTriesAwake; ++tries) {
-    if (holds()) return;
-    std::this_thread::yield();
-  }
-  std::unique_lock lock(sleeping_);
-  changed_.wait(lock, holds);
-}
-
-void BlockRelay::announce_change() {
-  const std::lock_guard lock(sleeping_);
-  changed_.notify_all();
-}
-
-bool BlockRelay::prepare_next() {
-  std::unique_lock reading(reading_);
-  if (ended_ || !has_free_slot()) return false;
-  Slot& slot = slots_[begun_++ % slots_.size()];
-  try {
-    slot.block = blocks_.next(slot.buffer);
-    if (slot.block.empty()) ended_ = true;
-    reading.unlock();
-    slot.tokenizer.tokenize(slot.block);
-  } catch (...) {
-    slot.failure = std::current_exception();
-    ended_ = true;
-  }
-  slot.is_ready = true;
-  announce_change();
-  return true;
-}
-
-void BlockRelay::prepare() {
-  while (!ended_) {
-    if (!prepare_next()) wait_until([&] { return ended_ || has_free_slot(); });
-  }
-}
-
-void BlockRelay::assemble(SampleAssembler& assembler) {
-  const absl::Cleanup release_others = [&] {
-    ended_ = true;
-    announce_change();
-  };
-  for (bool is_last = false; !is_last;) {
-    Slot& slot = slots_[assembled_ % slots_.size()];
-    while (!slot.is_ready) {
-      if (!prepare_next()) wait_until([&] { return slot.is_ready.load(); });
-    }
-    is_last = slot.block.empty();
-    try {
-      if (slot.failure) std::rethrow_exception(slot.failure);
-      assembler.consume(slot.tokenizer, slot.known, !is_last && slot.block.back() != '\n');
-    } catch (Error& error) {
-      error.add_place(fmt::format("line {}", assembler.line_number() + (slot.failure ? 1 : 0)));
-      throw;
-    }
-    slot.is_ready = false;
-    ++assembled_;
-    announce_change();
-  }
-}
-
-// Nearly every field of the text is optional, so some lines could be from any tool: an indented
-// number is a frame, and a word with a colon an event. One line that only perf prints settles the
-// matter. Without one, the lines that are laid out in perf's columns must outnumber the rest.
+// Recognizing the format is hard because nearly every field is optional, so some lines could be
+// from any tool: an indented number is a frame, and a word with a colon is an event. One line that
+// only perf prints is proof. Without one, the lines that are laid out in perf's columns must
+// outnumber the rest.
 
 enum class Evidence : uint8_t { kNone, kAgainst, kFits, kProof };
 

@@ -4,10 +4,8 @@
 // so frames never end up under another sample's header.
 #include "formats/perf_script/sample_assembler.h"
 
-#include "base/text/text.h"
 #include "base/text/wording.h"
 #include "formats/perf_script/perf_script.h"
-#include "model/profile_builder.h"
 
 namespace inlinegrind {
 
@@ -86,7 +84,8 @@ void SampleAssembler::consume(const Tokenizer& block, IdVector<TextId, LineId>& 
   }
 }
 
-/// Nearly every line is one more known frame of an ordinary sample. Returns how many tokens were.
+/// The fast path, for frame lines that were seen before and continue an ordinary sample, as nearly
+/// all do. Returns how many tokens it took.
 size_t SampleAssembler::add_known_frames(std::span<const Token> tokens,
                                          const IdVector<TextId, LineId>& known) {
   if (state_ != State::kInSample || !has_modules_ || frames_.empty() || headerless_ ||

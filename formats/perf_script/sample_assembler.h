@@ -1,9 +1,9 @@
+// The second step of reading perf script's text: groups the tokenizer's lines into samples.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "formats/format.h"
 #include "formats/perf_script/text_session.h"
 #include "formats/perf_script/tokenizer.h"
 

@@ -2,10 +2,8 @@
 
 #include <fmt/ranges.h>
 #include <sys/sysmacros.h>
-#include "base/text/text.h"
+
 #include "base/text/wording.h"
-#include "replay/process/tasks.h"
-#include "replay/stream/sample_stream.h"
 
 namespace inlinegrind {
 namespace {

@@ -1,3 +1,5 @@
+// The last step of reading perf script's text: replays its samples and its side-band lines, which
+// are those that perf prints for mappings, forks and context switches.
 #pragma once
 
 #include <cstdint>
@@ -8,18 +10,14 @@
 #include <string>
 #include <string_view>
 #include <vector>
-#include "base/diagnostics.h"
-#include "formats/format.h"
-#include "formats/perf_script/header_line.h"
+
 #include "formats/perf_script/printed_stacks.h"
-#include "model/cost_table.h"
-#include "model/metadata.h"
 #include "replay/stream/branch_counter.h"
 #include "replay/stream/sample_stream.h"
 
 namespace inlinegrind {
 
-/// What a text itself says is missing from it.
+/// Counts the lost samples and trace errors that the text reports.
 class TextLosses {
  public:
   /// "instruction trace error type 1 ... code 8: Lost trace data"

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "base/text/text.h"
-#include "formats/perf_script/line_kind.h"
-
 namespace inlinegrind {
 
 void Tokenizer::tokenize(std::string_view block) {

@@ -1,3 +1,4 @@
+// The first step of reading perf script's text: turns each line into a token.
 #pragma once
 
 #include <string_view>

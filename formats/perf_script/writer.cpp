@@ -1,7 +1,7 @@
-// speedscope, the Firefox Profiler and FlameScope each match perf's lines with a few patterns of
-// their own. This keeps to what all of them accept: a header that starts with a name and has an id,
-// and a module without blanks or brackets on every frame. They ignore periods, so elapsed time is
-// written in lines of about equal cost.
+// Writes perf script's text for viewers. speedscope, the Firefox Profiler and FlameScope each match
+// perf's lines with a few patterns of their own. This keeps to what all of them accept: a header
+// that starts with a name and has an id, and a module without blanks or brackets on every frame.
+// They ignore periods, so elapsed time is written in samples of about equal cost.
 #include <algorithm>
 
 #include "base/text/text.h"
@@ -123,7 +123,8 @@ std::vector<Timeline::Entry> in_ticks(const Profile& profile, const Timeline& ti
   }
   const Cost tick = tick_of(profile, entries, timeline.total(event));
   IdVector<SampleId, Cost> gathered(profile.samples().size());
-  // What a stack's lines so far lack of a tick each. It keeps roundings from adding up.
+  // For each stack, how far its samples so far fall short of a full tick each. Carrying this over
+  // keeps rounding errors from adding up.
   IdVector<SampleId, Cost> lacking(profile.samples().size());
   std::vector<Timeline::Entry> ticks;
   for (const Timeline::Entry& entry : entries) {

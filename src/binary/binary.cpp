@@ -2,7 +2,6 @@
 
 #include "base/io/byte_source.h"
 #include "base/text/text.h"
-#include "binary/elf/elf_file.h"
 #include "binary/elf/relocations.h"
 #include "binary/search/file_identity.h"
 
@@ -50,7 +49,9 @@ uint64_t Binary::kernel_shift() {
 
 const ElfFile* Binary::debug_file() {
   const auto find = [&] {
-    return file_->has_dwarf() ? nullptr : search_.steady(search_.find_debug_file(*file_, module_));
+    return file_->has_dwarf()
+               ? nullptr
+               : search_.safe_from_rewrites(search_.find_debug_file(*file_, module_));
   };
   return debug_file_.get(find).get();
 }
@@ -176,7 +177,7 @@ BuildFlags Binary::build_flags(ElfAddress address, std::string_view source_file)
                         unit ? dwarf()->producer(*unit) : "", source_file);
 }
 
-bool Binary::linker_folds() const {
+bool Binary::linker_has_icf() const {
   const std::string_view tools = file_->section_bytes(".comment");
   return file_->section(".note.gnu.gold-version") != nullptr || contains(tools, "LLD") ||
          contains(tools, "mold");

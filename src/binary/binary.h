@@ -1,17 +1,16 @@
+// One binary, with everything that can be read from it: symbols, DWARF, unwind rules and build
+// notes.
 #pragma once
 
 #include <memory>
 #include <string>
 
-#include "base/diagnostics.h"
-#include "base/process/worker_pool.h"
 #include "binary/dwarf/dwarf_info.h"
 #include "binary/dwarf/unwind_table.h"
 #include "binary/search/file_search.h"
 #include "binary/symbols/build_notes.h"
 #include "binary/symbols/go_table.h"
 #include "binary/symbols/pseudo_probes.h"
-#include "binary/symbols/symbol_table.h"
 
 namespace inlinegrind {
 
@@ -39,8 +38,8 @@ class Binary {
   /// For one thread only.
   UnwindTable& unwind_table();
   BuildFlags build_flags(ElfAddress address, std::string_view source_file);
-  /// Whether the linker is one that can fold identical code.
-  bool linker_folds() const;
+  /// Whether it was linked by a linker that is capable of identical code folding (ICF).
+  bool linker_has_icf() const;
 
   /// Lets the pool's idle threads load what resolving will need.
   void load_ahead();

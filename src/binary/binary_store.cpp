@@ -49,7 +49,7 @@ Binary* BinaryStore::get(const Profile& profile, ModuleId module) {
   std::unique_ptr<ElfFile> file = take_held(recorded, module);
   if (!file) file = search_.find_binary(recorded, diagnostics_);
   if (file) {
-    entry->second = keep(recorded, search_.steady(std::move(file)));
+    entry->second = keep(recorded, search_.safe_from_rewrites(std::move(file)));
     entry->second->load_ahead();
   }
   return entry->second;

@@ -1,3 +1,4 @@
+// The cache of binaries and kernel symbol lists, through which all other layers reach them.
 #pragma once
 
 #include <functional>
@@ -28,13 +29,14 @@ class BinaryStore {
   void follow_recording(std::function<bool()> wait_for_end);
   void end_recording() { wait_for_end_ = nullptr; }
   bool is_recording() const { return wait_for_end_ != nullptr; }
-  /// During a recording, keeps a file that was just mapped within reach of get().
+  /// During a recording, opens a file that was just mapped, so that get() finds it even if it is
+  /// deleted meanwhile.
   void hold(const Module& mapped, ModuleId module);
 
   /// Null if the recorded file is not at hand. Starts loading what resolving will need.
   Binary* get(const Profile& profile, ModuleId module);
-  /// Like get(), for a module that has its names already. Only a build id vouches for its file, and
-  /// one that is missing or another build is no loss.
+  /// Like get(), for a module whose frames have names already. A file is accepted only by its build
+  /// id, and there is no warning if it is missing or another build.
   Binary* get_if_at_hand(const Profile& profile, ModuleId module);
   /// Like get(), but null for a file that nothing has needed so far.
   Binary* opened(ModuleId module) const {

@@ -1,52 +1,30 @@
-// The outermost function of an address has two sources of names. DWARF's is preferred, because the
-// function's inlined copies have only that one, and they must add up with it. The symbol wins where
-// DWARF has no name, or a bare one and the symbol says more. Where the symbols at an address are
-// those of different functions, their code was folded into one, DWARF's choice among them is
-// arbitrary, and the name lists them. The outcome depends only on the symbols and the entry, and so
-// is worked out once for each such pair.
+// The outer function of an address has two sources of names. DWARF's is preferred, because the
+// function's inlined copies have only that one, and their costs must add up with its own. The
+// symbol wins where DWARF has no name, or an unqualified one and the symbol says more. Where the
+// symbols at an address belong to different functions, their identical code was merged (ICF).
+// DWARF's choice among them is then arbitrary, so the name lists them all. The outcome depends only
+// on the symbols and the entry, and is cached for each such pair.
 #include "binary/function_namer.h"
 
 #include <fmt/format.h>
-#include <algorithm>
-#include "base/io/byte_cursor.h"
+
 #include "base/text/text.h"
-#include "names/names.h"
 
 namespace inlinegrind {
 namespace {
 
-// GCC and newer clang put the function's symbol into the region's. Older clang calls every region
-// ".omp_outlined.", and no clang names a task. But the function that opens a region hands its
-// address to the runtime, so the code is searched for that address, as the operand of a "lea",
-// "mov" or "call", and the innermost function there is the one. An exact match of 32 bits after
-// the right opcode is no accident. Inlining copies such an instruction; the copy nearest before the
-// region is taken, because clang emits a region after its function.
+// An OpenMP region is named for the function that it came from. GCC and newer clang put that
+// function's symbol into the region's. Older clang calls every region ".omp_outlined.", and no
+// clang names a task. But the function that opens a region hands its address to the runtime, so the
+// code is searched for that address, and the innermost function there is the one. Inlining copies
+// such an instruction. The copy nearest before the region is taken, because clang emits a region
+// after its function.
 
 /// Regions nest a few deep. Only damaged code makes one refer to itself.
 constexpr size_t kMostNestedRegions = 8;
 
-/// The address that the x86 instruction with its opcode first in `code` refers to, if it is one
-/// that can take a function's. `code` is at `address`.
-std::optional<uint64_t> address_operand(std::string_view code, ElfAddress address) {
-  constexpr uint8_t kLea = 0x8d;
-  constexpr uint8_t kCall = 0xe8;
-  constexpr uint8_t kMovToRegister = 0xb8;
-  constexpr uint8_t kRegisterBits = 0x07;
-  constexpr uint8_t kOperandBits = 0xc7;
-  constexpr uint8_t kRelativeToNext = 0x05;
-  constexpr size_t kLongest = 2 + sizeof(uint32_t);
-  if (code.size() < kLongest) return std::nullopt;
-  ByteCursor cursor(code);
-  const uint8_t opcode = cursor.u8();
-  if ((opcode & ~kRegisterBits) == kMovToRegister) return cursor.u32();
-  if (opcode != kCall && (opcode != kLea || (cursor.u8() & kOperandBits) != kRelativeToNext))
-    return std::nullopt;
-  const auto distance = static_cast<uint64_t>(int64_t{cursor.i32()});
-  return address.value() + (code.size() - cursor.size()) + distance;
-}
-
 /// "alpha | beta": the code is that of any one of them.
-std::string folded_name(std::vector<std::string> names) {
+std::string icf_name(std::vector<std::string> names) {
   constexpr size_t kShown = 3;
   for (std::string& name : names) name = std::string(without_signature(name));
   std::sort(names.begin(), names.end());
@@ -71,7 +49,8 @@ void join_inlined_halves(SourceFrames& frames) {
     const SourceFunction& part = *frames[level].function;
     if (!part.is_split_off) continue;
     const SourceFunction* outer = frames[level - 1].function;
-    // The outer one may go by an alias, or be spelled by another source.
+    // The outer frame may be named by an alias, or have its name from the symbol rather than from
+    // DWARF.
     const bool has_same_place =
         part.line != 0 && outer->line == part.line && outer->file == part.file;
     if (!has_same_place && short_name(outer->name) != short_name(part.name)) continue;
@@ -89,7 +68,7 @@ std::string RegionNamer::name(RegionSymbol region, const Symbol& symbol,
   // The symbol's name has the parameters, but DWARF's is the one that the function itself goes by.
   if (!in_dwarf.empty() && without_signature(function) != in_dwarf) function = in_dwarf;
   if (function.empty()) function = function_that_uses(symbol);
-  // A body's user is its region.
+  // The code that refers to a region's body is the region itself, so go one step further out.
   if (region.is_body) function = std::string(function_of_region(function).value_or(function));
   const std::string address = fmt::format("{:#x}", symbol.range.begin.value());
   if (function.empty()) region.number = address;
@@ -110,18 +89,13 @@ std::string RegionNamer::function_that_uses(const Symbol& region) {
 
 void RegionNamer::find_uses() {
   uses_.emplace();
-  if (binary_.file().machine() != Machine::kX86_64) return;
+  const std::optional<Idioms>& idioms = binary_.file().machine().idioms;
+  if (!idioms || idioms->find_references == nullptr) return;
   for (const Symbol& symbol : binary_.symbols().all()) {
     if (symbol.name.starts_with(".omp_")) (*uses_)[symbol.range.begin.value()];
   }
-  for (const CodeSegment& segment : binary_.file().code_segments()) {
-    for (size_t at = 0; at < segment.bytes.size(); ++at) {
-      const ElfAddress address = segment.range.begin + at;
-      const auto operand = address_operand(segment.bytes.substr(at), address);
-      const auto region = operand ? uses_->find(*operand) : uses_->end();
-      if (region != uses_->end()) region->second.push_back(address);
-    }
-  }
+  for (const CodeSegment& segment : binary_.file().code_segments())
+    idioms->find_references(segment, *uses_);
 }
 
 void RegionNamer::join_inlined_parts(SourceFrames& frames) {
@@ -149,7 +123,7 @@ void RegionNamer::join_inlined_parts(SourceFrames& frames) {
 FunctionNamer::FunctionNamer(Binary& binary, FunctionArena& arena,
                              std::function<void(Resolution&)> describe)
     : symbols_(binary.symbols()),
-      linker_folds_(binary.linker_folds()),
+      linker_has_icf_(binary.linker_has_icf()),
       arena_(arena),
       regions_(binary, arena, [this, describe = std::move(describe)](ElfAddress address) {
         Resolution one{.address = address};
@@ -162,12 +136,12 @@ void FunctionNamer::apply(Resolution& one) {
   const std::span<const Symbol> aliases = last_aliases_ = symbols_.at(one.address, last_aliases_);
   const SourceFunction* described = one.frames.empty() ? nullptr : one.frames.front().function;
   if (!one.boundary.known() && !aliases.empty()) one.boundary = aliases.front().range.begin;
-  auto entry = hosts_.find({aliases.data(), described});
-  if (entry == hosts_.end()) {
+  auto entry = outers_.find({aliases.data(), described});
+  if (entry == outers_.end()) {
     // Naming a region names its function first, and so adds to the table.
-    const Host host =
+    const Outer outer =
         name(aliases, described, one.frames.empty() ? nullptr : one.frames.front().file);
-    entry = hosts_.insert_or_assign({aliases.data(), described}, host).first;
+    entry = outers_.insert_or_assign({aliases.data(), described}, outer).first;
   }
   if (entry->second.function == nullptr) {
     one.frames.clear();
@@ -175,8 +149,8 @@ void FunctionNamer::apply(Resolution& one) {
   }
   if (one.frames.empty()) one.frames.emplace_back();
   one.frames.front().function = entry->second.function;
-  one.folded = entry->second.folded;
-  // An inlined function without a name ends what can be said.
+  one.folded = entry->second.is_icf;
+  // Drop the first inlined function that has no name, and all frames inside it.
   one.frames.erase(
       std::find_if(one.frames.begin(), one.frames.end(),
                    [](const SourceFrame& frame) { return frame.function->name.empty(); }),
@@ -189,15 +163,15 @@ void FunctionNamer::apply(Resolution& one) {
     qualify_lambda(one.frames[level], one.frames[level - 1]);
 }
 
-FunctionNamer::Host FunctionNamer::name(std::span<const Symbol> aliases,
-                                        const SourceFunction* described, const std::string* file) {
+FunctionNamer::Outer FunctionNamer::name(std::span<const Symbol> aliases,
+                                         const SourceFunction* described, const std::string* file) {
   const bool has_name = described != nullptr && !described->name.empty();
   if (aliases.empty()) return {has_name ? described : nullptr};
   const std::string_view symbol = aliases.front().plain_name();
   SourceFunction function = described != nullptr ? *described : SourceFunction{.file = file};
   function.quality = NameQuality::kWhole;
-  if (const auto names = folded_functions(aliases, linker_folds_); !names.empty()) {
-    function.name = folded_name(names);
+  if (const auto names = icf_functions(aliases, linker_has_icf_); !names.empty()) {
+    function.name = icf_name(names);
     function.linkage_name.clear();
     return {&arena_.emplace_back(std::move(function)), true};
   }

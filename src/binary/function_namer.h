@@ -1,6 +1,8 @@
+// Chooses the names of an address's frames, where DWARF and the symbol table each offer one.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+
 #include <functional>
 #include <optional>
 #include <span>
@@ -8,8 +10,9 @@
 #include <string_view>
 #include <utility>
 #include <vector>
+
+#include "binary/arch/arch.h"
 #include "binary/binary.h"
-#include "binary/source_frames.h"
 #include "names/names.h"
 
 namespace inlinegrind {
@@ -37,15 +40,15 @@ class RegionNamer {
   FunctionArena& arena_;
   std::function<std::string(ElfAddress)> function_at_;
   /// By the start of each region whose symbol names no function: the instructions that refer to it.
-  std::optional<absl::flat_hash_map<uint64_t, std::vector<ElfAddress>>> uses_;
+  std::optional<References> uses_;
   size_t depth_ = 0;
   absl::flat_hash_map<std::pair<const SourceFunction*, const SourceFunction*>,
                       const SourceFunction*>
       inlined_;
 };
 
-/// Settles the name of the function that holds the code, from its DWARF entry and its symbols.
-/// The functions that it makes go into `arena`, and point to paths that the binary owns.
+/// Decides the name of the outer function, from its DWARF entry and its symbols. The functions that
+/// it makes go into `arena`, and point to paths that the binary owns.
 class FunctionNamer {
  public:
   /// `describe` fills in what debug information says of an address that was not asked for.
@@ -57,23 +60,28 @@ class FunctionNamer {
   void apply(Resolution& one);
 
  private:
-  struct Host {
+  struct Outer {
     const SourceFunction* function = nullptr;
-    bool folded = false;
+    bool is_icf = false;
   };
 
-  Host name(std::span<const Symbol> aliases, const SourceFunction* described,
-            const std::string* file);
+  Outer name(std::span<const Symbol> aliases, const SourceFunction* described,
+             const std::string* file);
   void qualify_lambda(SourceFrame& frame, const SourceFrame& caller);
 
   const SymbolTable& symbols_;
   std::span<const Symbol> last_aliases_;
-  bool linker_folds_;
+  bool linker_has_icf_;
   FunctionArena& arena_;
   RegionNamer regions_;
-  absl::flat_hash_map<std::pair<const Symbol*, const SourceFunction*>, Host> hosts_;
+  absl::flat_hash_map<std::pair<const Symbol*, const SourceFunction*>, Outer> outers_;
   absl::flat_hash_map<std::pair<const SourceFunction*, const std::string*>, const SourceFunction*>
       lambdas_;
 };
+
+/// Gives different functions that have one bare name a name each: "mix [a.cpp:2]". Marks the
+/// resolutions where that cannot be decided. All of `resolutions` belong to one binary, and the
+/// renamed functions go into `arena`.
+void separate_bare_namesakes(std::span<Resolution> resolutions, FunctionArena& arena);
 
 }  // namespace inlinegrind

@@ -1,10 +1,12 @@
+// Resolves many addresses of many binaries at once, in parallel.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+
 #include <span>
 #include <vector>
+
 #include "binary/binary.h"
-#include "binary/source_frames.h"
 
 namespace inlinegrind {
 

@@ -1,3 +1,4 @@
+// The result of resolving an address: its outer function and the calls inlined there.
 #pragma once
 
 #include <absl/container/inlined_vector.h>
@@ -12,13 +13,14 @@ namespace inlinegrind {
 
 /// How much of a function's identity its name holds.
 enum class NameQuality : uint8_t {
-  /// No symbol says more.
+  /// The name is complete, and no symbol could add to it.
   kWhole,
   /// Put together from DWARF's scopes, for want of a mangled name.
   kFromScopes,
   /// Likewise, but some scopes or template arguments are known to be missing.
   kIncomplete,
-  /// All that a build with line tables only records: no scope, and no place of declaration.
+  /// A build with line tables only records just the unqualified name, without the place of
+  /// declaration.
   kBare,
 };
 
@@ -31,7 +33,8 @@ struct SourceFunction {
   NameQuality quality = NameQuality::kWhole;
   /// The compiler moved this code out of the function of that name, which calls it.
   bool is_split_off = false;
-  /// Where a bare name's entry and its unit are, which is all that tells it from its namesakes.
+  /// For a bare name, the offsets of its DWARF entry and unit. Nothing else tells it from other
+  /// functions of that name.
   uint64_t entry = 0;
   uint64_t unit = 0;
 };
@@ -54,11 +57,12 @@ struct Resolution {
   ElfAddress boundary;
   /// The inlined frames come from pseudo probes that only lie near the address.
   bool approximate = false;
-  /// Several functions share this code.
+  /// Several functions with identical code share this address (ICF).
   bool folded = false;
   /// One of the frames has a bare name that may stand for several functions.
   bool has_namesakes = false;
-  /// How many more frames debug information lists, which are parts of those in `frames`.
+  /// How many of DWARF's frames were merged into others because they were parts of the same
+  /// function.
   uint32_t joined_frames = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+
 #include "base/limits.h"
 #include "formats/perf_data/file/record_stream.h"
 
@@ -190,7 +191,7 @@ SampleFields::SampleFields(const EventAttributes& event, ByteCursor body)
   if (event.has(kFieldUserRegisters)) {
     const uint64_t abi = body.u64();
     if (abi > 2) throw Error("its registers have the unknown layout {:#x}", abi);
-    registers_are_64_bit = abi == 2;
+    register_size = abi == 2 ? 8 : 4;
     if (abi != 0)
       registers = body.take(static_cast<uint64_t>(std::popcount(event.user_registers)), 8);
   }

@@ -1,10 +1,13 @@
+// The events of a recording, and the layout of sample records that each event's attributes dictate.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "base/io/byte_cursor.h"
 
 namespace inlinegrind {
@@ -118,7 +121,8 @@ struct SampleFields {
   /// From, to and flags for each, newest first.
   ByteCursor branches;
   ByteCursor registers;
-  bool registers_are_64_bit = false;
+  /// The word size of the sampled program. perf stores each register in 8 bytes regardless.
+  uint8_t register_size = 0;
   std::string_view stack;
 
   /// Where newer perf puts an off-CPU sample's fields inside `raw`, takes them from there.

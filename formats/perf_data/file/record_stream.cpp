@@ -1,7 +1,9 @@
 #include "formats/perf_data/file/record_stream.h"
 
 #include <zstd.h>
+
 #include <algorithm>
+
 #include "base/io/handles.h"
 
 namespace inlinegrind {
@@ -18,7 +20,7 @@ void SampleTally::count(ByteSource& pipe) {
       lost += record.body.u64();
     }
   }
-  // The reader tells of damage.
+  // Drain whatever follows a damaged record. Reporting it is left to the reader.
   for (bytes = window_on(pipe); bytes->fill(1);) bytes->skip(bytes->held().size());
 }
 
@@ -66,7 +68,8 @@ bool RecordStream::next_stored(Record& record) {
   record.body = ByteCursor(held().substr(kRecordHeaderBytes, size - kRecordHeaderBytes), swapped_);
   record.storage = bytes_->owner();
   record.offset = offset_;
-  // Each header waits for the one before, but samples mostly have one size.
+  // A header's position is known only after reading the one before, but most samples have the same
+  // size, so we can guess ahead.
   constexpr size_t kRecordsAhead = 4;
   if (kRecordsAhead * size < held().size()) __builtin_prefetch(&held()[kRecordsAhead * size]);
   bytes_->skip(size);
@@ -87,7 +90,7 @@ void RecordStream::skip_payload(const Record& record) {
   }
 }
 
-/// With `2>&1`, perf's closing words end up in the pipe.
+/// With `2>&1`, perf's final status message ends up in the pipe.
 bool RecordStream::at_perf_message() const { return held().starts_with("[ perf r"); }
 
 bool RecordStream::next(Record& record) {

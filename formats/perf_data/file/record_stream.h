@@ -1,9 +1,11 @@
+// perf.data's records as a stream: their types, their framing and their compression.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
 #include <memory>
 #include <string>
+
 #include "base/io/byte_cursor.h"
 #include "base/io/byte_source.h"
 

@@ -1,55 +1,15 @@
+// The header and the feature sections of perf.data: events, build ids, host name and command line.
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string>
-#include <vector>
-#include "base/containers/range_map.h"
-#include "base/diagnostics.h"
-#include "base/io/byte_cursor.h"
+
 #include "base/io/input.h"
-#include "binary/binary_store.h"
-#include "binary/elf/elf_file.h"
-#include "formats/perf_data/file/event_attributes.h"
+#include "binary/arch/arch.h"
 #include "formats/perf_data/file/record_stream.h"
-#include "model/profile.h"
+#include "formats/perf_data/file/simpleperf.h"
 
 namespace inlinegrind {
-
-// Android's simpleperf writes perf.data with sections of its own, since the device's files are
-// seldom at hand where the recording is read.
-
-/// The symbols that were hit in one file.
-struct SimpleperfFile {
-  enum Type : uint64_t { kKernel, kKernelModule, kElf, kDex };
-  struct Entry {
-    uint64_t address = 0;
-    uint64_t size = 0;
-    std::string name;
-  };
-
-  /// By the offsets that locations have in a module with this placement.
-  RangeMap<FileOffset, std::string_view> symbols_at(const Placement& placement) const;
-
-  uint64_t type = kKernel;
-  /// An address, and how far it lies into the file or, for a kernel module, into its memory.
-  uint64_t first_address = 0;
-  std::optional<uint64_t> first_offset;
-  std::vector<Entry> entries;
-};
-
-/// By path.
-using SimpleperfFiles = std::map<std::string, SimpleperfFile, std::less<>>;
-
-/// The section "file", and "file2", which replaced it.
-void read_simpleperf_files(ByteCursor section, SimpleperfFiles& files);
-void read_simpleperf_file_messages(ByteCursor section, SimpleperfFiles& files);
-/// Takes the events' names from the section "meta_info".
-void read_simpleperf_event_names(ByteCursor section, EventTable& events);
-
-/// Names the locations of these modules, unless a binary at hand has a symbol there.
-void name_from_simpleperf(const std::map<ModuleId, const SimpleperfFile*>& modules,
-                          Profile& profile, BinaryStore& binaries);
 
 /// What a recording says of itself: in a file's header and feature sections, or in a pipe's
 /// records.
@@ -92,7 +52,8 @@ struct Recording {
   std::string kernel_build_id;
   std::string kernel_release;
   std::string command;
-  Machine machine = Machine::kOther;
+  /// Known only if its stacks can be unwound.
+  const Arch* machine = &kUnknownArch;
 
  private:
   void read_file_header(Input& input, Diagnostics& diagnostics);

@@ -1,8 +1,8 @@
-// A sample means something only under the mappings of its moment, but each CPU has its own buffer,
+// A sample must be read under the mappings that held at its time, but each CPU has its own buffer,
 // so the file is not in time order. Records wait here until no older one can follow. perf drains
-// every buffer between two round markers, so at a marker all that is no newer than the round
-// before is complete. Without markers nothing is certain: when memory is full the older half goes,
-// and a record that then proves to be too late is counted.
+// every buffer between two round markers, so at a marker we can release all records up to the
+// newest time of the round before. Without markers nothing is certain. When the queue is full its
+// older half is released, and any record that then proves to be too late is counted.
 #include "formats/perf_data/file/time_order.h"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Sorts the records of perf's per-CPU buffers by time, as they are read.
 #pragma once
 
 #include <functional>
@@ -15,13 +16,15 @@ class TimeOrder {
   explicit TimeOrder(std::function<void(const Record&)> deliver) : deliver_(std::move(deliver)) {}
 
   void push(Record record);
-  /// A change that was read ahead. It is applied at its time, and keeps no block of records alive.
+  /// Takes a record that changes tasks and was read ahead of its turn. It must own its bytes, and
+  /// is delivered at its time.
   void push_early(Record record) { early_.push_back(std::move(record)); }
   /// Round markers will come. A round holds all of perf's buffers, so it is given more room.
   void expect_rounds() { has_rounds_ = true; }
   void end_round();
 
-  /// For records in no order at all, which are no more than perf's buffers held.
+  /// For --overwrite, whose records are in no useful order. They take no more room than perf's
+  /// buffers did.
   void hold_everything() { holds_everything_ = true; }
 
   bool is_full() const {

@@ -7,7 +7,6 @@
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 
-#include "binary/elf/elf_file.h"
 #include "binary/search/file_identity.h"
 
 namespace inlinegrind {
@@ -58,7 +57,7 @@ MapEvent MappingRecords::decode(const Record& record) const {
   return event;
 }
 
-void MappingRecords::foresee(const Record& record) {
+void MappingRecords::look_ahead(const Record& record) {
   if (record.type != kRecordMmap2 || recording_.build_ids.empty()) return;
   try {
     const Module module = decode(record).module;
@@ -90,14 +89,14 @@ std::string MappingRecords::listed_build_id(const Module& module) {
   if (module.identity.inode == 0 || listed->second.empty() ||
       module_kind(module.path) != ModuleKind::kUser)
     return listed->second;
-  const Place place(module.path, module.identity.device);
-  const auto newest = newest_.find(place);
+  const PathOnDevice key(module.path, module.identity.device);
+  const auto newest = newest_.find(key);
   if (newest != newest_.end() && are_two_files(module.identity, newest->second.identity)) return {};
   Module with_id = module;
   with_id.build_id = listed->second;
   if (is_listed_for_another(with_id)) return {};
   if (are_two_files(module.identity,
-                    given_the_id_.try_emplace(place, module.identity).first->second)) {
+                    given_the_id_.try_emplace(key, module.identity).first->second)) {
     context_.diagnostics.warn(
         "{} was replaced during the recording, and its earlier samples may have the later build's "
         "names; record with {}",

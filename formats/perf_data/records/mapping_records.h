@@ -1,3 +1,4 @@
+// Turns mmap records into modules, and decides which build id each one gets.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -17,7 +18,7 @@ class MappingRecords {
   MappingRecords(const Recording& recording, const ReadContext& context, Tasks& tasks);
 
   /// Takes note of any record as soon as it is read, in whatever order.
-  void foresee(const Record& record);
+  void look_ahead(const Record& record);
   /// Throws Error if the record is damaged.
   void apply(const Record& record);
   /// Applies the symbols that the recording itself holds.
@@ -28,8 +29,7 @@ class MappingRecords {
     uint64_t time = 0;
     FileIdentity identity;
   };
-  /// A path on one device.
-  using Place = std::pair<std::string, uint64_t>;
+  using PathOnDevice = std::pair<std::string, uint64_t>;
 
   MapEvent decode(const Record& record) const;
   std::string listed_build_id(const Module& module);
@@ -40,8 +40,8 @@ class MappingRecords {
   Tasks& tasks_;
   /// When a recording that is being made began, or 0.
   int64_t live_since_ = 0;
-  absl::flat_hash_map<Place, Seen> newest_;
-  absl::flat_hash_map<Place, FileIdentity> given_the_id_;
+  absl::flat_hash_map<PathOnDevice, Seen> newest_;
+  absl::flat_hash_map<PathOnDevice, FileIdentity> given_the_id_;
   absl::flat_hash_map<std::pair<std::string, FileIdentity>, bool> listed_for_another_;
   std::map<ModuleId, const SimpleperfFile*> with_symbols_;
 };

@@ -1,41 +1,31 @@
 #include "formats/perf_data/records/sample_stacks.h"
 
-#include <array>
-#include <string>
-#include <utility>
-#include "base/io/byte_cursor.h"
 #include "base/text/wording.h"
-#include "binary/elf/elf_file.h"
 #include "binary/search/running_system.h"
-#include "replay/unwind/thread_state.h"
 
 namespace inlinegrind {
 namespace {
 
 /// `mask` says which of perf's registers `values` holds. They are returned under DWARF's numbers.
-Registers to_registers(Machine machine, uint64_t mask, ByteCursor values) {
-  // DWARF's numbers for perf's ax, bx, cx, dx, si, di, bp, sp, ip, flags, six segments and r8 to
-  // r15.
-  constexpr uint8_t kNone = 0xff;
-  static constexpr std::array<uint8_t, 24> kX86 = {
-      0,     3,     2,     1,     4, 5, 6,  7,  16, kNone, kNone, kNone,
-      kNone, kNone, kNone, kNone, 8, 9, 10, 11, 12, 13,    14,    15};
+Registers to_registers(const Unwinding& unwinding, uint64_t mask, ByteCursor values) {
+  const std::span<const uint8_t> numbers = unwinding.dwarf_numbers;
   Registers registers;
   for (; mask != 0; mask &= mask - 1) {
     auto number = static_cast<uint8_t>(std::countr_zero(mask));
-    if (machine == Machine::kX86_64) number = number < kX86.size() ? kX86.at(number) : kNone;
+    if (!numbers.empty()) number = number < numbers.size() ? numbers[number] : kRegisterCount;
     const uint64_t value = values.u64();
     if (number < kRegisterCount) registers.set(number, value);
   }
   return registers;
 }
 
-/// A killed perf leaves no name of the machine, but each has its own set of registers.
-Machine machine_with_registers(uint64_t mask) {
-  constexpr uint32_t kX86Mask = 0xff0fff;
-  constexpr uint64_t kAarch64Mask = 0x1ffffffff;
-  if (static_cast<uint32_t>(mask) == kX86Mask) return Machine::kX86_64;
-  return (mask & (kAarch64Mask << 1 | 1)) == kAarch64Mask ? Machine::kAarch64 : Machine::kOther;
+/// A perf that was killed leaves no name of the machine, but each machine has its own set of
+/// sampled registers.
+const Arch& machine_of(const Recording& recording, const EventAttributes& event) {
+  if (recording.machine->unwinding) return *recording.machine;
+  return find_arch([&](const Arch& arch) {
+    return arch.unwinding && arch.unwinding->is_perf_mask(event.user_registers);
+  });
 }
 
 // Values in a call chain that say whose addresses follow.
@@ -45,8 +35,8 @@ constexpr int64_t kKernelMarker = -128;
 constexpr int64_t kUserMarker = -512;
 constexpr int64_t kDeferredMarker = -640;
 
-/// The first samples are in the kernel, but the program's debug information may take longer to
-/// load, and so should start first.
+/// kallsyms is loaded only after this many stacks. The first samples are in the kernel, but the
+/// program's debug information may take longer to load, and so should start first.
 constexpr uint64_t kStacksBeforeKallsyms = 1024;
 
 constexpr uint64_t kAnyBranch = 1U << 3;
@@ -56,7 +46,7 @@ constexpr uint64_t kBranchCallStack = 1U << 11;
 
 }  // namespace
 
-void StackTroubles::report(std::string_view recording, Diagnostics& diagnostics) const {
+void IncompleteStacks::report(std::string_view recording, Diagnostics& diagnostics) const {
   constexpr uint32_t kLargestCopy = 65528;
   const auto about = [&](uint64_t count, std::string_view what) {
     return fmt::format("{}: {} {}", recording, count_of(count, "stack"), what);
@@ -95,7 +85,6 @@ void StackTroubles::report(std::string_view recording, Diagnostics& diagnostics)
 // first few, it has made calls since, and they go. If not, it has returned, perhaps to the stack's
 // first function and perhaps not: that frame goes too, since a missing caller is better than an
 // invented one.
-
 size_t Skid::frames_replaced_by(LocationId sampled, std::span<const LocationId> frames) {
   constexpr size_t kMostCallsMade = 3;
   size_t kernel_end = 0;
@@ -154,7 +143,7 @@ LocationId SampleStacks::locate(const AddressSpace& user, uint16_t cpu_mode, uin
     saw_kernel_ = true;
     return locator_.locate(tasks_.kernel_space(), RuntimeAddress(address), is_return);
   }
-  // A guest's or a hypervisor's addresses mean nothing in the host's mappings.
+  // A guest's or a hypervisor's addresses mean nothing in the recorded mappings.
   return locator_.locate(cpu_mode <= kModeUser ? user : nowhere_, RuntimeAddress(address),
                          is_return);
 }
@@ -224,7 +213,7 @@ std::optional<uint64_t> SampleStacks::build(const EventAttributes& event,
     if (chain.first_user && !sample.registers.empty())
       add_link_register(event, sample, space, *chain.first_user, frames);
     if (chain_limit_.is_reached(chain.length, event.most_frames))
-      cut_off(frames, troubles_.chain_full);
+      cut_off(frames, incomplete_.chain_full);
   }
   begin_at_sample(stack);
   return std::nullopt;
@@ -236,12 +225,13 @@ void SampleStacks::load_kallsyms_ahead() {
 
 void SampleStacks::complete(const AddressSpace& space, ByteCursor addresses, Stack& stack) {
   const Chain chain = read_chain(space, addresses, kModeUser, stack.frames);
-  if (ChainLimit::is_reached_by_deferred(chain.length)) cut_off(stack.frames, troubles_.chain_full);
+  if (ChainLimit::is_reached_by_deferred(chain.length))
+    cut_off(stack.frames, incomplete_.chain_full);
   begin_at_sample(stack);
 }
 
 void SampleStacks::abandon(Stack& stack) {
-  cut_off(stack.frames, troubles_.never_completed);
+  cut_off(stack.frames, incomplete_.never_completed);
   begin_at_sample(stack);
 }
 
@@ -256,15 +246,15 @@ void SampleStacks::begin_at_sample(Stack& stack) {
 void SampleStacks::unwind(const EventAttributes& event, const SampleFields& sample,
                           const AddressSpace& space, Stack& stack) {
   std::vector<LocationId>& frames = stack.frames;
-  const Machine machine = recording_.machine != Machine::kOther
-                              ? recording_.machine
-                              : machine_with_registers(event.user_registers);
-  const RegisterNames& names = machine == Machine::kAarch64 ? kAarch64Registers : kX86Registers;
-  const Registers registers = to_registers(machine, event.user_registers, sample.registers);
-  if (machine == Machine::kOther || !sample.registers_are_64_bit || recording_.swapped ||
+  const Arch& machine = machine_of(recording_, event);
+  const RegisterNames names = machine.unwinding ? machine.unwinding->registers : RegisterNames();
+  const Registers registers =
+      machine.unwinding ? to_registers(*machine.unwinding, event.user_registers, sample.registers)
+                        : Registers();
+  if (sample.register_size != machine.word_size || recording_.swapped ||
       !registers.has(names.program_counter) || !registers.has(names.stack_pointer)) {
     if (frames.empty() && sample.ip) frames.push_back(locate(space, kModeUser, *sample.ip, false));
-    return cut_off(frames, troubles_.unsupported);
+    return cut_off(frames, incomplete_.unsupported);
   }
   // Within execve the old program is gone, and the registers are still its own.
   if (!frames.empty() && sample.stack.empty() &&
@@ -274,32 +264,31 @@ void SampleStacks::unwind(const EventAttributes& event, const SampleFields& samp
   }
   const Unwound result =
       unwinder_.unwind(space, machine, registers, sample.stack, frames, stack.stack_pointers);
-  troubles_.guessed += result.guessed ? 1 : 0;
+  incomplete_.guessed += result.guessed ? 1 : 0;
   if (result.end == StackEnd::kComplete) return;
   // A copy shorter than was asked for reaches the end of the stack, so a larger one would not help.
   const bool too_small = result.end == StackEnd::kCopyExhausted &&
                          sample.stack.size() + kPageSize > event.user_stack_size;
-  troubles_.copy_size = event.user_stack_size;
+  incomplete_.copy_size = event.user_stack_size;
   if (result.end == StackEnd::kOtherStack) {
-    cut_off(frames, troubles_.on_signal_stack);
+    cut_off(frames, incomplete_.on_signal_stack);
   } else {
-    cut_off(frames, too_small ? troubles_.copy_exhausted : troubles_.without_rule);
+    cut_off(frames, too_small ? incomplete_.copy_exhausted : incomplete_.without_rule);
   }
   stack.stack_pointers.push_back(0);
 }
 
-/// aarch64: the frame-pointer chain skips the caller of a function that has not saved its frame.
+/// With a link register, the chain of frame pointers skips the caller of a leaf that has not saved
+/// its frame. This puts it back.
 void SampleStacks::add_link_register(const EventAttributes& event, const SampleFields& sample,
                                      const AddressSpace& space, size_t leaf,
                                      std::vector<LocationId>& frames) {
-  const Registers registers =
-      to_registers(Machine::kAarch64, event.user_registers, sample.registers);
-  if (recording_.machine != Machine::kAarch64 || !registers.has(kAarch64Registers.return_address) ||
-      !unwinder_.returns_by_register(frames[leaf])) {
-    return;
-  }
-  const uint64_t link =
-      Unwinder::without_signature_bits(registers[kAarch64Registers.return_address]);
+  const std::optional<Unwinding>& unwinding = recording_.machine->unwinding;
+  if (!unwinding || !unwinding->has_link_register) return;
+  const Registers registers = to_registers(*unwinding, event.user_registers, sample.registers);
+  const uint8_t number = unwinding->registers.return_address;
+  if (!registers.has(number) || !unwinder_.returns_by_register(frames[leaf])) return;
+  const uint64_t link = registers[number] & unwinding->address_mask;
   const LocationId caller = locate(space, kModeUser, link, true);
   if (leaf + 1 == frames.size() || frames[leaf + 1] != caller)
     frames.insert(frames.begin() + static_cast<ptrdiff_t>(leaf) + 1, caller);
@@ -316,7 +305,7 @@ void SampleStacks::taken_branches(const EventAttributes& event, const SampleFiel
   branches.clear();
   if (sample.branches.empty() || (event.branch_filter & kBranchCallStack) != 0) return;
   if ((event.branch_filter & kAnyBranch) == 0 && (event.branch_filter & kBranchKindFilters) != 0) {
-    ++troubles_.filtered_branches;
+    ++incomplete_.filtered_branches;
     return;
   }
   const AddressSpace& space = tasks_.space_of(sample.pid, sample.time.value_or(0));

@@ -1,3 +1,4 @@
+// Builds the stack of a sample record, and counts the stacks that stay incomplete, by cause.
 #pragma once
 
 #include <algorithm>
@@ -8,22 +9,19 @@
 #include <span>
 #include <string_view>
 #include <vector>
-#include "base/diagnostics.h"
-#include "binary/binary_store.h"
+
 #include "formats/format.h"
-#include "formats/perf_data/file/event_attributes.h"
 #include "formats/perf_data/file/recording.h"
-#include "model/profile.h"
 #include "replay/process/tasks.h"
 #include "replay/stream/branch_counter.h"
 #include "replay/unwind/unwinder.h"
 
 namespace inlinegrind {
 
-// The kernel ends a call chain at a limit, and leaves no mark. An event may state its limit, but
-// perf mostly stores 0, which stands for a sysctl that the recording does not hold and that users
-// raise. A chain was then cut if none so far was longer, and its length is a likely setting.
-
+/// Guesses whether the kernel cut a call chain off at its limit, which leaves no mark. An event may
+/// state its limit, but perf mostly stores 0, which stands for a sysctl that the recording does not
+/// hold and that users raise. A chain then counts as cut if none so far was longer, and its length
+/// is a likely setting.
 class ChainLimit {
  public:
   /// `setting` is today's value on the machine that recorded, or 0.
@@ -53,7 +51,7 @@ class ChainLimit {
 };
 
 /// How many stacks of a recording were cut off or guessed, by cause.
-struct StackTroubles {
+struct IncompleteStacks {
   uint64_t copy_exhausted = 0;
   uint64_t without_rule = 0;
   uint64_t on_signal_stack = 0;
@@ -93,7 +91,7 @@ class SampleStacks {
   struct Stack {
     /// Leaf first.
     std::vector<LocationId> frames;
-    /// Those of the last frames, if they were unwound.
+    /// The stack pointers of the last entries of `frames`, if those were unwound.
     std::vector<uint64_t> stack_pointers;
     /// The sample's own address, if it has one that can be located.
     LocationId sampled;
@@ -107,7 +105,7 @@ class SampleStacks {
                                 uint16_t cpu_mode, Stack& stack);
   /// Appends the user frames that such a record brought.
   void complete(const AddressSpace& space, ByteCursor addresses, Stack& stack);
-  /// For when it never came.
+  /// Marks the stack as cut off, if that record never came.
   void abandon(Stack& stack);
 
   /// The taken branches of a sample that records all of them, newest first.
@@ -117,7 +115,7 @@ class SampleStacks {
   /// Lets another thread read the kernel's symbols, if any stack needs them.
   void load_kallsyms_ahead();
   /// Says why stacks were cut off or guessed.
-  void report() const { troubles_.report(recording_.name, context_.diagnostics); }
+  void report() const { incomplete_.report(recording_.name, context_.diagnostics); }
 
  private:
   struct Chain {
@@ -148,7 +146,7 @@ class SampleStacks {
   AddressSpace nowhere_;
   bool saw_kernel_ = false;
   uint64_t stacks_ = 0;
-  StackTroubles troubles_;
+  IncompleteStacks incomplete_;
 };
 
 }  // namespace inlinegrind

@@ -1,23 +1,18 @@
 #include "formats/perf_data/records/session.h"
 
-#include <optional>
 #include "base/text/wording.h"
-#include "formats/perf_data/file/event_attributes.h"
-#include "formats/perf_data/file/record_stream.h"
-#include "replay/stream/sample_stream.h"
 
 namespace inlinegrind {
 namespace {
 
-using Kind = ThreadChange::Kind;
-
 constexpr int kSwitchOutBit = 13;
 constexpr int kPreemptedBit = 14;
 
-/// What a record says of a thread's life, once `tasks` has taken it in. Throws Error if it is
+/// What a record says of a thread's life, once `tasks` has info it in. Throws Error if it is
 /// short.
 std::optional<ThreadChange> thread_change_in(const Record& record, const EventTable& events,
                                              Tasks& tasks) {
+  using Kind = ThreadChange::Kind;
   ByteCursor body = record.body;
   ThreadChange change{.time = record.time};
   // The records that perf makes up for running threads have no time.
@@ -145,16 +140,16 @@ void Session::apply_change(const Record& record) {
 /// Under leader sampling a record holds running totals, and each member gets its difference.
 void Session::find_charges(size_t event, const SampleFields& sample) {
   const EventAttributes& attributes = recording_.events[event];
-  taken_.charges.clear();
+  info_.charges.clear();
   if (sample.counters.empty())
-    return taken_.charges.push_back({columns_[event], to_cost(sample.period)});
+    return info_.charges.push_back({columns_[event], to_cost(sample.period)});
   ByteCursor counters = sample.counters;
   for_each_counter(counters, attributes.read_format, [&](uint64_t id, uint64_t total) {
     const uint64_t before =
         std::exchange(counter_totals_[{id, attributes.inherits ? sample.tid : 0}], total);
     const std::optional<size_t> member = recording_.events.by_id(id);
     if (member && total != before) {
-      taken_.charges.push_back(
+      info_.charges.push_back(
           {columns_[*member], to_cost(total > before ? total - before : total)});
     }
   });
@@ -170,16 +165,16 @@ void Session::apply_sample(size_t event, const SampleFields& sample, uint16_t cp
     SampleOrigin origin{.cpu = sample.cpu, .time = sample.time};
     if (attributes.has(kFieldTid))
       origin = {profile_.strings[thread.name], sample.pid, sample.tid, sample.cpu, sample.time};
-    if (!context_.builder.selects(origin)) return filter_out(taken_.charges, profile_);
+    if (!context_.builder.selects(origin)) return filter_out(info_.charges, profile_);
   }
-  if (taken_.charges.empty()) return;
-  taken_.event = event;
-  taken_.labels = labels;
-  taken_.time = sample.time;
+  if (info_.charges.empty()) return;
+  info_.event = event;
+  info_.labels = labels;
+  info_.time = sample.time;
   const std::optional<uint64_t> cookie = sample_stacks_.build(attributes, sample, cpu_mode, stack_);
-  sample_stacks_.taken_branches(attributes, sample, taken_.branches);
-  if (!cookie) return send(taken_, stack_);
-  deferred_[{sample.tid, *cookie}].push_back({taken_, stack_, sample.pid});
+  sample_stacks_.taken_branches(attributes, sample, info_.branches);
+  if (!cookie) return send(info_, stack_);
+  deferred_[{sample.tid, *cookie}].push_back({info_, stack_, sample.pid});
 }
 
 /// One such record completes every sample that the thread took since it entered the kernel.
@@ -196,7 +191,7 @@ void Session::apply_deferred_chain(const Record& record) {
   const auto node = deferred_.extract(waiting);
   for (Deferred& sample : node.mapped()) {
     sample_stacks_.complete(tasks_.space_of(sample.pid, record.time), addresses, sample.stack);
-    send(sample.taken, sample.stack);
+    send(sample.info, sample.stack);
   }
 }
 
@@ -209,19 +204,18 @@ void Session::open_new_binaries() {
   }
 }
 
-void Session::send(const Taken& taken, const SampleStacks::Stack& stack) {
+void Session::send(const SampleInfo& info, const SampleStacks::Stack& stack) {
   open_new_binaries();
-  stream_->add({.labels = taken.labels,
-                .time = taken.time,
+  stream_->add({.labels = info.labels,
+                .time = info.time,
                 .frames = stack.frames,
-                .charges = taken.charges,
+                .charges = info.charges,
                 .stack_pointers = stack.stack_pointers,
-                .frequency = recording_.events[taken.event].frequency});
-  if (taken.branches.empty()) return;
-  branch_counter_.add(
-      taken.branches, stack.frames, taken.labels,
-      BranchCounter::weight_for(event_names_[taken.event], taken.charges.front().period,
-                                taken.branches.size()));
+                .frequency = recording_.events[info.event].frequency});
+  if (info.branches.empty()) return;
+  branch_counter_.add(info.branches, stack.frames, info.labels,
+                      BranchCounter::weight_for(event_names_[info.event],
+                                                info.charges.front().period, info.branches.size()));
 }
 
 /// A pipe names its events after it declares them, so this waits for the first sample.
@@ -230,7 +224,7 @@ void Session::declare_events() {
     const EventAttributes& event = recording_.events[index];
     if ((event.fields & ~kKnownFields) != 0) {
       context_.diagnostics.note(
-          "{}: {} has sample fields that this version does not know ({:#x}); they are taken to "
+          "{}: {} has sample fields that this version does not know ({:#x}); they are info to "
           "follow the known ones",
           recording_.name, event.display_name(), event.fields & ~kKnownFields);
     }
@@ -260,7 +254,7 @@ void Session::finish() {
   for (auto& [key, waiting] : deferred_) {
     for (Deferred& sample : waiting) {
       sample_stacks_.abandon(sample.stack);
-      send(sample.taken, sample.stack);
+      send(sample.info, sample.stack);
     }
   }
   sample_stacks_.load_kallsyms_ahead();

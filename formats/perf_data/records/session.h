@@ -1,14 +1,12 @@
+// Replays the records of one perf.data.
 #pragma once
 
 #include <map>
 #include <memory>
 #include <vector>
-#include "formats/format.h"
-#include "formats/perf_data/file/recording.h"
+
 #include "formats/perf_data/records/mapping_records.h"
 #include "formats/perf_data/records/sample_stacks.h"
-#include "replay/process/tasks.h"
-#include "replay/stream/branch_counter.h"
 #include "replay/stream/sample_stream.h"
 
 namespace inlinegrind {
@@ -19,7 +17,7 @@ class Session {
   Session(const Recording& recording, const ReadContext& context);
 
   /// For every record as it is read, which may be long before its turn.
-  void foresee(const Record& record) { mappings_.foresee(record); }
+  void look_ahead(const Record& record) { mappings_.look_ahead(record); }
   /// A damaged record is counted and skipped.
   void apply(const Record& record);
   void count_damaged(const Record& record, std::string_view problem);
@@ -28,7 +26,7 @@ class Session {
 
  private:
   /// What a sample holds besides its stack.
-  struct Taken {
+  struct SampleInfo {
     size_t event = 0;
     LabelsId labels;
     std::optional<uint64_t> time;
@@ -36,7 +34,7 @@ class Session {
     std::vector<Branch> branches;
   };
   struct Deferred {
-    Taken taken;
+    SampleInfo info;
     SampleStacks::Stack stack;
     int32_t pid;
   };
@@ -47,7 +45,7 @@ class Session {
   void apply_sample(size_t event, const SampleFields& sample, uint16_t cpu_mode);
   void apply_deferred_chain(const Record& record);
   void find_charges(size_t event, const SampleFields& sample);
-  void send(const Taken& taken, const SampleStacks::Stack& stack);
+  void send(const SampleInfo& info, const SampleStacks::Stack& stack);
   void open_new_binaries();
   void declare_events();
   void report_unrecorded() const;
@@ -67,7 +65,7 @@ class Session {
   std::vector<std::string> event_names_;
   absl::flat_hash_map<std::pair<uint64_t, int32_t>, uint64_t> counter_totals_;
   std::map<std::pair<int32_t, uint64_t>, std::vector<Deferred>> deferred_;
-  Taken taken_;
+  SampleInfo info_;
   SampleStacks::Stack stack_;
 
   size_t locations_seen_ = 0;

@@ -1,23 +1,15 @@
 #include "binary/calls/linkage.h"
 
-#include <elf.h>
-
-#include <algorithm>
-
-#include "binary/calls/idioms.h"
-#include "binary/elf/elf_file.h"
-#include "binary/elf/relocations.h"
+#include "binary/arch/arch.h"
 
 namespace inlinegrind {
 namespace {
 
-Destination destination_of(const SlotRelocation& filled) {
+Destination destination_of(const Linking& linking, const SlotRelocation& filled) {
   using enum Destination::Kind;
   if (!filled.symbol.empty()) return {.kind = kImport, .name = filled.symbol};
-  if (filled.type == R_X86_64_IRELATIVE || filled.type == R_AARCH64_IRELATIVE)
-    return {kResolver, filled.addend};
-  if (filled.type == R_X86_64_RELATIVE || filled.type == R_AARCH64_RELATIVE)
-    return {kCode, filled.addend};
+  if (filled.type == linking.indirect_relative) return {kResolver, filled.addend};
+  if (filled.type == linking.relative) return {kCode, filled.addend};
   return {};
 }
 
@@ -28,7 +20,7 @@ std::pair<size_t, size_t> candidates_for(const ElfFile& file, std::string_view n
   const uint64_t words = table.size() / 4;
   const auto word = [&](uint64_t index) { return file.cursor(table.substr(4 * index)).u32(); };
   if (words < kHeaderWords || word(0) == 0) return {0, all};
-  const uint64_t buckets = kHeaderWords + 2 * uint64_t{word(2)};
+  const uint64_t buckets = kHeaderWords + file.word_size() / 4 * word(2);
   const uint64_t chains = buckets + word(0);
   if (chains > words) return {0, all};
   uint32_t hash = 5381;
@@ -46,12 +38,6 @@ std::pair<size_t, size_t> candidates_for(const ElfFile& file, std::string_view n
 
 }  // namespace
 
-bool Linkage::is_in_plt(ElfAddress address) const {
-  return std::ranges::any_of(file_.sections(), [&](const ElfSection& section) {
-    return section.range.contains(address) && is_plt_section(section);
-  });
-}
-
 std::optional<Linkage::Stub> Linkage::stub_at(ElfAddress address) {
   if (!is_in_plt(address)) return std::nullopt;
   if (!stubs_) {
@@ -64,7 +50,8 @@ std::optional<Linkage::Stub> Linkage::stub_at(ElfAddress address) {
   if (next == stubs_->end()) return std::nullopt;
   if (next->range.contains(address)) return *next;
   // With branch target identification, a landing pad comes before the stub proper.
-  if (file_.code_at(address).starts_with("\x5f\x24\x03\xd5") && next->range.begin == address + 4)
+  const std::string_view pad = file_.machine().linking->landing_pad;
+  if (next->range.begin == address + pad.size() && file_.code_at(address).starts_with(pad))
     return Stub{{address, next->range.end}, next->slot};
   return std::nullopt;
 }
@@ -74,7 +61,7 @@ Destination Linkage::through_slot(ElfAddress slot) {
   if (const auto filled = slots_->find(slot); filled != slots_->end()) return filled->second;
   if (!is_in_got(slot)) return {};
   // The linker filled it, and the loader at most adds the load bias.
-  const ElfAddress stored = stored_address(file_, slot);
+  const ElfAddress stored = file_.stored_address(slot);
   return file_.is_code(stored) ? Destination{Destination::Kind::kCode, stored} : Destination();
 }
 
@@ -89,7 +76,9 @@ void Linkage::read_slots() {
   slots_.emplace();
   for_each_relocation(
       file_, [&](ElfAddress slot) { return is_in_got(slot); },
-      [&](const SlotRelocation& filled) { slots_->emplace(filled.slot, destination_of(filled)); });
+      [&](const SlotRelocation& filled) {
+        slots_->emplace(filled.slot, destination_of(*file_.machine().linking, filled));
+      });
 }
 
 std::vector<Destination> Linkage::exported(std::string_view name) const {

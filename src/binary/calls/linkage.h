@@ -1,3 +1,4 @@
+// Follows calls through the PLT and the GOT to the functions that they reach.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -9,7 +10,7 @@
 #include <vector>
 
 #include "base/containers/id.h"
-#include "binary/elf/elf_file.h"
+#include "binary/elf/relocations.h"
 
 namespace inlinegrind {
 
@@ -42,10 +43,10 @@ class Linkage {
     ElfRange range;
     ElfAddress slot;
   };
-  bool is_in_plt(ElfAddress address) const;
+  bool is_in_plt(ElfAddress address) const { return inlinegrind::is_in_plt(file_, address); }
   std::optional<Stub> stub_at(ElfAddress address);
 
-  /// Anywhere, unless `slot` is in the GOT: a program may change any other pointer.
+  /// Gives kAnywhere unless `slot` is in the GOT, since a program may change any other pointer.
   Destination through_slot(ElfAddress slot);
 
   /// One for each version of the function that the file exports under this name.

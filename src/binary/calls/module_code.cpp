@@ -1,14 +1,15 @@
-// A routine is decoded from its first byte to its last. A direct jump leaves it if the target lies
-// outside. A jump through a register is a switch, a computed goto or a tail call, and is taken for
-// a tail call to anywhere unless something shows otherwise: the instructions before it, a frame
-// that is still there, or the compiler's list of tail calls. An exit too many only makes paths less
-// certain, while one too few could make a wrong path look like the only one.
+// Finds the exits of a routine by decoding it from its first byte to its last. A direct jump is an
+// exit if its target lies outside. A jump through a register may be a switch, a computed goto or a
+// tail call. It counts as a tail call to anywhere unless there is evidence against that: the
+// instructions before it, a frame that still stands, or the compiler's list of tail calls. We err
+// on that side because an extra exit only makes a path less certain, while a missed one could make
+// a wrong path look like the only one.
 #include "binary/calls/module_code.h"
 
-#include <algorithm>
 #include <initializer_list>
+
 #include "base/limits.h"
-#include "binary/calls/unwound_ranges.h"
+#include "base/text/text.h"
 #include "binary/dwarf/die.h"
 #include "names/names.h"
 
@@ -52,8 +53,8 @@ std::optional<Dwarf_Die> function_over(Dwarf_Die& unit, ElfAddress address, cons
   return wanted.found;
 }
 
-/// Where each tail call of the function over `address` ends, from its call-site entries in DWARF.
-/// Nothing, unless the compiler vouches that these are all. For the main thread.
+/// The end address of each tail call in the function over `address`, from DWARF's call-site
+/// entries. Empty unless the compiler states that the list is complete. For the main thread.
 std::optional<std::vector<ElfAddress>> listed_tail_calls(Binary& binary, ElfAddress address) {
   DwarfInfo* dwarf = binary.dwarf();
   const auto offset = dwarf != nullptr ? dwarf->unit_at(address) : std::nullopt;
@@ -71,17 +72,12 @@ std::optional<std::vector<ElfAddress>> listed_tail_calls(Binary& binary, ElfAddr
   return ends;
 }
 
-/// These turn an indirect branch into a return.
-bool is_retpoline(std::string_view name) {
-  return name.starts_with("__x86_indirect_thunk") || name.starts_with("__llvm_retpoline");
-}
-
 }  // namespace
 
 bool is_same_function(const Routine& one, const Routine* other) {
   if (&one == other) return true;
   if (other == nullptr || one.module != other->module) return false;
-  // The linker may have folded thousands of functions into one.
+  // Identical code folding can give one routine thousands of names.
   constexpr size_t kMostNames = 16;
   for (const Symbol& own : one.names.first(std::min(one.names.size(), kMostNames))) {
     for (const Symbol& its : other->names.first(std::min(other->names.size(), kMostNames))) {
@@ -93,21 +89,21 @@ bool is_same_function(const Routine& one, const Routine* other) {
 
 // Go's runtime switches stacks, and leaves its wrappers out of a profile on purpose.
 bool ModuleCode::can_read(const ElfFile& file) {
-  return (file.machine() == Machine::kX86_64 || file.machine() == Machine::kAarch64) &&
-         file.is_64_bit() && file.has_code() && !file.is_relocatable() &&
-         file.section(".gopclntab") == nullptr && file.section(".go.buildinfo") == nullptr;
+  return file.machine().idioms && file.machine().unwinding && knows_linking(file) &&
+         file.has_code() && !file.is_relocatable() && file.section(".gopclntab") == nullptr &&
+         file.section(".go.buildinfo") == nullptr;
 }
 
 ModuleCode::ModuleCode(Binary& binary)
     : binary_(binary),
       symbols_(binary.symbols()),
-      idioms_(binary.file().machine() == Machine::kAarch64 ? kAarch64Idioms : kX86Idioms),
+      idioms_(*binary.file().machine().idioms),
       linkage_(binary.file()) {}
 
 Routine* ModuleCode::routine_at(ElfAddress address) {
   if (const auto known = by_start_.find(address); known != by_start_.end()) return known->second;
   if (!file().is_code(address)) return nullptr;
-  if (linkage_.is_in_plt(address)) {
+  if (is_in_plt(file(), address)) {
     const std::optional<Linkage::Stub> stub = linkage_.stub_at(address);
     const Destination destination = stub ? linkage_.through_slot(stub->slot) : Destination();
     // The rest of the PLT serves lazy binding.
@@ -115,13 +111,16 @@ Routine* ModuleCode::routine_at(ElfAddress address) {
     return is_bound ? add_relay(stub->range, destination) : nullptr;
   }
   const std::span<const Symbol> names = symbols_.at(address);
-  if (const auto veneer = idioms_.veneer_at(file(), names.empty() ? address : names[0].range.begin);
-      veneer && veneer->range.contains(address)) {
+  const ElfAddress start = names.empty() ? address : names[0].range.begin;
+  const auto veneer =
+      idioms_.veneer_at != nullptr ? idioms_.veneer_at(file(), start) : std::nullopt;
+  if (veneer && veneer->range.contains(address)) {
     return add_relay(veneer->range, {Destination::Kind::kCode, veneer->target});
   }
   if (!names.empty()) {
-    return is_retpoline(names[0].name) ? add_relay(names[0].range, {})
-                                       : add_routine(names[0].range, names);
+    return starts_with_any(names[0].name, idioms_.retpoline_prefixes)
+               ? add_relay(names[0].range, {})
+               : add_routine(names[0].range, names);
   }
   const std::optional<ElfRange> range = unwound_range_at(file(), address);
   return range ? add_routine(*range, {}) : nullptr;
@@ -176,13 +175,14 @@ const std::vector<Exit>& ModuleCode::exits(Routine& routine) {
     return branch.instruction.flow == Flow::kJump && !branch.instruction.target.known() &&
            still_has_frame(branch.instruction);
   });
-  const auto is_in_doubt = [](const Routine::Branch& branch) {
+  const auto is_through_table = [](const Routine::Branch& branch) {
     return branch.source == JumpSource::kTable;
   };
-  if (std::ranges::any_of(branches, is_in_doubt)) {
+  if (std::ranges::any_of(branches, is_through_table)) {
     if (const auto listed = listed_tail_calls(binary_, routine.range.begin)) {
       std::erase_if(branches, [&](const Routine::Branch& branch) {
-        return is_in_doubt(branch) && std::ranges::count(*listed, branch.instruction.end()) == 0;
+        return is_through_table(branch) &&
+               std::ranges::count(*listed, branch.instruction.end()) == 0;
       });
     }
   }
@@ -195,14 +195,15 @@ const std::vector<Exit>& ModuleCode::exits(Routine& routine) {
   return exits;
 }
 
-/// Only x86-64's compilers all describe their epilogues.
+/// A tail call comes after the epilogue, so a jump that is made while the frame stands is none.
 bool ModuleCode::still_has_frame(const Instruction& jump) {
-  if (file().machine() != Machine::kX86_64) return false;
+  if (!idioms_.describes_epilogues) return false;
+  const RegisterNames& names = file().machine().unwinding->registers;
   const std::optional<UnwindRule> rule = binary_.unwind_table().rule_at(jump.address);
   return rule && rule->cfa_expression.empty() &&
-         (rule->cfa_register == kX86Registers.frame_pointer ||
-          (rule->cfa_register == kX86Registers.stack_pointer &&
-           rule->cfa_offset > int64_t{sizeof(uint64_t)}));
+         (rule->cfa_register == names.frame_pointer ||
+          (rule->cfa_register == names.stack_pointer &&
+           rule->cfa_offset > file().machine().word_size));
 }
 
 bool ModuleCode::never_leaves(Routine& routine) {
@@ -243,11 +244,12 @@ std::optional<Destination> ModuleCode::call_starting_at(ElfAddress address) {
 }
 
 std::optional<Destination> ModuleCode::call_ending_at(ElfAddress address) {
-  using namespace std::string_view_literals;
-  if (file().machine() == Machine::kAarch64) return call_starting_at(address - 4);
-  // Other bytes hardly ever spell a call to the very start of a routine, or through the GOT.
+  if (const uint8_t size = file().machine().instruction_size; size != 0)
+    return call_starting_at(address - size);
+  // Bytes that are no call hardly ever look like one to the very start of a routine, or through the
+  // GOT.
   constexpr size_t kDistanceSize = 4;
-  for (const std::string_view opcode : {"\xe8"sv, "\xff\x15"sv}) {
+  for (const std::string_view opcode : idioms_.call_opcodes) {
     const ElfAddress start = address - kDistanceSize - opcode.size();
     if (!file().code_at(start).starts_with(opcode)) continue;
     const Destination destination = call_starting_at(start).value_or(Destination());
@@ -266,15 +268,7 @@ FrameKind ModuleCode::frame_at(ElfAddress address) {
   if (!rule) return known->second;
   if (rule->signal_frame) return known->second = FrameKind::kSignal;
   if (rule->outermost) return known->second = FrameKind::kOutermost;
-  bool is_linked = false;
-  if (file().machine() == Machine::kAarch64) {
-    is_linked = !rule->return_in_register && !idioms_.precedes_frame_setup(file(), address);
-  } else if (rule->cfa_expression.empty()) {
-    is_linked = rule->cfa_register == kX86Registers.frame_pointer;
-  } else {
-    // A function that realigns the stack finds its frame through the frame pointer.
-    is_linked = !linkage_.is_in_plt(address);
-  }
+  const bool is_linked = idioms_.has_frame_record(file(), *rule, address);
   return known->second = is_linked ? FrameKind::kLinked : FrameKind::kUnlinked;
 }
 

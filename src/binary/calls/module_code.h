@@ -1,13 +1,16 @@
+// A binary's static call graph, decoded from its machine code as far as stack repair asks for it.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+
 #include <cstdint>
 #include <deque>
 #include <optional>
 #include <span>
 #include <vector>
+
+#include "binary/arch/arch.h"
 #include "binary/binary.h"
-#include "binary/calls/idioms.h"
 #include "binary/calls/linkage.h"
 
 namespace inlinegrind {
@@ -29,7 +32,8 @@ class Routine {
   ElfRange range;
   /// Empty in a stripped file.
   std::span<const Symbol> names;
-  /// A stub of the PLT, a veneer or a retpoline, which is no frame of the program's.
+  /// It is a PLT stub, a veneer or a retpoline, which only passes control on and is not shown as a
+  /// frame.
   bool is_relay = false;
 
  private:
@@ -76,7 +80,8 @@ constexpr bool is_passed_over(FrameKind kind) {
 /// for, and kept. For the main thread, except for decode().
 class ModuleCode {
  public:
-  /// False for other machines than x86-64 and aarch64, for Go, and for mere debug information.
+  /// False for a machine whose Arch has no Idioms, for Go, and for a file with debug information
+  /// only.
   static bool can_read(const ElfFile& file);
   explicit ModuleCode(Binary& binary);
   ModuleCode(const ModuleCode&) = delete;
@@ -94,14 +99,15 @@ class ModuleCode {
   const std::vector<Exit>& exits(Routine& routine);
   /// Whether it has neither a return nor a jump out.
   bool never_leaves(Routine& routine);
-  /// Whether it makes its calls from a linked frame.
+  /// Whether it sets up the frame pointer before it makes its calls.
   bool keeps_frame_pointer(Routine& routine);
   /// What an indirect function's resolver chooses from. Empty if that cannot be told.
   const std::vector<Routine*>& implementations(Routine& resolver);
 
   Destination destination_of(const Instruction& branch);
-  /// Where the call leads that ends at `address`. Since x86 code cannot be read backwards, one is
-  /// found there only if it names a routine.
+  /// The destination of the call that ends at `address`. Code whose instructions vary in size
+  /// cannot be decoded backwards, so there a call is recognized only if it leads to a known
+  /// routine.
   std::optional<Destination> call_ending_at(ElfAddress address);
 
   FrameKind frame_at(ElfAddress address);

@@ -1,11 +1,6 @@
 #include "binary/calls/stack_roots.h"
 
-#include <algorithm>
-#include <array>
-#include <string_view>
-
 #include "base/text/text.h"
-#include "binary/calls/inferred_rules.h"
 #include "names/names.h"
 
 namespace inlinegrind {
@@ -21,10 +16,10 @@ constexpr std::array kStartUp = {"__libc_start_main"sv, "__libc_start_call_main"
 /// glibc's, libstdc++'s and libgomp's. Frame pointers often lead no further.
 constexpr std::array kThreadEntries = {"start_thread"sv, "execute_native_thread_routine"sv,
                                        "gomp_thread_start"sv};
-/// musl's, whose names are common ones, and the function that they end in.
+/// musl's thread entries have common names, so they count only if they also call its exit function.
 constexpr std::array kMuslThreadEntries = {"start"sv, "start_c11"sv};
 constexpr std::array kMuslThreadExit = {"__pthread_exit"sv};
-/// glibc's for x86-64 and for aarch64, and Boost's.
+/// Two of glibc's, which differ by machine, and Boost's.
 constexpr std::array kFiberEntries = {"__start_context"sv, "__startcontext"sv, "make_fcontext"sv};
 
 constexpr std::array kGoEntries = {"runtime.goexit"sv, "runtime.mstart"sv, "runtime.rt0_go"sv};
@@ -46,11 +41,13 @@ bool starts_musl_thread(ModuleCode& code, Routine* routine) {
 }  // namespace
 
 bool is_stack_root(ModuleCode& code, ElfAddress address) {
+  const auto is_first_code = code.file().machine().unwinding->is_first_code;
   Routine* routine = code.routine_at(address);
   return has_name(routine, kMain) || has_name(routine, kStartUp) ||
          has_name(routine, kThreadEntries) || has_name(routine, kFiberEntries) ||
          starts_musl_thread(code, routine) || code.frame_at(address) == FrameKind::kOutermost ||
-         (code.frame_at(address) == FrameKind::kUndescribed && is_first_code(code.file(), address));
+         (code.frame_at(address) == FrameKind::kUndescribed && is_first_code != nullptr &&
+          is_first_code(code.file(), address));
 }
 
 bool is_go_root(Binary& binary, ElfAddress address) {
@@ -75,8 +72,8 @@ bool returns_from_main(ModuleCode& code, ElfAddress return_address) {
   return in_start_up && follows_call(code.file(), return_address);
 }
 
-// A broken chain of frame pointers may also turn up a pointer to some function. One that is planted
-// has nowhere to return to.
+// A broken chain of frame pointers may also turn up a pointer to some function. The difference is
+// that a fiber's entry never returns.
 bool is_planted_return(ModuleCode& code, ElfAddress return_address) {
   Routine* routine = code.routine_at(return_address);
   return routine != nullptr && routine->range.begin == return_address &&

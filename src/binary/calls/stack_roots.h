@@ -1,8 +1,8 @@
+// Recognizes the code at which stacks begin: the start of a program, of a thread or of a fiber.
 #pragma once
 
 #include "binary/calls/module_code.h"
 
-// The code at which stacks begin: that of a program, of a thread and of a fiber.
 namespace inlinegrind {
 
 /// Whether a stack that reaches `address` lacks no caller that matters.
@@ -13,7 +13,8 @@ bool is_go_root(Binary& binary, ElfAddress address);
 /// Whether `return_address` is that of the call by which libc runs `main`.
 bool returns_from_main(ModuleCode& code, ElfAddress return_address);
 
-/// Whether no call left `return_address`: a library put it at the bottom of a fiber's new stack.
+/// Whether a library wrote `return_address` at the bottom of a fiber's new stack, so that no call
+/// pushed it.
 bool is_planted_return(ModuleCode& code, ElfAddress return_address);
 
 /// Null unless the binary has one.

@@ -1,3 +1,4 @@
+// Small helpers for reading libdw's debugging information entries (DIEs).
 #pragma once
 
 #include <dwarf.h>
@@ -9,7 +10,6 @@
 #include "base/address.h"
 #include "base/io/handles.h"
 
-// Conveniences over libdw's debugging information entries.
 namespace inlinegrind {
 
 using DwarfHandle = CHandle<Dwarf, dwarf_end>;

@@ -1,3 +1,4 @@
+// The entry to a binary's DWARF: finds the unit of an address, and gives each thread a resolver.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +10,6 @@
 #include <vector>
 
 #include "base/diagnostics.h"
-#include "base/process/worker_pool.h"
 #include "binary/dwarf/debug_sections.h"
 #include "binary/dwarf/line_table.h"
 #include "binary/source_frames.h"
@@ -37,12 +37,12 @@ class DwarfInfo {
   /// Builds the index, once. Damaged DWARF gives a warning and an empty index.
   void load();
 
-  /// The rest need load().
+  /// This and the following methods need load() to have run.
   std::optional<UnitOffset> unit_at(ElfAddress address) const;
   /// See UnitResolver::resolve(). Different workers may run at once.
   void resolve(UnitOffset unit, std::span<Resolution* const> resolutions, size_t worker);
   std::string producer(UnitOffset unit);
-  /// Those that have code, some of them more than once.
+  /// The units that have code. A unit with several ranges is listed once for each.
   std::vector<UnitOffset> units() const;
   /// Empty if the unit has none, or a damaged one. For the main thread.
   std::optional<LineTable> line_table(UnitOffset unit);

@@ -96,8 +96,9 @@ class RowMatcher {
   bool live_ = false;
 };
 
-/// ".." applies after a link has been followed, so it need not undo the name before it. The plain
-/// spelling is kept wherever it leads to the same file, or there is no file to ask.
+/// The system applies ".." after following a symbolic link, so removing it from the text may lead
+/// to another file. The textually normalized path is used unless the file exists and shows that it
+/// does.
 std::string normal_path(const std::filesystem::path& path) {
   std::filesystem::path plain = path.lexically_normal();
   std::error_code error;
@@ -233,7 +234,8 @@ std::vector<LineRow> LineTable::rows_at(std::span<const ElfAddress> addresses,
   const auto advance = [&](uint64_t instructions) {
     row.address = row.address + instructions * instruction_length_;
   };
-  // Most opcodes are special, and dividing would take longer than all else that they need.
+  // Most opcodes are special ones. Their steps are tabulated, since the division would dominate
+  // their cost.
   std::array<std::pair<uint8_t, int16_t>, kLastSpecialOpcode + 1> steps{};
   for (int special = 0; special + opcode_base_ < std::ssize(steps); ++special) {
     steps[special + opcode_base_] = {static_cast<uint8_t>(special / line_range_),

@@ -1,3 +1,4 @@
+// Finds the source file and line of addresses in .debug_line.
 #pragma once
 
 #include <cstdint>
@@ -26,8 +27,8 @@ struct LineRow {
   uint32_t line = 0;
 };
 
-/// One unit's line program, DWARF 2 to 5. It is decoded here because libdw merges sequences, which
-/// lends the lines of discarded code to live code, and keeps every row.
+/// One unit's line program, DWARF 2 to 5. We decode it ourselves because libdw keeps every row in
+/// memory, and merges sequences, which gives live code the lines of code that the linker discarded.
 class LineTable {
  public:
   struct SourceFile {

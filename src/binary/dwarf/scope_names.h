@@ -1,3 +1,4 @@
+// Builds a function's qualified name from the DWARF entries around it.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -10,7 +11,8 @@
 
 namespace inlinegrind {
 
-/// What the entries of one function say together: an instance, its origin and its declaration.
+/// The attributes of a function, gathered from a concrete instance, its abstract origin and its
+/// declaration.
 struct FunctionEntries {
   explicit FunctionEntries(Dwarf_Die instance);
 
@@ -66,7 +68,7 @@ class ScopeNames {
 
   EntrySkimmer& skimmer_;
   absl::flat_hash_map<const void*, std::vector<void*>> children_;
-  /// Those of a function or another scope, by line.
+  /// For each function or other scope, its unnamed types by line.
   absl::flat_hash_map<const void*, UnnamedTypes> unnamed_types_;
   bool is_incomplete_ = false;
 };

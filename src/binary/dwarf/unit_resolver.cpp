@@ -149,15 +149,15 @@ void UnitResolver::find_functions(Dwarf_Die& scope, bool everywhere, size_t dept
 }
 
 void UnitResolver::enter_function(Dwarf_Die& function) {
-  const SourceFunction* host = nullptr;
+  const SourceFunction* outer = nullptr;
   std::vector<Resolution*> inside;
   for_each_code_range(function, [&](ElfRange range) {
     // A function that the linker discarded keeps a range from about 0, which can cover live code.
     if (!file_.is_code(range.begin)) return;
     for (Resolution* one : within(pending_, range)) {
       if (!one->frames.empty()) continue;
-      if (host == nullptr) host = function_of(function);
-      one->frames.push_back({host});
+      if (outer == nullptr) outer = function_of(function);
+      one->frames.push_back({outer});
       inside.push_back(one);
     }
   });

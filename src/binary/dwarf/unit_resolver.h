@@ -1,3 +1,4 @@
+// Turns the addresses in one DWARF unit into their chains of inlined calls.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -7,11 +8,9 @@
 #include <span>
 #include <string>
 
-#include "binary/dwarf/debug_sections.h"
-#include "binary/dwarf/entry_skimmer.h"
 #include "binary/dwarf/line_table.h"
 #include "binary/dwarf/scope_names.h"
-#include "binary/elf/elf_file.h"
+#include "binary/dwarf/split_file.h"
 #include "binary/source_frames.h"
 
 namespace inlinegrind {

@@ -4,16 +4,14 @@
 // frames are known, such as PLT stubs and signal trampolines, gets its rule from here.
 #include "binary/dwarf/unwind_table.h"
 
-#include <elf.h>
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
 #include <span>
-#include <string>
+
+#include "binary/arch/arch.h"
 #include "binary/dwarf/debug_sections.h"
 #include "binary/dwarf/die.h"
-#include "binary/elf/elf_file.h"
-#include "binary/elf/relocations.h"
 
 namespace inlinegrind {
 namespace {
@@ -77,44 +75,6 @@ std::optional<UnwindRule> to_rule(Dwarf_Frame* frame, const RegisterNames& names
   return rule;
 }
 
-/// The kernel gives its aarch64 signal trampoline no CFI, so it is known by its code.
-std::optional<UnwindRule> aarch64_signal_rule(const ElfFile& file, ElfAddress address) {
-  using namespace std::string_view_literals;
-  constexpr auto kSigreturn = "\x68\x11\x80\xd2\x01\x00\x00\xd4"sv;  // mov x8, #139; svc #0
-  constexpr int32_t kRegistersInSignalFrame = 312;
-  const ElfAddress instruction = address + -address.value() % 4;
-  if (file.machine() != Machine::kAarch64 || !file.code_at(instruction).starts_with(kSigreturn))
-    return std::nullopt;
-  UnwindRule rule;
-  rule.cfa_register = kAarch64Registers.stack_pointer;
-  rule.signal_frame = true;
-  for (uint8_t number = 0; number < kRegisterCount; ++number) {
-    rule.add_slot(number, kRegistersInSignalFrame + 8 * number);
-  }
-  return rule;
-}
-
-/// Nor has musl's for x86-64. `address` may be that of the nop which stands in for a call before
-/// it.
-std::optional<UnwindRule> x86_signal_rule(const ElfFile& file, ElfAddress address) {
-  using namespace std::string_view_literals;
-  constexpr auto kSigreturn = "\x90\x48\xc7\xc0\x0f\0\0\0\x0f\x05"sv;  // mov $15, %rax; syscall
-  constexpr int32_t kRegistersInSignalFrame = 40;
-  constexpr std::array<uint8_t, 17> kSavedInOrder = {8, 9, 10, 11, 12, 13, 14, 15, 5,
-                                                     4, 6, 3,  1,  0,  2,  7,  16};
-  constexpr std::array<uint64_t, 4> kInstructionStarts = {0, 1, 8, 10};
-  if (file.machine() != Machine::kX86_64 ||
-      std::ranges::none_of(kInstructionStarts, [&](uint64_t start) {
-        return file.code_at(address - start).starts_with(kSigreturn);
-      })) {
-    return std::nullopt;
-  }
-  UnwindRule rule{.cfa_register = kX86Registers.stack_pointer, .signal_frame = true};
-  for (const uint8_t number : kSavedInOrder)
-    rule.add_slot(number, kRegistersInSignalFrame + 8 * rule.slot_count);
-  return rule;
-}
-
 // libdw reads call-frame information only from an ELF file, so code that is unwound through gets a
 // small one in memory. Its .eh_frame finds the code by a relative address, which holds if the table
 // follows the code at the next multiple of 8 bytes, as in the files that perf inject makes.
@@ -122,7 +82,8 @@ std::optional<UnwindRule> x86_signal_rule(const ElfFile& file, ElfAddress addres
 /// Offsets in the image are its addresses too.
 constexpr uint64_t kCodeStart = sizeof(Elf64_Ehdr);
 
-/// By the register that holds return addresses, since some CPythons name no machine in the header.
+/// Tells the machine by the CIE's return-address register, since some CPythons name none in the
+/// jitdump's header.
 uint16_t machine_of(ByteCursor common_entry) {
   try {
     common_entry.skip(9);     // length, id, version
@@ -130,8 +91,10 @@ uint16_t machine_of(ByteCursor common_entry) {
     common_entry.uleb();      // code alignment
     common_entry.sleb();      // data alignment
     const uint8_t column = common_entry.u8();
-    if (column == kX86Registers.return_address) return EM_X86_64;
-    return column == kAarch64Registers.return_address ? EM_AARCH64 : EM_NONE;
+    const auto has_column = [&](const Arch& arch) {
+      return arch.unwinding && arch.unwinding->registers.return_address == column;
+    };
+    return find_arch(has_column).elf_machine;
   } catch (const Error&) {
     return EM_NONE;
   }
@@ -208,7 +171,7 @@ class UnwindTable::Source {
 };
 
 UnwindTable::UnwindTable(const ElfFile& file, const ElfFile* debug) : file_(file) {
-  if (file.machine() != Machine::kX86_64 && file.machine() != Machine::kAarch64) return;
+  if (!file.machine().unwinding) return;
   if (file.has_code()) sources_.push_back(std::make_unique<Source>(file, false));
   for (const ElfFile* holder : {&file, debug}) {
     if (holder != nullptr && (holder->section(".debug_frame") != nullptr ||
@@ -222,9 +185,10 @@ UnwindTable::UnwindTable(UnwindTable&&) noexcept = default;
 UnwindTable::~UnwindTable() = default;
 
 std::optional<UnwindRule> UnwindTable::rule_at(ElfAddress address) {
-  const RegisterNames& names =
-      file_.machine() == Machine::kAarch64 ? kAarch64Registers : kX86Registers;
-  if (auto rule = aarch64_signal_rule(file_, address)) return rule;
+  const std::optional<Unwinding>& unwinding = file_.machine().unwinding;
+  if (unwinding && unwinding->signal_rule_overrides_cfi) {
+    if (auto rule = unwinding->signal_rule(file_, address)) return rule;
+  }
   for (const auto& source : sources_) {
     Dwarf_Frame* found = nullptr;
     if (source->cfi() == nullptr ||
@@ -234,13 +198,15 @@ std::optional<UnwindRule> UnwindTable::rule_at(ElfAddress address) {
     // .debug_frame keeps the entries of discarded functions, at address 0.
     Dwarf_Addr start = 0;
     dwarf_frame_info(found, &start, nullptr, nullptr);
-    if (file_.is_code(ElfAddress(start + 1))) return to_rule(found, names);
+    if (file_.is_code(ElfAddress(start + 1))) return to_rule(found, unwinding->registers);
   }
   return rule_without_cfi(address);
 }
 
 std::optional<UnwindRule> UnwindTable::rule_without_cfi(ElfAddress address) const {
-  if (auto rule = x86_signal_rule(file_, address)) return rule;
+  const Arch& arch = file_.machine();
+  if (auto rule = arch.unwinding ? arch.unwinding->signal_rule(file_, address) : std::nullopt)
+    return rule;
   UnwindRule rule;
   constexpr uint64_t kEntryCodeBytes = 96;  // The loader's _start and _dl_start_user
   if (file_.is_code(file_.entry_point()) && address - file_.entry_point() < kEntryCodeBytes &&
@@ -249,19 +215,59 @@ std::optional<UnwindRule> UnwindTable::rule_without_cfi(ElfAddress address) cons
     return rule;
   }
   // lld and mold describe no PLT. Its stubs leave the stack as the call did.
-  for (const ElfSection& section : file_.sections()) {
-    if (!is_plt_section(section) || !section.range.contains(address)) continue;
-    if (file_.machine() == Machine::kAarch64) {
-      rule.cfa_register = kAarch64Registers.stack_pointer;
-      rule.return_in_register = true;
-    } else {
-      rule.cfa_register = kX86Registers.stack_pointer;
-      rule.cfa_offset = 8;
-      rule.add_slot(kX86Registers.return_address, -8);
-    }
-    return rule;
+  if (!arch.unwinding || !is_in_plt(file_, address)) return std::nullopt;
+  rule.cfa_register = arch.unwinding->registers.stack_pointer;
+  rule.return_in_register = arch.unwinding->has_link_register;
+  if (!rule.return_in_register) {
+    rule.cfa_offset = arch.word_size;
+    rule.add_slot(arch.unwinding->registers.return_address, -arch.word_size);
   }
-  return std::nullopt;
+  return rule;
+}
+
+std::optional<ElfRange> unwound_range_at(const ElfFile& file, ElfAddress address) {
+  // Version 1 with 4-byte fields, which is what every linker writes: where .eh_frame is, a count,
+  // and sorted pairs of a function and its entry, both relative to this section.
+  constexpr std::string_view kEncodings = "\x01\x1b\x03\x3b";
+  constexpr size_t kHeaderSize = 12;
+  constexpr size_t kPairSize = 8;
+  const ElfSection* index = file.section(".eh_frame_hdr");
+  const ElfSection* entries = file.section(".eh_frame");
+  if (index == nullptr || entries == nullptr || index->bytes.size() < kHeaderSize ||
+      !index->bytes.starts_with(kEncodings)) {
+    return std::nullopt;
+  }
+  const auto distance = [&](std::string_view bytes, size_t at) {
+    return static_cast<uint64_t>(file.cursor(bytes.substr(at)).i32());
+  };
+  const auto listed = [&](size_t pair, size_t member) {
+    return index->range.begin + distance(index->bytes, kHeaderSize + pair * kPairSize + 4 * member);
+  };
+  size_t after = 0;
+  size_t end = std::min<size_t>(distance(index->bytes, kHeaderSize - 4),
+                                (index->bytes.size() - kHeaderSize) / kPairSize);
+  while (after < end) {
+    const size_t middle = after + (end - after) / 2;
+    if (listed(middle, 0) <= address) {
+      after = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  if (after == 0) return std::nullopt;
+
+  // An entry holds its length, its common entry, the function's relative address and its size.
+  constexpr size_t kStartAt = 8;
+  constexpr size_t kSizeAt = 12;
+  const ElfAddress begin = listed(after - 1, 0);
+  const ElfAddress entry = listed(after - 1, 1);
+  const uint64_t at = entry - entries->range.begin;
+  if (at > entries->bytes.size() || entries->bytes.size() - at < kSizeAt + 4 ||
+      entry + kStartAt + distance(entries->bytes, at + kStartAt) != begin) {
+    return std::nullopt;
+  }
+  const ElfRange range{begin, begin + distance(entries->bytes, at + kSizeAt)};
+  return range.contains(address) ? std::optional(range) : std::nullopt;
 }
 
 std::optional<UnwindRule> JitUnwindTables::rule_at(const JitCode& code, uint64_t offset) {

@@ -1,3 +1,5 @@
+// Call-frame information (CFI) from binaries and jitdumps, as one rule for each address. The CFA,
+// or canonical frame address, is the stack pointer that the caller had before its call.
 #pragma once
 
 #include <array>
@@ -8,23 +10,14 @@
 #include <string_view>
 #include <utility>
 #include <vector>
+
 #include "binary/elf/elf_file.h"
 #include "binary/symbols/jit_symbols.h"
 
 namespace inlinegrind {
 
-/// DWARF's numbers for the registers that unwinding follows.
-struct RegisterNames {
-  uint8_t stack_pointer;
-  uint8_t frame_pointer;
-  uint8_t return_address;
-  uint8_t program_counter;
-  /// A bit for each register that a call preserves.
-  uint64_t preserved;
-};
+/// The most registers that any machine needs for unwinding, by DWARF's numbers.
 constexpr size_t kRegisterCount = 33;
-inline constexpr RegisterNames kX86Registers{7, 6, 16, 16, 0xf048};
-inline constexpr RegisterNames kAarch64Registers{31, 29, 30, 32, 0x3ff80000};
 
 struct CfiOperation {
   uint8_t code;
@@ -54,19 +47,19 @@ struct UnwindRule {
   bool outermost = false;
   /// The "caller" was interrupted by a signal, at the very address recovered.
   bool signal_frame = false;
-  /// aarch64: the link register still holds the return address.
+  /// The link register still holds the return address.
   bool return_in_register = false;
-  /// It was worked out from the code, and holds only if it leads to the end of a call.
+  /// The rule was inferred from the code, and is trusted only if it gives an address that follows a
+  /// call.
   bool is_inferred = false;
-  /// x86-64: a clone system call has just returned. If it gave 0, this is a new thread's first
-  /// frame.
+  /// A clone system call has just returned. If its result is 0, this is a new thread's first frame.
   bool follows_clone = false;
   int64_t cfa_offset = 0;
   /// Replaces register and offset if it is not empty.
   CfiExpression cfa_expression;
   std::vector<Computed> computed;
-  /// In place, because following a pointer for each frame is what unwinding would spend its time
-  /// on.
+  /// The slots are stored inline, because following a pointer for each frame would dominate
+  /// unwinding.
   uint8_t slot_count = 0;
   std::array<Slot, kRegisterCount> slots{};
 
@@ -76,7 +69,8 @@ struct UnwindRule {
   bool operator==(const UnwindRule&) const = default;
 };
 
-/// A binary's call-frame information, for x86-64 and aarch64. Not thread-safe.
+/// A binary's call-frame information. It is not read if the machine has no Unwinding. Not
+/// thread-safe.
 class UnwindTable {
  public:
   /// `debug` is the separate debug file, or null.
@@ -95,6 +89,9 @@ class UnwindTable {
   const ElfFile& file_;
   std::vector<std::unique_ptr<Source>> sources_;
 };
+
+/// The extent of the function over `address` according to .eh_frame_hdr, which survives stripping.
+std::optional<ElfRange> unwound_range_at(const ElfFile& file, ElfAddress address);
 
 /// The call-frame information that jitdumps hold. Their bytes must outlive it. Not thread-safe.
 class JitUnwindTables {

@@ -9,31 +9,19 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/vfs.h>
+
 #include <algorithm>
 #include <bit>
 #include <filesystem>
 #include <system_error>
+
 #include "base/io/input.h"
+#include "binary/arch/arch.h"
 
 namespace inlinegrind {
 namespace {
 
 void start_libelf() { [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT); }
-
-Machine machine_of(unsigned elf_machine) {
-  switch (elf_machine) {
-    case EM_386:
-      return Machine::kX86;
-    case EM_X86_64:
-      return Machine::kX86_64;
-    case EM_ARM:
-      return Machine::kArm;
-    case EM_AARCH64:
-      return Machine::kAarch64;
-    default:
-      return Machine::kOther;
-  }
-}
 
 std::string_view slice(std::string_view image, uint64_t offset, uint64_t size) {
   return offset <= image.size() && size <= image.size() - offset ? image.substr(offset, size) : "";
@@ -160,7 +148,7 @@ bool ElfFile::read_headers() {
   const char* image = elf_rawfile(elf_.get(), &size);
   if (image == nullptr) return false;
   image_ = {image, size};
-  machine_ = machine_of(header.e_machine);
+  machine_ = &arch_of(header.e_machine);
   is_64_bit_ = header.e_ident[EI_CLASS] == ELFCLASS64;
   is_relocatable_ = header.e_type == ET_REL;
   swapped_ =
@@ -264,6 +252,11 @@ std::string_view ElfFile::data_at(ElfAddress address) const {
       return section.bytes.substr(address - section.range.begin);
   }
   return {};
+}
+
+ElfAddress ElfFile::stored_address(ElfAddress address) const {
+  ByteCursor data = cursor(data_at(address));
+  return data.size() >= word_size() ? ElfAddress(data.word(is_64_bit_)) : ElfAddress();
 }
 
 ElfAddress ElfFile::address_of(FileOffset offset) const {

@@ -1,14 +1,17 @@
+// An ELF file's sections, segments, symbols and notes, in either class and byte order.
 #pragma once
 
 #include <absl/strings/escaping.h>
 #include <elf.h>
 #include <sys/stat.h>
+
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
 #include "base/address.h"
 #include "base/io/byte_cursor.h"
 #include "base/io/handles.h"
@@ -17,6 +20,8 @@
 struct Elf;
 
 namespace inlinegrind {
+
+struct Arch;
 
 inline std::string build_id_text(std::string_view bytes) {
   return absl::BytesToHexString({bytes.data(), bytes.size()});
@@ -55,8 +60,6 @@ inline ElfNote take_note(ByteCursor& notes) {
   return note;
 }
 
-enum class Machine : uint8_t { kOther, kX86, kX86_64, kArm, kAarch64 };
-
 struct ElfSection {
   size_t index = 0;
   std::string_view name;
@@ -83,17 +86,18 @@ struct CodeSegment {
 /// What the file system said of a file when it was opened.
 struct FileOrigin {
   struct stat status{};
-  /// Tells the files apart that had one inode number in turn. Not every file system has it.
+  /// Distinguishes files that reused one inode number. Not every file system has it.
   std::optional<uint32_t> generation;
   /// It lies on an overlay or on FUSE, which may show another inode number than the kernel maps.
   bool has_virtual_inode = false;
 };
 
-/// Whether the process can afford to keep this open: half of its limit stays free for other uses.
+/// Whether the process can afford to keep this descriptor open. Half of its limit is kept free for
+/// other uses.
 bool is_spare(const FileDescriptor& descriptor);
 
-/// Ends the run, since a file is there but cannot be used for want of memory. This is no Error,
-/// which would pass for damage to the file.
+/// Ends the run because a file cannot be loaded for lack of memory. It does not throw Error, which
+/// callers would take for a damaged file and carry on.
 [[noreturn]] void fail_for_memory(std::string_view what, uint64_t bytes);
 
 /// An ELF file's headers and bytes. The file is mapped, and stays open only while descriptors are
@@ -116,7 +120,8 @@ class ElfFile {
 
   const std::string& path() const { return path_; }
   const std::string& build_id() const { return build_id_; }
-  Machine machine() const { return machine_; }
+  const Arch& machine() const { return *machine_; }
+  size_t word_size() const { return is_64_bit_ ? 8 : 4; }
   bool is_64_bit() const { return is_64_bit_; }
   bool is_relocatable() const { return is_relocatable_; }
   ElfAddress entry_point() const { return entry_point_; }
@@ -142,6 +147,8 @@ class ElfFile {
   std::string_view code_at(ElfAddress address) const;
   /// The bytes from `address` to the end of its section.
   std::string_view data_at(ElfAddress address) const;
+  /// The word at `address`, taken as an address. Unknown if the file has none there.
+  ElfAddress stored_address(ElfAddress address) const;
   /// Unknown unless the position is in an executable segment.
   ElfAddress address_of(FileOffset offset) const;
   FileOffset offset_of(ElfAddress address) const;
@@ -166,7 +173,7 @@ class ElfFile {
   std::unique_ptr<Elf, Closer> elf_;
   std::string_view image_;
   std::string build_id_;
-  Machine machine_ = Machine::kOther;
+  const Arch* machine_ = nullptr;
   bool is_64_bit_ = false;
   bool is_relocatable_ = false;
   bool swapped_ = false;

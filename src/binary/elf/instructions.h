@@ -1,3 +1,5 @@
+// Decodes the length and the control flow of instructions, for any machine whose Arch has a
+// decoder.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +10,6 @@
 
 #include "binary/elf/elf_file.h"
 
-// Machine code: whole for x86, and lengths and branches for aarch64.
 namespace inlinegrind {
 
 enum class Flow : uint8_t { kNext, kCall, kReturn, kJump, kConditionalJump };
@@ -17,7 +18,7 @@ struct Instruction {
   ElfAddress address;
   uint8_t length = 0;
   Flow flow = Flow::kNext;
-  /// `target` is not where the branch leads, but the word of memory that says so.
+  /// `target` is the address of a word in memory that holds the real destination.
   bool through_slot = false;
   /// For a call or a jump. Unknown if it depends on a register.
   ElfAddress target;
@@ -25,7 +26,7 @@ struct Instruction {
   ElfAddress end() const { return address + length; }
 };
 
-bool can_decode(Machine machine);
+bool can_decode(const Arch& machine);
 
 /// Empty if the machine is not supported or the bytes are no instruction.
 std::optional<Instruction> decode_instruction(const ElfFile& file, ElfAddress address);

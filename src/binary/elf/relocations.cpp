@@ -1,44 +1,20 @@
 #include "binary/elf/relocations.h"
 
 #include <algorithm>
-#include "binary/elf/aarch64_fields.h"
+
+#include "binary/arch/arch.h"
 
 namespace inlinegrind {
 namespace {
 
-void find_x86_slots(const ElfFile& file, const ElfSection& section, StubsBySlot& stubs) {
-  constexpr size_t kJumpLength = 6;  // ff 25 and a displacement: jmp *slot(%rip)
-  const bool short_stubs = section.entry_size == 8 || section.bytes.size() % 16 != 0 ||
-                           (section.bytes.size() > 10 && section.bytes.substr(8, 2) == "\xff\x25" &&
-                            section.bytes.starts_with("\xff\x25"));
-  const size_t size = short_stubs ? 8 : 16;
-  for (size_t at = 0; at + size <= section.bytes.size(); at += size) {
-    const std::string_view code = section.bytes.substr(at, size);
-    const size_t jump = code.find("\xff\x25");
-    if (jump == std::string_view::npos || jump + kJumpLength > size) continue;
-    const ElfAddress begin = section.range.begin + at;
-    const auto displacement = static_cast<uint64_t>(file.cursor(code.substr(jump + 2)).i32());
-    stubs[begin + jump + kJumpLength + displacement] = {begin, begin + size};
-  }
-}
-
-/// A stub is "adrp x16, page; ldr x17, [x16, offset]; add; br".
-void find_aarch64_slots(const ElfSection& section, StubsBySlot& stubs) {
-  for (size_t at = 0; at + 16 <= section.bytes.size(); at += 4) {
-    ByteCursor code(section.bytes.substr(at));
-    const uint32_t adrp = code.u32();
-    const uint32_t ldr = code.u32();
-    if ((adrp & 0x9f00001f) != 0x90000010 || (ldr & 0xffc003ff) != 0xf9400211) continue;
-    const ElfAddress begin = section.range.begin + at;
-    stubs[adrp_page(begin, adrp) + 8 * field(ldr, 10, 12)] = {begin, begin + 16};
-  }
+bool is_plt_section(const ElfSection& section) {
+  return section.name.starts_with(".plt") || section.name == ".iplt";
 }
 
 /// The bytes that a relocation fills with an address or an offset; 0 for other kinds.
-size_t absolute_width(Machine machine, uint64_t type) {
-  const bool is_x86 = machine == Machine::kX86_64;
-  if (type == (is_x86 ? R_X86_64_64 : R_AARCH64_ABS64)) return 8;
-  return type == (is_x86 ? R_X86_64_32 : R_AARCH64_ABS32) ? 4 : 0;
+size_t absolute_width(const Linking& linking, uint32_t type) {
+  if (type == linking.absolute_64) return 8;
+  return type == linking.absolute_32 ? 4 : 0;
 }
 
 uint64_t start_of_section(const ElfFile& file, uint16_t index) {
@@ -53,12 +29,17 @@ bool relocates(const ElfSection& table, const ElfSection& section) {
 
 }  // namespace
 
+bool is_in_plt(const ElfFile& file, ElfAddress address) {
+  return std::ranges::any_of(file.sections(), [&](const ElfSection& section) {
+    return section.range.contains(address) && is_plt_section(section);
+  });
+}
+
 StubsBySlot find_plt_slots(const ElfFile& file) {
   StubsBySlot by_slot;
   for (const ElfSection& section : file.sections()) {
-    if (!is_plt_section(section) || !file.is_64_bit()) continue;
-    if (file.machine() == Machine::kX86_64) find_x86_slots(file, section, by_slot);
-    if (file.machine() == Machine::kAarch64) find_aarch64_slots(section, by_slot);
+    if (is_plt_section(section) && knows_linking(file))
+      file.machine().linking->find_plt_slots(file, section, by_slot);
   }
   return by_slot;
 }
@@ -76,8 +57,7 @@ std::vector<PltStub> find_plt_stubs(const ElfFile& file) {
 }
 
 bool can_relocate(const ElfFile& file) {
-  return (file.machine() == Machine::kX86_64 || file.machine() == Machine::kAarch64) &&
-         file.is_64_bit() && file.image()[EI_DATA] == ELFDATA2LSB;
+  return knows_linking(file) && file.image()[EI_DATA] == ELFDATA2LSB;
 }
 
 bool has_relocations(const ElfFile& file, const ElfSection& section) {
@@ -93,15 +73,13 @@ std::string relocated(const ElfFile& file, const ElfSection& section, std::strin
     if (table.link >= file.sections().size()) throw Error("{} has no symbols", table.name);
     const ElfSymbols symbols(file, file.sections()[table.link]);
     for (ByteCursor entries = file.cursor(table.bytes); !entries.empty();) {
-      const uint64_t offset = entries.u64();
-      const uint64_t info = entries.u64();
-      const uint64_t addend = entries.u64();
-      const size_t width = absolute_width(file.machine(), ELF64_R_TYPE(info));
+      const auto [offset, type, symbol_index, addend] = take_rela(file, entries);
+      const size_t width = absolute_width(*file.machine().linking, type);
       if (offset > result.size() || width > result.size() - offset ||
-          ELF64_R_SYM(info) >= symbols.size()) {
+          symbol_index >= symbols.size()) {
         throw Error("{} is damaged", table.name);
       }
-      const ElfSymbol symbol = symbols[ELF64_R_SYM(info)];
+      const ElfSymbol symbol = symbols[symbol_index];
       const uint64_t value = start_of_section(file, symbol.section) + symbol.value + addend;
       for (size_t byte = 0; byte < width; ++byte) {
         result[offset + byte] = static_cast<char>(value >> (8 * byte));

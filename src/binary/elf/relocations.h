@@ -1,15 +1,34 @@
+// Reads relocations for two purposes: to tell which function each PLT stub leads to, and to
+// relocate the debug sections of kernel modules.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
 #include <elf.h>
+
 #include <string>
 #include <string_view>
 #include <vector>
+
 #include "binary/elf/elf_file.h"
 
 namespace inlinegrind {
 
-/// What the loader puts into one word of a 64-bit file.
+struct Rela {
+  uint64_t offset;
+  uint32_t type;
+  uint64_t symbol;
+  uint64_t addend;
+};
+
+inline Rela take_rela(const ElfFile& file, ByteCursor& entries) {
+  const bool wide = file.is_64_bit();
+  const uint64_t offset = entries.word(wide);
+  const uint64_t info = entries.word(wide);
+  return {offset, static_cast<uint32_t>(wide ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info)),
+          wide ? ELF64_R_SYM(info) : ELF32_R_SYM(info), entries.word(wide)};
+}
+
+/// What the loader puts into one word of a file.
 struct SlotRelocation {
   ElfAddress slot;
   uint32_t type = 0;
@@ -24,15 +43,12 @@ void for_each_relocation(const ElfFile& file, Wanted wanted, Visit visit) {
   for (const ElfSection& section : file.sections()) {
     if (section.type != SHT_RELA || section.link >= file.sections().size()) continue;
     const ElfSymbols symbols(file, file.sections()[section.link]);
-    for (ByteCursor entries = file.cursor(section.bytes); entries.size() >= sizeof(Elf64_Rela);) {
-      const ElfAddress slot(entries.u64());
-      const uint64_t info = entries.u64();
-      const ElfAddress addend(entries.u64());
-      if (!wanted(slot)) continue;
-      const uint64_t symbol = ELF64_R_SYM(info);
+    for (ByteCursor entries = file.cursor(section.bytes); entries.size() >= 3 * file.word_size();) {
+      const auto [slot, type, symbol, addend] = take_rela(file, entries);
+      if (!wanted(ElfAddress(slot))) continue;
       const bool named = symbol != 0 && symbol < symbols.size();
-      visit(SlotRelocation{slot, static_cast<uint32_t>(ELF64_R_TYPE(info)),
-                           named ? symbols[symbol].name : "", addend});
+      visit(SlotRelocation{ElfAddress(slot), type, named ? symbols[symbol].name : "",
+                           ElfAddress(addend)});
     }
   }
 }
@@ -44,19 +60,17 @@ struct PltStub {
   ElfAddress resolver;
 };
 
-inline bool is_plt_section(const ElfSection& section) {
-  return section.name.starts_with(".plt") || section.name == ".iplt";
-}
+bool is_in_plt(const ElfFile& file, ElfAddress address);
 
 using StubsBySlot = absl::flat_hash_map<ElfAddress, ElfRange>;
-/// The x86-64 or aarch64 stubs, by the slot of the GOT that each jumps through.
+/// The stubs, by the slot of the GOT that each jumps through.
 StubsBySlot find_plt_slots(const ElfFile& file);
 
-/// Names x86-64 and aarch64 stubs by the slot that each jumps through, since linkers disagree on
+/// Names the stubs by the slot that each jumps through, since linkers disagree on
 /// their order.
 std::vector<PltStub> find_plt_stubs(const ElfFile& file);
 
-/// Whether relocated() knows the file's machine: little-endian x86-64 or aarch64.
+/// Whether relocated() knows the file's machine and byte order.
 bool can_relocate(const ElfFile& file);
 
 /// Whether relocated() would change the section. dwz's shared file is of the same type as a kernel

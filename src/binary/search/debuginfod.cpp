@@ -31,7 +31,8 @@ constexpr long kNoDownload = -1;
 std::atomic<long> downloaded_bytes = kNoDownload;
 std::atomic<bool> downloads_abandoned = false;
 
-/// The client on its own would wait 90 seconds, three times over, for every file.
+/// Watches a download and stops it when it stalls. Left alone, the client would wait 90 seconds,
+/// three times over, for every file.
 class Download {
  public:
   Download() { downloaded_bytes = 0; }

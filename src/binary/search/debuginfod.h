@@ -1,3 +1,4 @@
+// Downloads binaries and debug files by build id from debuginfod servers.
 #pragma once
 
 #include <string>

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 #include <unistd.h>
+
 #include <algorithm>
 #include <bit>
 #include <filesystem>
-#include "base/io/byte_cursor.h"
+
 #include "base/text/text.h"
-#include "binary/elf/elf_file.h"
 #include "binary/search/running_system.h"
 
 namespace inlinegrind {
@@ -23,9 +23,9 @@ bool was_replaced(const FileOrigin& file, const FileIdentity& recorded) {
          *file.generation != static_cast<uint32_t>(recorded.generation);
 }
 
-/// A container has its own file at many a path. On the machine that recorded, the device alone does
-/// not tell, since btrfs reports another than is mapped; overlays and FUSE may change the inode
-/// too.
+/// Whether the mapped file lay on another file system, as a container's files do. A different
+/// device alone proves nothing, since btrfs reports another device than the kernel maps. Overlays
+/// and FUSE may change the inode number too.
 bool lay_elsewhere(const FileOrigin& file, const Module& module) {
   const FileIdentity& recorded = module.identity;
   return recorded.inode != 0 && file.status.st_dev != recorded.device &&
@@ -109,7 +109,8 @@ std::string difference_from_recorded(const ElfFile& file, const Module& module, 
           module.host);
     }
   }
-  // A first mapping may span the whole library, so only one that starts inside the file is telling.
+  // The loader's first mapping may span the whole library, so only a mapping that starts inside the
+  // file is compared.
   const auto& segments = file.code_segments();
   if (module.maps_segment && module.placement.offset != FileOffset(0) && file.has_code() &&
       std::none_of(segments.begin(), segments.end(), [&](const CodeSegment& segment) {

@@ -1,10 +1,14 @@
+// Decides whether a file on disk is the one that was recorded: by its build id if the recording has
+// one, and otherwise by its inode, its times and the size of its code.
 #pragma once
 
 #include <fcntl.h>
 #include <sys/stat.h>
+
 #include <ctime>
 #include <string>
 #include <string_view>
+
 #include "binary/elf/elf_file.h"
 #include "model/module.h"
 
@@ -14,9 +18,10 @@ namespace inlinegrind {
 /// `in_place` says that the file is at the recorded path, and so should be the very same file.
 std::string difference_from_recorded(const ElfFile& file, const Module& module, bool in_place);
 
-/// perf reads the build ids for its table at the end, from whatever is then at each path. Whether
-/// `module`'s is that of another file than was mapped: of a later build, or of the host's file
-/// where a container had its own. Module::recorded_by must be the true end of the recording.
+/// perf fills in its table of build ids at the end, from whatever file is then at each path. This
+/// tells whether `module` thus got the id of another file than was mapped: of a later build, or of
+/// the file outside a container that had its own. Module::recorded_by must be the true end of the
+/// recording.
 bool has_id_of_another_file(const Module& module);
 
 inline int64_t nanoseconds_of(const timespec& time) {
@@ -27,7 +32,7 @@ inline int64_t nanoseconds_of(const timespec& time) {
 /// Whether the kernel would map the segment with this many bytes.
 bool has_mapped_size(const CodeSegment& segment, uint64_t size);
 
-// All are in nanoseconds since the epoch, or 0 if they are not known.
+// These times are in nanoseconds since the epoch, or 0 if they are not known.
 
 inline int64_t modification_time(const std::string& path) {
   struct stat status{};

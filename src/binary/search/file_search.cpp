@@ -7,7 +7,6 @@
 
 #include "base/io/input.h"
 #include "base/text/text.h"
-#include "binary/elf/elf_file.h"
 #include "binary/search/debuginfod.h"
 #include "binary/search/file_identity.h"
 #include "binary/search/running_system.h"
@@ -154,7 +153,8 @@ std::vector<std::string> FileSearch::binary_candidates(const Module& module) con
   return candidates;
 }
 
-std::unique_ptr<ElfFile> FileSearch::find_binary(const Module& module, Diagnostics& doubts) const {
+std::unique_ptr<ElfFile> FileSearch::find_binary(const Module& module,
+                                                 Diagnostics& warnings) const {
   if (module.kind == ModuleKind::kVdso) {
     std::unique_ptr<ElfFile> vdso = running_vdso();
     const bool same =
@@ -190,13 +190,14 @@ std::unique_ptr<ElfFile> FileSearch::find_binary(const Module& module, Diagnosti
   }
   if (auto file = verified(fetch(false, module.build_id))) return file;
   if (!mismatch.empty())
-    doubts.warn("{} does not match the recording and is not used: {}", mismatched, mismatch);
+    warnings.warn("{} does not match the recording and is not used: {}", mismatched, mismatch);
   return nullptr;
 }
 
-// Packages replace their files by new ones, and libdw looks for split DWARF, which comes with
-// a table of public names, beside the file that it was given.
-std::unique_ptr<ElfFile> FileSearch::steady(std::unique_ptr<ElfFile> file) const {
+// Two kinds of file are not copied. Package managers replace system files rather than rewrite them.
+// And libdw looks for split DWARF beside the file that it was given, so a file that uses it (the
+// sign is a .dwp file or a table of public names) must stay where it is.
+std::unique_ptr<ElfFile> FileSearch::safe_from_rewrites(std::unique_ptr<ElfFile> file) const {
   constexpr size_t kMostCopiedBytes = size_t{256} << 20;
   std::error_code ignored;
   if (!file || !expects_rewrites_ || file->path().starts_with("/usr/lib") ||

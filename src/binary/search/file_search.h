@@ -1,3 +1,4 @@
+// Where binaries, debug files and the files of JIT compilers are looked for, and in which order.
 #pragma once
 
 #include <atomic>
@@ -34,9 +35,9 @@ class FileSearch {
 
   const SearchPaths& paths() const { return paths_; }
 
-  /// May be a debug-only file, where that is all there is. Null, with a warning to `doubts`, if
-  /// only a different build is found.
-  std::unique_ptr<ElfFile> find_binary(const Module& module, Diagnostics& doubts) const;
+  /// The result is a debug-only file if there is nothing better. If only a different build is
+  /// found, it is null and a warning goes to `warnings`.
+  std::unique_ptr<ElfFile> find_binary(const Module& module, Diagnostics& warnings) const;
   std::unique_ptr<ElfFile> find_debug_file(const ElfFile& binary, const Module& module) const;
   /// The dwz file that `debug` refers to. Throws Error if it refers to one that is not found.
   std::unique_ptr<ElfFile> find_shared_debug_file(const ElfFile& debug) const;
@@ -45,10 +46,10 @@ class FileSearch {
   /// Where a jitdump or a perf map may be, the likeliest first.
   std::vector<std::string> jit_candidates(const Module& file) const;
 
-  /// From now on, steady() makes copies. Call it before any other thread searches.
+  /// From now on, safe_from_rewrites() makes copies. Call it before any other thread searches.
   void expect_rewrites() { expects_rewrites_ = true; }
   /// The file, or a copy in memory of one that may be rewritten in place while it is in use.
-  std::unique_ptr<ElfFile> steady(std::unique_ptr<ElfFile> file) const;
+  std::unique_ptr<ElfFile> safe_from_rewrites(std::unique_ptr<ElfFile> file) const;
 
  private:
   std::vector<std::string> binary_candidates(const Module& module) const;

@@ -1,17 +1,16 @@
 #include "binary/search/running_system.h"
 
-#include <elf.h>
 #include <fmt/format.h>
 #include <link.h>
 #include <sys/auxv.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
+
 #include <ctime>
 #include <filesystem>
+
 #include "base/io/input.h"
 #include "base/text/text.h"
-#include "binary/elf/elf_file.h"
 #include "binary/search/file_identity.h"
 
 namespace inlinegrind {
@@ -41,7 +40,7 @@ int64_t now(clockid_t clock) {
   return nanoseconds_of(time);
 }
 
-/// One that started after the recording only has the same id.
+/// A process that started after the recording has merely reused the id, and does not count.
 bool still_runs(const Module& module) {
   if (module.process <= 0 || !is_this_machine(module.host)) return false;
   const std::string status = file_contents(in_proc(module, "stat"));

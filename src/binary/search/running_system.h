@@ -1,9 +1,11 @@
-// A process that still runs shows its own view of the files under /proc, also from a container.
+// What this machine can tell about a recording that was made on it. A process that still runs shows
+// its own view of the files under /proc, even from inside a container.
 #pragma once
 
 #include <memory>
 #include <string>
 #include <vector>
+
 #include "binary/elf/elf_file.h"
 #include "model/module.h"
 

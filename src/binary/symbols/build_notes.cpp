@@ -1,8 +1,8 @@
-// A binary may say how it was compiled in several places, which differ in how much code they speak
-// for: a function, a unit, a range of addresses or the whole object. The compiler and the
-// optimization level are each taken from the most particular place that has them. A place without
-// addresses may mix the notes of many units, and so counts only where its entries agree, or nearly
-// all of many do.
+// A binary may say how it was compiled in several places, each of which covers a different amount
+// of code: a function, a unit, a range of addresses or the whole object. The compiler and the
+// optimization level are each taken from the most specific place that has them. A section without
+// addresses may mix the notes of many units, so it counts only if its entries agree, or if there
+// are many and nearly all agree.
 
 #include "binary/symbols/build_notes.h"
 

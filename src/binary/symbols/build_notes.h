@@ -1,3 +1,4 @@
+// The compiler and the optimization level of a function, as far as its binary records them.
 #pragma once
 
 #include <string>

@@ -7,8 +7,6 @@
 
 #include "binary/symbols/go_table.h"
 
-#include <elf.h>
-
 #include <algorithm>
 
 #include "base/limits.h"

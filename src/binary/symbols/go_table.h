@@ -1,3 +1,4 @@
+// Names, lines and inlined calls for Go programs that have no DWARF.
 #pragma once
 
 #include <absl/container/node_hash_map.h>
@@ -8,8 +9,6 @@
 #include <string_view>
 #include <vector>
 
-#include "base/io/byte_cursor.h"
-#include "binary/elf/elf_file.h"
 #include "binary/source_frames.h"
 #include "binary/symbols/symbol_table.h"
 

@@ -2,12 +2,14 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <elf.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "base/io/byte_cursor.h"
 #include "base/text/text.h"
 #include "base/text/wording.h"
+#include "binary/arch/arch.h"
 
 namespace inlinegrind {
 namespace {
@@ -48,11 +50,12 @@ class JitdumpParser {
  private:
   enum : uint32_t { kLoad = 0, kMove = 1, kLines = 2, kUnwinding = 4 };
 
-  /// V8 and LLVM add the size of an ELF header to each line's address, for the files that perf
-  /// inject once made. The specification does not. One writer makes the whole file: it adds the
-  /// size if no line starts below that, and one starts just there or past the end of its code.
+  /// V8 and LLVM add the size of an ELF header to each line's address, to suit the files that perf
+  /// inject once made, although the specification says otherwise. The file does not say who wrote
+  /// it. We take the size to be added if no line starts below it, and some line starts exactly
+  /// there or past the end of its code.
   uint64_t line_bias() const {
-    const bool is_32_bit = elf_machine_ == EM_386 || elf_machine_ == EM_ARM;
+    const bool is_32_bit = arch_of(elf_machine_).word_size == 4;
     const uint64_t header = is_32_bit ? sizeof(Elf32_Ehdr) : sizeof(Elf64_Ehdr);
     bool is_shown = false;
     for (const JitCode& code : code_) {

@@ -1,3 +1,4 @@
+// Parses the two files in which JIT compilers name their code for perf: perf-PID.map and jitdump.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,6 @@
 
 #include "base/address.h"
 
-// The two ways in which JIT compilers name their code for perf.
 namespace inlinegrind {
 
 struct JitLine {

@@ -1,3 +1,4 @@
+// Names kernel addresses from symbol lists, where there is no vmlinux.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -9,7 +10,6 @@
 #include <string_view>
 
 #include "base/containers/growing_array.h"
-#include "base/diagnostics.h"
 #include "binary/search/file_search.h"
 
 namespace inlinegrind {

@@ -1,3 +1,4 @@
+// Inlined calls from clang's pseudo probes, for binaries that have no DWARF.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -8,7 +9,6 @@
 #include <vector>
 
 #include "base/containers/id.h"
-#include "base/io/byte_cursor.h"
 #include "binary/symbols/symbol_table.h"
 
 namespace inlinegrind {
@@ -51,8 +51,8 @@ class PseudoProbes {
     std::vector<ProbeSiteId> path;
     bool exact = false;
   };
-  /// The path of the call probe on `instruction`. Without one, what the paths of the nearest block
-  /// probes before it in `function` have in common: a probe marks a block, not an instruction.
+  /// If `instruction` has a call probe, this is its exact path. Otherwise it is the common part of
+  /// the paths of the nearest block probes before it in `function`.
   Context context_at(ElfAddress instruction, ElfRange function) const;
 
  private:

@@ -7,14 +7,11 @@
 
 #include "binary/symbols/symbol_table.h"
 
-#include <elf.h>
-
 #include <algorithm>
 #include <tuple>
 
 #include "base/text/text.h"
-#include "binary/elf/elf_file.h"
-#include "binary/elf/relocations.h"
+#include "binary/arch/arch.h"
 #include "names/names.h"
 
 namespace inlinegrind {
@@ -83,7 +80,6 @@ void SymbolTable::add_file(const ElfFile& file) {
 
 void SymbolTable::add_section(const ElfFile& file, const ElfSection& table) {
   constexpr uint16_t kHiddenVersion = 0x8000;
-  constexpr uint64_t kThumbBit = 1;
   const ElfSymbols entries(file, table);
   ByteCursor versions =
       file.cursor(table.type == SHT_DYNSYM ? file.section_bytes(".gnu.version") : "");
@@ -99,8 +95,7 @@ void SymbolTable::add_section(const ElfFile& file, const ElfSection& table) {
     if (entry.section >= file.sections().size() || !names_code(entry)) continue;
     const ElfSection& section = file.sections()[entry.section];
     if (!section.is_code() || (file.is_relocatable() && section.name != ".text")) continue;
-    const ElfAddress begin(file.machine() == Machine::kArm ? entry.value & ~kThumbBit
-                                                           : entry.value);
+    const ElfAddress begin(entry.value & ~file.machine().symbol_mode_bits);
     if (!section.range.contains(begin)) continue;
     // Where most symbols were stripped, the next one says nothing of where this one ends.
     if (entry.size == 0 && table.type == SHT_DYNSYM) continue;
@@ -192,16 +187,16 @@ std::span<const Symbol> SymbolTable::at(ElfAddress address) const {
   return {};
 }
 
-std::vector<std::string> folded_functions(std::span<const Symbol> aliases, bool linker_folds) {
+std::vector<std::string> icf_functions(std::span<const Symbol> aliases, bool linker_has_icf) {
   std::vector<std::string> names;
   if (aliases.size() < 2) return names;
   for (const Symbol& alias : aliases) {
-    // Deliberate C aliases are weak, versioned or come with underscores. The compiler folds only
-    // static functions, so other names can only have been folded by a linker that does so.
+    // Deliberate C aliases are weak, versioned or come with underscores. The compiler merges only
+    // static functions, so other names count only if the linker is capable of ICF.
     const bool mangled = is_mangled(alias.name);
     if (!alias.is_sized ||
         (!mangled && (alias.is_weak || alias.is_compatibility || alias.name.starts_with('_') ||
-                      !(linker_folds || alias.is_static) || has_reserved_twin(alias, aliases)))) {
+                      !(linker_has_icf || alias.is_static) || has_reserved_twin(alias, aliases)))) {
       continue;
     }
     std::string name = alias.demangled_name();

@@ -1,3 +1,4 @@
+// A binary's function symbols by address, with the aliases at each address ranked.
 #pragma once
 
 #include <cstdint>
@@ -20,9 +21,10 @@ struct Symbol {
   /// Kept for old programs only: "name@VERSION" as opposed to "name@@VERSION".
   bool is_compatibility = false;
   bool is_sized = true;
-  /// Go's, in whose names "main.cold" is no part of "main".
+  /// The name is Go's and is used as it stands: there "main.cold" is not a part of "main".
   bool is_verbatim = false;
-  /// Local since it was compiled. The linker also makes local what a binary does not export.
+  /// It was `static` in the source, as opposed to made local by the linker because it is not
+  /// exported.
   bool is_static = false;
 
   /// Without a clone suffix.
@@ -30,7 +32,7 @@ struct Symbol {
   std::string demangled_name() const;
 };
 
-/// Of two names for one address: hypot is better known than __hypot and hypotf32x.
+/// Ranks two names for one address: hypot is better known than __hypot and hypotf32x.
 bool is_better_known(const Symbol& one, const Symbol& other);
 
 /// The symbols of code, by address. The files and names that it was given must outlive it.
@@ -68,8 +70,8 @@ inline bool is_kernel_padding(std::string_view symbol) {
   return symbol.starts_with("__pfx_") || symbol.starts_with("__cfi_");
 }
 
-/// The different functions that the linker or the compiler folded into the code of `aliases`, by
-/// their demangled names. Empty if the aliases are only names of one function.
-std::vector<std::string> folded_functions(std::span<const Symbol> aliases, bool linker_folds);
+/// The demangled names of the different functions whose identical code the linker or the compiler
+/// merged (ICF). Empty if `aliases` are only names of one function.
+std::vector<std::string> icf_functions(std::span<const Symbol> aliases, bool linker_has_icf);
 
 }  // namespace inlinegrind

@@ -1,3 +1,4 @@
+// Loads the jitdumps and perf maps of a recording's processes.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -8,7 +9,6 @@
 
 #include "base/containers/range_map.h"
 #include "binary/binary_store.h"
-#include "binary/symbols/jit_symbols.h"
 
 namespace inlinegrind {
 
@@ -18,8 +18,8 @@ class GeneratedCode {
   GeneratedCode(BinaryStore& binaries, Diagnostics& diagnostics)
       : binaries_(binaries), diagnostics_(diagnostics) {}
 
-  /// The code of a jitdump, the earliest last. Unless samples are `timed` by the same clock, all of
-  /// it gets the time 0.
+  /// The functions of a jitdump, the earliest last. `timed` says that samples use the same clock as
+  /// the jitdump. If they do not, every function gets the time 0.
   std::vector<const JitCode*> load_jitdump(const Module& file, bool timed);
   /// Keeps code that a record announced.
   const JitCode& keep(JitCode code) { return code_.emplace_back(std::move(code)); }

@@ -1,9 +1,12 @@
+// Turns a run-time address into a location, which is a module and an offset in its file.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+
 #include <cstdint>
 #include <optional>
 #include <vector>
+
 #include "base/limits.h"
 #include "binary/dwarf/unwind_table.h"
 #include "model/profile.h"
@@ -31,7 +34,7 @@ class GeneratedLocations {
   JitUnwindTables tables_;
 };
 
-/// Turns run-time addresses into locations. A repeated address costs one look into a cache.
+/// A repeated address costs one look into a direct-mapped cache.
 class Locator {
  public:
   explicit Locator(Profile& profile) : profile_(profile), generated_(profile) {}

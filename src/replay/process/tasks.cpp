@@ -32,8 +32,8 @@ ModuleId Tasks::map(MapEvent event) {
     return {};
   }
   if (module.kind == ModuleKind::kInjectedJit) {
-    // perf inject writes the file's mode for the protection, 1 for the generation, and no whole
-    // pages.
+    // The mappings that perf inject makes up are unreliable: the protection is the file's mode, the
+    // generation is 1, and the size is not in whole pages.
     event.executable = true;
     module.identity.generation = 0;
     module.maps_segment = false;
@@ -90,9 +90,10 @@ void Tasks::map_anonymous(Process& process, const Module& module, bool executabl
                     profile_.modules()[moved.front().module].path);
 }
 
-/// Loaders put a copy of a file's code at the same address, to get huge pages. But a library may
-/// also have been unloaded, which leaves no record, and its addresses been given to a compiler. So
-/// of a library only whole huge pages inside its code count.
+/// Finds the file-backed code of which new anonymous `memory` is probably a copy: loaders make one
+/// at the same address to get huge pages. But a library may also have been unloaded, which leaves
+/// no record, and its addresses been given to a JIT compiler. So for a library only whole huge
+/// pages inside its code count.
 std::vector<Mapping> Tasks::code_moved_into(const Process& process, const Placement& memory) const {
   constexpr uint64_t kHugePage = 2 << 20;
   const bool is_huge = (memory.start.value() | memory.size) % kHugePage == 0;

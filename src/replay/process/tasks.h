@@ -1,3 +1,4 @@
+// Replays the records that change processes: fork, exec, renaming and mapping.
 #pragma once
 
 #include <absl/container/node_hash_map.h>
@@ -5,8 +6,6 @@
 #include <optional>
 #include <string_view>
 
-#include "binary/binary_store.h"
-#include "model/profile.h"
 #include "replay/process/address_space.h"
 #include "replay/process/generated_code.h"
 
@@ -32,7 +31,8 @@ class Tasks {
 
   /// Takes a mapping of user code. Returns the module of its file, if it has one.
   ModuleId map(MapEvent event);
-  /// A record that perf made up for a task already running is followed by that task's own maps.
+  /// `synthesized` marks a record that perf made up for a task that was already running. Such a
+  /// task inherits no mappings, because records of its own follow.
   void fork(int32_t pid, int32_t tid, int32_t parent_pid, int32_t parent_tid, bool synthesized,
             uint64_t time = 0);
   void rename(int32_t pid, int32_t tid, std::string_view name, bool by_exec);
@@ -65,7 +65,7 @@ class Tasks {
     /// It was forked, or began its program, during the recording.
     bool is_new = false;
     ModuleId jitdump;
-    /// What the jitdump announces that has yet to appear, the earliest last.
+    /// The jitdump's functions whose time has not come yet, the earliest last.
     std::vector<const JitCode*> coming;
   };
 

@@ -112,7 +112,8 @@ bool BranchCounter::undo(const Branch& branch, Context& context) {
     return_site.is_return = true;
     context.push_back(profile_.locations.intern(return_site));
   } else if (source.return_site && !context.empty() && context.back() == source.return_site) {
-    // Where they differ, the stack was taken in a prologue and lacks this frame already.
+    // If the innermost caller is not this call, the stack was taken in a prologue and already lacks
+    // the frame.
     context.pop_back();
   }
   return true;
@@ -138,7 +139,8 @@ void BranchCounter::add(std::span<const Branch> branches, std::span<const Locati
   replay(branches.subspan(newest), context, labels, weight);
 }
 
-/// The last of `branches` only marks where the oldest range starts, under the callers `oldest`.
+/// Counts the ranges from the oldest to the newest. The last of `branches` only marks where the
+/// oldest range starts, and `oldest` holds the callers at that point.
 void BranchCounter::replay(std::span<const Branch> branches, const Context& oldest, LabelsId labels,
                            Cost weight) {
   if (branches.size() < 2) return;

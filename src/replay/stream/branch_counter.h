@@ -1,3 +1,4 @@
+// Instruction, call and jump counts from the processor's record of its last branches (LBR).
 #pragma once
 
 #include <span>

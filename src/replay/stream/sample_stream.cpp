@@ -1,11 +1,7 @@
 #include "replay/stream/sample_stream.h"
 
 #include "base/text/wording.h"
-#include "model/metadata.h"
 #include "model/selection.h"
-#include "replay/stream/stack_joiner.h"
-#include "replay/stream/wall_clock.h"
-#include "replay/stream/worker_joiner.h"
 
 namespace inlinegrind {
 
@@ -16,8 +12,9 @@ void filter_out(std::span<const Charge> charges, Profile& profile) {
   }
 }
 
-// The chain is built from its end. Waits are samples like any other once the clock has made them,
-// and only a stack that has its root shows whether it is a worker's.
+// The chain is built from its end. The wall clock comes first, so that later stages treat its waits
+// like any other sample. Stacks are joined before workers, because only a stack that has its root
+// shows whether it is a worker's.
 std::unique_ptr<SampleSink> open_sample_stream(const StreamSetup& setup) {
   std::unique_ptr<SampleSink> first = std::make_unique<Aggregator>(setup.profile);
   if (setup.joins_workers) first = join_workers(setup, std::move(first));
@@ -35,12 +32,12 @@ Aggregator::Aggregator(Profile& profile) : profile_(profile), stacks_(profile) {
 void Aggregator::add(const TimedSample& sample) {
   const SampleId sum = profile_.add_sample({stacks_.intern(sample.frames), sample.labels});
   for (const Charge& charge : sample.charges) {
-    book(sample, sum, charge.event.period, charge.period);
-    if (charge.event.count) book(sample, sum, charge.event.count, charge.count);
+    add_cost(sample, sum, charge.event.period, charge.period);
+    if (charge.event.count) add_cost(sample, sum, charge.event.count, charge.count);
   }
 }
 
-void Aggregator::book(const TimedSample& sample, SampleId sum, EventId event, Cost cost) {
+void Aggregator::add_cost(const TimedSample& sample, SampleId sum, EventId event, Cost cost) {
   profile_.add_cost(sum, event, cost);
   if (timelines_.empty() || !sample.time || profile_.events()[event].is_baseline()) return;
   for (Timeline& timeline : timelines_) {

@@ -4,12 +4,14 @@
 #pragma once
 
 #include <absl/container/inlined_vector.h>
+
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
 #include "base/diagnostics.h"
 #include "model/cost_table.h"
 #include "model/metadata.h"
@@ -41,7 +43,8 @@ struct TimedSample {
   std::span<const Charge> charges;
   /// For a wait, how long it lasted from `time` on.
   uint64_t duration = 0;
-  /// Those of the last frames, the ones that were unwound and their mark. 0 is unknown.
+  /// The stack pointers of the last entries of `frames`: the unwound frames and any truncation
+  /// mark. 0 is unknown.
   std::span<const uint64_t> stack_pointers;
   /// How many samples a second perf aimed at, or 0.
   uint64_t frequency = 0;
@@ -74,8 +77,8 @@ class SampleSink {
  public:
   virtual ~SampleSink() = default;
   virtual void add(const TimedSample& sample) = 0;
-  /// Says that all switches were recorded, which follow() may never show. Only the first stage
-  /// hears it.
+  /// Says that context switches were recorded, even if none ever reaches follow(). Only the first
+  /// stage is told.
   virtual void expect_switches() {}
   /// Stages pass this on at once, and so ahead of the samples that they hold back.
   virtual void follow(const ThreadChange& /*change*/) {}
@@ -112,6 +115,20 @@ struct StreamSetup {
 /// The first stage of the chain for one input.
 std::unique_ptr<SampleSink> open_sample_stream(const StreamSetup& setup);
 
+/// The stage that adds the events `wall` and `off-cpu`, and applies the selection. Its finish()
+/// throws Error if the input told nothing of waiting.
+std::unique_ptr<SampleSink> count_wall_time(const StreamSetup& setup,
+                                            std::unique_ptr<SampleSink> next);
+
+/// The stage that gives cut-off stacks the callers that fuller stacks of their thread show. It
+/// keeps the order of samples, and counts those that gained a frame in Metadata::joined_stacks.
+std::unique_ptr<SampleSink> join_cut_off_stacks(Profile& profile, std::unique_ptr<SampleSink> next);
+
+/// The stage that hangs the stacks of OpenMP workers under the calls that opened their regions, and
+/// gives busy waits in the runtime the leaf [spinning].
+std::unique_ptr<SampleSink> join_workers(const StreamSetup& setup,
+                                         std::unique_ptr<SampleSink> next);
+
 /// The end of the sample stream: adds each sample to the sum for its stack and thread, and to the
 /// timelines that the profile keeps.
 class Aggregator final : public SampleSink {
@@ -122,7 +139,7 @@ class Aggregator final : public SampleSink {
   void finish() override;
 
  private:
-  void book(const TimedSample& sample, SampleId sum, EventId event, Cost cost);
+  void add_cost(const TimedSample& sample, SampleId sum, EventId event, Cost cost);
 
   Profile& profile_;
   StackBuilder stacks_;

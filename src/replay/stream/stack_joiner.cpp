@@ -1,23 +1,25 @@
-// perf copies only the top of a stack, but the part that one sample lacks is in others that caught
-// the thread less deep. A frame is known by its return address and its stack pointer, and each
-// sample shows the caller of every frame in it but the outermost. A cut-off stack grows from its
-// outermost frame, one caller at a time, so many partial views together can lead to the root.
+// Completes cut-off stacks. perf copies only the top of a stack, but the part that one sample lacks
+// is in other samples, taken when the thread's stack was shallower. A frame is identified by its
+// return address and its stack pointer, and each sample shows the caller of every frame in it but
+// the outermost. A cut-off stack is extended from its outermost frame, one caller at a time, so
+// many partial stacks together can lead to the root.
 //
-// The same frame can stand at the same address under another caller. So a step is taken only if the
-// nearest sightings of the frame before and after the sample show the same caller, or if it was
-// seen often and never with another. The first step that is in doubt ends the stack, which then
-// keeps its mark. To see what comes after them, samples wait in a queue of bounded length.
+// The same frame can stand at the same address under another caller. So a caller is added only if
+// the nearest sightings of the frame before and after the sample both show it, or if the frame was
+// seen often and never with another. At the first uncertain step the stack ends, and keeps its
+// truncation mark. Samples wait in a queue of bounded length, so that later sightings can be used.
 //
 // Where cut-off stacks are rare, they should cost little. So only some of the whole stacks between
-// them are looked at, and one leaves the queue as soon as both sides vouch for all its callers.
-#include "replay/stream/stack_joiner.h"
-
+// them are examined, and a stack leaves the queue as soon as sightings on both sides confirm all
+// its callers.
 #include <absl/container/flat_hash_set.h>
 #include <absl/container/node_hash_map.h>
+
 #include <algorithm>
 #include <deque>
 #include <span>
 #include <vector>
+
 #include "base/limits.h"
 #include "model/entities.h"
 #include "replay/stream/sample_stream.h"
@@ -39,26 +41,82 @@ struct LiveFrame {
 // Argument-dependent lookup does not reach the enclosing namespace.
 using inlinegrind::AbslHashValue;  // NOLINT(misc-unused-using-decls)
 
+/// The most frames to remember, at about 100 bytes each.
+constexpr size_t kMostFrames = 1 << 15;
+/// How often a frame must have been seen, always with one caller, for one side to be enough.
+constexpr uint32_t kSightingsForOneSide = 8;
+
 /// Which caller each frame was seen to have, and when. A moment is the number of a sample.
 class CallerHistory {
  public:
   /// Takes a stack's frames, leaf first, with one stack pointer each. Moments must rise from 1.
   void observe(uint64_t moment, LabelsId thread, std::span<const LocationId> frames,
-               std::span<const uint64_t> stack_pointers, bool is_whole);
+               std::span<const uint64_t> stack_pointers, bool is_whole) {
+    std::vector<Frames::value_type*>& last_stack = last_stacks_[thread];
+    auto shared = last_stack.begin();
+    stack_.clear();
+    LiveFrame caller;
+    for (size_t index = frames.size(); index-- > first_observed_;) {
+      const LiveFrame frame{thread, frames[index], stack_pointers[index]};
+      // Callers lie above, so no chain of them loops. A signal's own stack may break that rule.
+      const bool has_caller =
+          caller.location ? caller.stack_pointer > frame.stack_pointer : is_whole;
+      if (has_caller && frame.stack_pointer != 0) {
+        while (shared != last_stack.end() && (*shared)->first.stack_pointer > frame.stack_pointer)
+          ++shared;
+        const bool is_shared = shared != last_stack.end() && (*shared)->first == frame;
+        stack_.push_back(is_shared ? *shared : &*frames_.try_emplace(frame).first);
+        record(stack_.back()->second, moment, caller);
+      }
+      caller = frame;
+    }
+    last_stack.swap(stack_);
+  }
 
-  /// From now on leaves are remembered too. They are at no call, so a stack is cut off at one only
-  /// where a signal interrupted it.
+  /// From now on leaf frames are remembered too. They are normally skipped, because a stack can be
+  /// cut off at such an address only where a signal interrupted it.
   void observe_leaves() { first_observed_ = 0; }
 
   /// The caller that `frame` must have had at `moment`, if the evidence agrees. Its location is
   /// null if `frame` is the root.
-  const LiveFrame* caller_at(uint64_t moment, const LiveFrame& frame);
+  const LiveFrame* caller_at(uint64_t moment, const LiveFrame& frame) {
+    const auto found = frames_.find(frame);
+    if (found == frames_.end()) return nullptr;
+    Sightings& sightings = found->second;
+    sightings.used = std::max(sightings.used, moment);
+    if (!sightings.had_other_caller && sightings.count >= kSightingsForOneSide)
+      return &sightings.latest.caller;
+    return sightings.caller_around(moment);
+  }
 
   /// The same, but only from sightings on both sides, which nothing later can overturn.
-  const LiveFrame* caller_around(uint64_t moment, const LiveFrame& frame) const;
+  const LiveFrame* caller_around(uint64_t moment, const LiveFrame& frame) const {
+    const auto found = frames_.find(frame);
+    return found != frames_.end() ? found->second.caller_around(moment) : nullptr;
+  }
 
   /// Keeps the memory bounded. No moment before `oldest` will be asked about again.
-  void trim(uint64_t oldest);
+  void trim(uint64_t oldest) {
+    if (frames_.size() + earlier_runs_ < size_after_trim_ + kMostFrames / 2) return;
+    uint64_t least_used = 0;
+    if (frames_.size() > kMostFrames) {
+      std::vector<uint64_t> uses;
+      uses.reserve(frames_.size());
+      for (const auto& [frame, sightings] : frames_) uses.push_back(sightings.used);
+      const auto kept = uses.end() - static_cast<ptrdiff_t>(kMostFrames);
+      std::ranges::nth_element(uses, kept);
+      least_used = *kept;
+    }
+    last_stacks_.clear();
+    absl::erase_if(frames_, [&](const auto& entry) { return entry.second.used <= least_used; });
+    earlier_runs_ = 0;
+    for (auto& [frame, sightings] : frames_) {
+      std::vector<Run>& runs = sightings.earlier;
+      runs = std::vector(std::ranges::lower_bound(runs, oldest, {}, &Run::last), runs.end());
+      earlier_runs_ += runs.size();
+    }
+    size_after_trim_ = frames_.size() + earlier_runs_;
+  }
 
  private:
   /// Successive sightings of a frame with the same caller.
@@ -69,18 +127,34 @@ class CallerHistory {
   };
   struct Sightings {
     Run latest;
-    /// In order. A lone sighting vouches for no other moment, and is not kept.
+    /// In time order. A run of one sighting says nothing of other moments, and is not kept.
     std::vector<Run> earlier;
     /// When the frame was last seen or asked about.
     uint64_t used = 0;
     uint32_t count = 0;
     bool had_other_caller = false;
 
-    const LiveFrame* caller_around(uint64_t moment) const;
+    const LiveFrame* caller_around(uint64_t moment) const {
+      const auto past = std::ranges::lower_bound(earlier, moment, {}, &Run::last);
+      const Run& run = past != earlier.end() ? *past : latest;
+      return run.first <= moment && moment <= run.last ? &run.caller : nullptr;
+    }
   };
   using Frames = absl::node_hash_map<LiveFrame, Sightings>;
 
-  void record(Sightings& sightings, uint64_t moment, const LiveFrame& caller);
+  void record(Sightings& sightings, uint64_t moment, const LiveFrame& caller) {
+    Run& latest = sightings.latest;
+    if (latest.first == 0 || latest.caller != caller) {
+      sightings.had_other_caller = latest.first != 0;
+      if (latest.first != latest.last) {
+        sightings.earlier.push_back(latest);
+        ++earlier_runs_;
+      }
+      latest = {caller, moment};
+    }
+    latest.last = sightings.used = moment;
+    if (sightings.count < kSightingsForOneSide) ++sightings.count;
+  }
 
   size_t first_observed_ = 1;
   Frames frames_;
@@ -91,95 +165,11 @@ class CallerHistory {
   std::vector<Frames::value_type*> stack_;
 };
 
-/// About 100 bytes each.
-constexpr size_t kMostFrames = 1 << 15;
-/// How often a frame must have been seen, always with one caller, for one side to be enough.
-constexpr uint32_t kSightingsForOneSide = 8;
-
-void CallerHistory::observe(uint64_t moment, LabelsId thread, std::span<const LocationId> frames,
-                            std::span<const uint64_t> stack_pointers, bool is_whole) {
-  std::vector<Frames::value_type*>& last_stack = last_stacks_[thread];
-  auto shared = last_stack.begin();
-  stack_.clear();
-  LiveFrame caller;
-  for (size_t index = frames.size(); index-- > first_observed_;) {
-    const LiveFrame frame{thread, frames[index], stack_pointers[index]};
-    // Callers lie above, so no chain of them loops. A signal's own stack may break that rule.
-    const bool has_caller = caller.location ? caller.stack_pointer > frame.stack_pointer : is_whole;
-    if (has_caller && frame.stack_pointer != 0) {
-      while (shared != last_stack.end() && (*shared)->first.stack_pointer > frame.stack_pointer)
-        ++shared;
-      const bool is_shared = shared != last_stack.end() && (*shared)->first == frame;
-      stack_.push_back(is_shared ? *shared : &*frames_.try_emplace(frame).first);
-      record(stack_.back()->second, moment, caller);
-    }
-    caller = frame;
-  }
-  last_stack.swap(stack_);
-}
-
-void CallerHistory::record(Sightings& sightings, uint64_t moment, const LiveFrame& caller) {
-  Run& latest = sightings.latest;
-  if (latest.first == 0 || latest.caller != caller) {
-    sightings.had_other_caller = latest.first != 0;
-    if (latest.first != latest.last) {
-      sightings.earlier.push_back(latest);
-      ++earlier_runs_;
-    }
-    latest = {caller, moment};
-  }
-  latest.last = sightings.used = moment;
-  if (sightings.count < kSightingsForOneSide) ++sightings.count;
-}
-
-const LiveFrame* CallerHistory::caller_at(uint64_t moment, const LiveFrame& frame) {
-  const auto found = frames_.find(frame);
-  if (found == frames_.end()) return nullptr;
-  Sightings& sightings = found->second;
-  sightings.used = std::max(sightings.used, moment);
-  if (!sightings.had_other_caller && sightings.count >= kSightingsForOneSide)
-    return &sightings.latest.caller;
-  return sightings.caller_around(moment);
-}
-
-const LiveFrame* CallerHistory::caller_around(uint64_t moment, const LiveFrame& frame) const {
-  const auto found = frames_.find(frame);
-  return found != frames_.end() ? found->second.caller_around(moment) : nullptr;
-}
-
-const LiveFrame* CallerHistory::Sightings::caller_around(uint64_t moment) const {
-  const auto past = std::ranges::lower_bound(earlier, moment, {}, &Run::last);
-  const Run& run = past != earlier.end() ? *past : latest;
-  return run.first <= moment && moment <= run.last ? &run.caller : nullptr;
-}
-
-void CallerHistory::trim(uint64_t oldest) {
-  if (frames_.size() + earlier_runs_ < size_after_trim_ + kMostFrames / 2) return;
-  uint64_t least_used = 0;
-  if (frames_.size() > kMostFrames) {
-    std::vector<uint64_t> uses;
-    uses.reserve(frames_.size());
-    for (const auto& [frame, sightings] : frames_) uses.push_back(sightings.used);
-    const auto kept = uses.end() - static_cast<ptrdiff_t>(kMostFrames);
-    std::ranges::nth_element(uses, kept);
-    least_used = *kept;
-  }
-  last_stacks_.clear();
-  absl::erase_if(frames_, [&](const auto& entry) { return entry.second.used <= least_used; });
-  earlier_runs_ = 0;
-  for (auto& [frame, sightings] : frames_) {
-    std::vector<Run>& runs = sightings.earlier;
-    runs = std::vector(std::ranges::lower_bound(runs, oldest, {}, &Run::last), runs.end());
-    earlier_runs_ += runs.size();
-  }
-  size_after_trim_ = frames_.size() + earlier_runs_;
-}
-
 /// The queue holds so much for each thread that has cut-off stacks, up to so many threads.
 constexpr size_t kQueueBytesPerThread = 1 << 20;
 constexpr size_t kMostThreads = 16;
-/// Each cut-off stack pays for a look at so many whole ones, which can be saved up to a limit.
-/// Without that, one in kSparseStride gets a look.
+/// For each cut-off stack, kLooksPerCut whole stacks may be examined, and this allowance adds up to
+/// at most kMostLooks. When it is used up, one whole stack in kSparseStride is examined.
 constexpr size_t kLooksPerCut = 32;
 constexpr size_t kMostLooks = 4096;
 constexpr uint64_t kSparseStride = 8;
@@ -203,7 +193,7 @@ class StackJoiner final : public SampleSink {
       waiting.outermost = outermost;
       queued_bytes_ += waiting.bytes();
       while (queued_bytes_ > threads_.size() * kQueueBytesPerThread) release_oldest();
-      while (moment_ % kSparseStride == 0 && !queue_.empty() && is_oldest_settled())
+      while (moment_ % kSparseStride == 0 && !queue_.empty() && is_oldest_confirmed())
         release_oldest();
     }
     history_.trim(oldest_moment());
@@ -252,7 +242,7 @@ class StackJoiner final : public SampleSink {
     return {sample.labels, frames.back(), pointers.back()};
   }
 
-  bool is_oldest_settled() const {
+  bool is_oldest_confirmed() const {
     const LiveFrame* frame = &queue_.front().outermost;
     while (frame != nullptr && frame->location)
       frame = history_.caller_around(oldest_moment(), *frame);

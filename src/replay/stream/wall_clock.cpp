@@ -1,12 +1,11 @@
-// Switch records cut a thread's life into spans on and off the CPU. A span off it is a wait: it
-// becomes one sample, on the stack that was sampled as the thread left, under a leaf that says why.
-// Spans on it are owed to the thread's next timer sample. Every nanosecond is thus charged once,
-// whatever the sampling rate and even if samples were lost, and a thread's wall time is its life.
+// Measures elapsed time. Context-switch records cut a thread's life into spans on and off the CPU.
+// A span off the CPU is a wait. It becomes one sample, with the stack that was sampled as the
+// thread was switched out, and a leaf that says why. Time on the CPU is charged to the thread's
+// next timer sample. Every nanosecond is thus charged once, whatever the sampling rate and even if
+// samples were lost, and a thread's wall time equals its lifetime.
 //
-// `perf record --off-cpu` has no switch records. It brings the waits ready-made, and each timer
-// sample counts for the interval between two.
-#include "replay/stream/wall_clock.h"
-
+// `perf record --off-cpu` writes no switch records. It gives each wait as a sample, and each timer
+// sample then counts for one sampling interval.
 #include <absl/container/btree_map.h>
 #include <absl/container/flat_hash_set.h>
 
@@ -92,7 +91,8 @@ class WallClock final : public SampleSink {
   void finish() override {
     while (!threads_.empty()) {
       const auto& [tid, thread] = *threads_.begin();
-      // No record says that a running thread went on, or that one that never ran exists.
+      // Only a waiting thread is extended to the end. Nothing shows that a running one went on, or
+      // that one which never ran still exists.
       if (thread.is_switched_out()) advance({Change::kEnded, tid, recorded_.last});
       end(tid);
     }
@@ -167,7 +167,7 @@ class WallClock final : public SampleSink {
               false);
   }
 
-  /// Sends the part of it that lies in the selected span.
+  /// Sends the part of a wait that lies in the selected span of time.
   void send_wait(HeldSample& wait, uint64_t start, uint64_t duration, bool could_run) {
     if (is_real_time(start)) {
       const uint64_t stop =
@@ -202,7 +202,8 @@ class WallClock final : public SampleSink {
     thread.running.assign(sample);
   }
 
-  /// What is still owed goes to the thread's last sample, for want of a next.
+  /// Time on the CPU that is not yet charged goes to the thread's last sample, since no next one
+  /// will come.
   void end(int32_t tid) {
     const auto found = threads_.find(tid);
     if (found == threads_.end()) return;

@@ -1,76 +1,42 @@
-// A compiler moves the body of a parallel region into a function, which the OpenMP runtime calls on
-// every thread of the team. On the thread that opened the region, that function stands on the
-// program's own calls; on a worker, only on the runtime's. So a worker's stack takes the callers
-// from the opening thread's latest stack that showed the same function. Until there is one, it
-// waits.
+// Gives OpenMP's worker threads their logical callers. A compiler moves the body of a parallel
+// region into a function, which the runtime calls on every thread of the team. On the thread that
+// opened the region, that function's callers lead back to main; on a worker they are only the
+// runtime's. So a worker's stack takes the callers from the opening thread's latest stack that
+// showed the same function, and is held back until there is one.
 //
 // Several threads may open regions at once, and each starts workers of its own. So a worker's
 // opening thread is the one that created it. Where the recording does not tell, it is the only
 // thread that shows the region, or the only one of those that has a region open.
 //
-// A worker at a barrier is in no such function. It belongs to the region that is open, if the
-// opening thread's latest sample was in one, and else it idles and stays where it is.
-#include "replay/stream/worker_joiner.h"
-
+// A worker at a barrier is in no region's function. If the opening thread's latest sample was in a
+// region, the worker is put under that. Otherwise it is idle, and its stack stays as it is.
 #include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 #include <map>
 #include <tuple>
 #include <vector>
+
 #include "base/text/text.h"
 #include "base/text/wording.h"
+#include "binary/arch/arch.h"
 #include "binary/binary_store.h"
-#include "binary/calls/unwound_ranges.h"
-#include "binary/elf/instructions.h"
 #include "replay/stream/sample_stream.h"
 
 namespace inlinegrind {
 namespace {
 
-/// Tells the code of libgomp and libomp from the program's, before addresses have their names.
-class OpenMpCode {
- public:
-  enum class Owner : uint8_t {
-    kUnasked,
-    kProgram,
-    kRuntime,
-    /// The C library and the dynamic linker.
-    kSystem,
-    kKernel,
-    /// A mark, or an address outside all code.
-    kNobody,
-  };
-
-  /// A function, by its module, its start and its name. The name is empty if it has no symbol.
-  using Host = std::tuple<ModuleId, uint64_t, std::string_view>;
-
-  OpenMpCode(const Profile& profile, BinaryStore& binaries)
-      : profile_(profile), binaries_(binaries) {}
-
-  Owner owner_of(LocationId location) { return facts_of(location).owner; }
-  const Host& host_of(LocationId location) { return facts_of(location).host; }
-  /// Whether a stack, leaf first, was in one of the runtime's busy waits.
-  bool is_spinning(std::span<const LocationId> frames);
-
- private:
-  struct Facts {
-    Owner owner = Owner::kUnasked;
-    bool spins = false;
-    Host host;
-  };
-
-  const Facts& facts_of(LocationId location);
-  Facts find_facts(const Location& location);
-  bool is_in_spin_loop(const ElfFile& file, ElfAddress address);
-
-  const Profile& profile_;
-  BinaryStore& binaries_;
-  IdVector<LocationId, Facts> facts_;
-  /// By the start of their function.
-  absl::flat_hash_map<std::pair<const ElfFile*, uint64_t>, std::vector<ElfRange>> spin_loops_;
+/// Whose code an address is in.
+enum class Owner : uint8_t {
+  kUnasked,
+  kProgram,
+  kRuntime,
+  /// The C library and the dynamic linker.
+  kSystem,
+  kKernel,
+  /// A mark, or an address outside all code.
+  kNobody,
 };
-
-using Owner = OpenMpCode::Owner;
 
 /// The symbols are for programs that were linked statically.
 Owner owner_by_name(std::string_view file, std::string_view symbol) {
@@ -83,12 +49,11 @@ Owner owner_by_name(std::string_view file, std::string_view symbol) {
   return Owner::kProgram;
 }
 
-/// Distributions strip the runtimes, so a busy wait is known by the hint that its loop gives the
-/// processor: `pause` on x86-64, `yield` on aarch64.
+/// Distributions strip the runtimes, so a busy wait is recognized as a short loop that holds the
+/// machine's spin hint.
 std::vector<ElfRange> spin_loops_in(const ElfFile& file, ElfRange function) {
   constexpr uint64_t kLongestLoop = 1024;
-  const std::string_view hint =
-      file.machine() == Machine::kAarch64 ? "\x3f\x20\x03\xd5" : "\xf3\x90";
+  const std::string_view hint = file.machine().spin_hint;
   std::vector<ElfRange> loops;
   for (const Instruction& jump : decode_range(file, function)) {
     const uint64_t length = jump.end() - jump.target;
@@ -99,68 +64,94 @@ std::vector<ElfRange> spin_loops_in(const ElfFile& file, ElfRange function) {
   return loops;
 }
 
-bool OpenMpCode::is_in_spin_loop(const ElfFile& file, ElfAddress address) {
-  const std::optional<ElfRange> function = unwound_range_at(file, address);
-  if (!function) return false;
-  const auto [loops, is_new] = spin_loops_.try_emplace({&file, function->begin.value()});
-  if (is_new) loops->second = spin_loops_in(file, *function);
-  return std::ranges::any_of(loops->second, [&](ElfRange loop) { return loop.contains(address); });
-}
+/// Tells the code of libgomp and libomp from the program's, before addresses have their names.
+class OpenMpCode {
+ public:
+  /// A function, by its module, its start and its name. The name is empty if it has no symbol.
+  using OuterFunction = std::tuple<ModuleId, uint64_t, std::string_view>;
 
-const OpenMpCode::Facts& OpenMpCode::facts_of(LocationId location) {
-  Facts& facts = facts_.grown_to(location);
-  if (facts.owner == Owner::kUnasked) facts = find_facts(profile_.locations[location]);
-  return facts;
-}
+  OpenMpCode(const Profile& profile, BinaryStore& binaries)
+      : profile_(profile), binaries_(binaries) {}
 
-OpenMpCode::Facts OpenMpCode::find_facts(const Location& location) {
-  const Module& module = profile_.modules()[location.module];
-  if (module.kind == ModuleKind::kUnknown) return {Owner::kNobody};
-  if (is_kernel(module.kind)) return {Owner::kKernel};
-
-  Facts facts{.host = {location.module, 0, {}}};
-  auto& [unused, start, name] = facts.host;
-  // What a bare printed address means is not known until the text has been read.
-  Binary* binary = location.naming != Naming::kPrintedAddress
-                       ? binaries_.get(profile_, location.module)
-                       : nullptr;
-  const ElfAddress address =
-      binary != nullptr ? binary->address_of(location.meant_offset()) : ElfAddress();
-  if (location.frame) {
-    name = profile_.name_of(profile_.outer_function(location));
-    if (location.symbol_offset != Location::kNoSymbolOffset)
-      start = location.offset.value() - location.symbol_offset;
-  } else if (address.known()) {
-    if (const auto symbols = binary->symbols().at(address); !symbols.empty()) {
-      name = symbols.front().name;
-      start = symbols.front().range.begin.value();
+  Owner owner_of(LocationId location) { return facts_of(location).owner; }
+  const OuterFunction& function_of(LocationId location) { return facts_of(location).function; }
+  /// Whether a stack, leaf first, was in one of the runtime's busy waits.
+  bool is_spinning(std::span<const LocationId> frames) {
+    // libomp's loop calls a function to test its flag.
+    if (!frames.empty() && facts_of(frames[0]).owner == Owner::kRuntime)
+      return facts_of(frames[0]).spins || (frames.size() > 1 && facts_of(frames[1]).spins);
+    // Below the runtime, only yielding is a busy wait: its loop may also go to sleep.
+    bool yields = false;
+    for (const LocationId location : frames) {
+      const Facts& facts = facts_of(location);
+      if (facts.owner == Owner::kRuntime) return yields;
+      yields = yields || facts.spins;
+      if (facts.owner != Owner::kKernel && facts.owner != Owner::kSystem) break;
     }
+    return false;
   }
-  facts.owner = owner_by_name(base_name(module.path), name);
-  if (facts.owner == Owner::kSystem) facts.spins = contains(name, "sched_yield");
-  if (facts.owner == Owner::kRuntime) {
-    facts.spins = name == "do_spin" || name == "cpu_relax" ||
-                  (address.known() && is_in_spin_loop(binary->file(), address));
-  }
-  return facts;
-}
 
-bool OpenMpCode::is_spinning(std::span<const LocationId> frames) {
-  // libomp's loop calls a function to test its flag.
-  if (!frames.empty() && facts_of(frames[0]).owner == Owner::kRuntime)
-    return facts_of(frames[0]).spins || (frames.size() > 1 && facts_of(frames[1]).spins);
-  // Below the runtime, only yielding is a busy wait: its loop may also go to sleep.
-  bool yields = false;
-  for (const LocationId location : frames) {
-    const Facts& facts = facts_of(location);
-    if (facts.owner == Owner::kRuntime) return yields;
-    yields = yields || facts.spins;
-    if (facts.owner != Owner::kKernel && facts.owner != Owner::kSystem) break;
-  }
-  return false;
-}
+ private:
+  struct Facts {
+    Owner owner = Owner::kUnasked;
+    bool spins = false;
+    OuterFunction function;
+  };
 
-using Owner = OpenMpCode::Owner;
+  const Facts& facts_of(LocationId location) {
+    Facts& facts = facts_.grown_to(location);
+    if (facts.owner == Owner::kUnasked) facts = find_facts(profile_.locations[location]);
+    return facts;
+  }
+
+  Facts find_facts(const Location& location) {
+    const Module& module = profile_.modules()[location.module];
+    if (module.kind == ModuleKind::kUnknown) return {Owner::kNobody};
+    if (is_kernel(module.kind)) return {Owner::kKernel};
+
+    Facts facts{.function = {location.module, 0, {}}};
+    auto& [unused, start, name] = facts.function;
+    // What a bare printed address means is not known until the text has been read.
+    Binary* binary = location.naming != Naming::kPrintedAddress
+                         ? binaries_.get(profile_, location.module)
+                         : nullptr;
+    const ElfAddress address =
+        binary != nullptr ? binary->address_of(location.meant_offset()) : ElfAddress();
+    if (location.frame) {
+      name = profile_.name_of(profile_.outer_function(location));
+      if (location.symbol_offset != Location::kNoSymbolOffset)
+        start = location.offset.value() - location.symbol_offset;
+    } else if (address.known()) {
+      if (const auto symbols = binary->symbols().at(address); !symbols.empty()) {
+        name = symbols.front().name;
+        start = symbols.front().range.begin.value();
+      }
+    }
+    facts.owner = owner_by_name(base_name(module.path), name);
+    if (facts.owner == Owner::kSystem) facts.spins = contains(name, "sched_yield");
+    if (facts.owner == Owner::kRuntime) {
+      facts.spins = name == "do_spin" || name == "cpu_relax" ||
+                    (address.known() && is_in_spin_loop(binary->file(), address));
+    }
+    return facts;
+  }
+
+  bool is_in_spin_loop(const ElfFile& file, ElfAddress address) {
+    const std::optional<ElfRange> function = unwound_range_at(file, address);
+    if (!function) return false;
+    const auto [loops, is_new] = spin_loops_.try_emplace({&file, function->begin.value()});
+    if (is_new) loops->second = spin_loops_in(file, *function);
+    return std::ranges::any_of(loops->second,
+                               [&](ElfRange loop) { return loop.contains(address); });
+  }
+
+  const Profile& profile_;
+  BinaryStore& binaries_;
+  IdVector<LocationId, Facts> facts_;
+  /// By the start of their function.
+  absl::flat_hash_map<std::pair<const ElfFile*, uint64_t>, std::vector<ElfRange>> spin_loops_;
+};
+
 using Frames = std::span<const LocationId>;
 using Tid = int32_t;
 
@@ -205,7 +196,7 @@ class WorkerJoiner final : public SampleSink {
 
   void finish() override {
     for (auto& [pid, process] : processes_) {
-      for (auto& [host, region] : process.regions) {
+      for (auto& [function, region] : process.regions) {
         for (const auto& [opener, samples] : region.waiting) {
           unjoined_ += samples.size();
           for (const HeldSample& sample : samples) next_->add(sample.view());
@@ -230,14 +221,14 @@ class WorkerJoiner final : public SampleSink {
     std::optional<uint64_t> end;
     bool is_worker = false;
   };
-  /// Both by the thread that opened it.
+  /// Both maps are keyed by the thread that opened the region.
   struct Region {
-    /// Those of the region's function, leaf first.
+    /// The callers of the region's function, leaf first.
     std::map<Tid, std::vector<LocationId>> callers;
     std::map<Tid, std::vector<HeldSample>> waiting;
   };
   struct Process {
-    std::map<OpenMpCode::Host, Region> regions;
+    std::map<OpenMpCode::OuterFunction, Region> regions;
     /// The stacks, from the runtime's entry outwards, of the threads that have a region open.
     std::map<Tid, std::vector<LocationId>> open;
   };
@@ -295,7 +286,7 @@ class WorkerJoiner final : public SampleSink {
       if (code_.owner_of(frames[index]) != Owner::kRuntime ||
           code_.owner_of(frames[index - 1]) != Owner::kProgram)
         continue;
-      Region& region = process.regions[code_.host_of(frames[index - 1])];
+      Region& region = process.regions[code_.function_of(frames[index - 1])];
       std::vector<LocationId>& callers = region.callers[opener];
       callers.assign(frames.begin() + static_cast<ptrdiff_t>(index), frames.end());
       for (const Tid awaited : {opener, kUnknownThread}) {
@@ -324,9 +315,9 @@ class WorkerJoiner final : public SampleSink {
 
   /// False if the sample has to wait.
   bool join_region(Process& process, Tid worker, size_t own) {
-    const OpenMpCode::Host& host = code_.host_of(sample_.frames[own - 1]);
-    const bool is_named = !std::get<std::string_view>(host).empty();
-    Region& region = process.regions[host];
+    const OpenMpCode::OuterFunction& function = code_.function_of(sample_.frames[own - 1]);
+    const bool is_named = !std::get<std::string_view>(function).empty();
+    Region& region = process.regions[function];
     const std::optional<Tid> opener = is_named ? opener_for(worker, process, region) : std::nullopt;
     if (opener && region.callers.contains(*opener)) {
       replace_callers(sample_.frames, own, region.callers[*opener]);

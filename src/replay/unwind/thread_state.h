@@ -1,3 +1,5 @@
+// What a sample holds of a thread, its registers and the top of its stack, and the evaluation of
+// DWARF expressions over them.
 #pragma once
 
 #include <array>
@@ -30,9 +32,15 @@ class Registers {
 struct StackCopy {
   uint64_t address = 0;
   std::string_view bytes;
+  uint8_t word_size = 0;
 
   std::optional<uint64_t> word_at(uint64_t at) const {
-    uint64_t word = 0;
+    return word_size == sizeof(uint64_t) ? read<uint64_t>(at) : read<uint32_t>(at);
+  }
+
+  template <class Word>
+  std::optional<uint64_t> read(uint64_t at) const {
+    Word word = 0;
     if (bytes.size() < sizeof word || at - address > bytes.size() - sizeof word)
       return std::nullopt;
     std::memcpy(&word, bytes.data() + (at - address), sizeof word);

@@ -5,24 +5,16 @@
 // reads stack words in place. Where the binary has no rule, one is inferred from the code. Failing
 // that, one step follows the frame pointer, and is counted as a guess. A return address is kept
 // only if it lies in mapped code, and the stack pointer may only rise, so garbage ends a stack and
-// does not extend it. Each stack is first tried as one of plain frames (plain_steps.h), which gives
+// does not extend it. Each stack is first tried as one of plain frames (see PlainStep), which gives
 // the same result in less time.
 #include "replay/unwind/unwinder.h"
-
-#include <algorithm>
-#include <span>
-#include <utility>
-#include "binary/calls/inferred_rules.h"
-#include "binary/elf/instructions.h"
 
 namespace inlinegrind {
 namespace {
 
 /// Each frame but a leaf takes a word of the stack, so this ends any loop.
-size_t most_frames_in(StackCopy stack) { return stack.bytes.size() / 8 + 2; }
+size_t most_frames_in(StackCopy stack) { return stack.bytes.size() / stack.word_size + 2; }
 
-/// rax, in which a system call returns.
-constexpr uint8_t kX86Result = 0;
 constexpr uint64_t kLargestSignalFrame = 16 << 10;
 
 enum class StepResult : uint8_t { kDone, kOutsideCopy, kImpossible };
@@ -30,8 +22,11 @@ enum class StepResult : uint8_t { kDone, kOutsideCopy, kImpossible };
 /// Replaces a frame's registers by its caller's.
 class FrameStepper {
  public:
-  FrameStepper(const RegisterNames& names, Registers& registers, StackCopy stack)
-      : names_(names), registers_(registers), stack_(stack) {}
+  FrameStepper(const Unwinding& unwinding, Registers& registers, StackCopy stack)
+      : names_(unwinding.registers),
+        record_(unwinding.frame_record),
+        registers_(registers),
+        stack_(stack) {}
 
   StepResult by_rule(const UnwindRule& rule) {
     uint64_t cfa = 0;
@@ -70,18 +65,17 @@ class FrameStepper {
     const uint64_t frame = registers_[names_.frame_pointer];
     const uint64_t floor =
         registers_.has(names_.stack_pointer) ? registers_[names_.stack_pointer] : floor_;
-    if (!registers_.has(names_.frame_pointer) || frame % 8 != 0 || frame - floor > kLargestFrame)
+    if (!registers_.has(names_.frame_pointer) || (frame & (stack_.word_size - 1U)) != 0 ||
+        frame - floor > kLargestFrame)
       return StepResult::kImpossible;
-    const auto callers_frame = stack_.word_at(frame);
-    const auto return_address = stack_.word_at(frame + 8);
+    const auto callers_frame = stack_.word_at(frame + record_.callers_frame_at);
+    const auto return_address = stack_.word_at(frame + record_.return_address_at);
     if (!callers_frame || !return_address) return StepResult::kOutsideCopy;
     registers_.set(names_.frame_pointer, *callers_frame);
     registers_.set(names_.return_address, *return_address);
-    floor_ = frame + 16;
-    // On aarch64 the pair may be anywhere in the frame, so the stack pointer does not follow from
-    // it.
+    floor_ = frame + record_.return_address_at + stack_.word_size;
     registers_.set(names_.stack_pointer, floor_);
-    if (&names_ == &kAarch64Registers) registers_.forget(names_.stack_pointer);
+    if (!record_.ends_frame) registers_.forget(names_.stack_pointer);
     return StepResult::kDone;
   }
 
@@ -100,7 +94,8 @@ class FrameStepper {
     }
   }
 
-  const RegisterNames& names_;
+  RegisterNames names_;
+  FrameRecord record_;
   Registers& registers_;
   StackCopy stack_;
   uint64_t floor_ = 0;
@@ -130,25 +125,26 @@ void PlainStep::take_rule(const UnwindRule& rule, const RegisterNames& names) {
   if (rule.cfa_register == names.frame_pointer) kind = Kind::kFromFramePointer;
 }
 
-Unwound Unwinder::unwind(const AddressSpace& space, Machine machine, const Registers& registers,
+Unwound Unwinder::unwind(const AddressSpace& space, const Arch& machine, const Registers& registers,
                          std::string_view stack, std::vector<LocationId>& frames,
                          std::vector<uint64_t>& stack_pointers) {
-  const RegisterNames& names = machine == Machine::kAarch64 ? kAarch64Registers : kX86Registers;
-  const StackCopy copy{registers[names.stack_pointer], stack};
+  const Unwinding& unwinding = *machine.unwinding;
+  const StackCopy copy{registers[unwinding.registers.stack_pointer], stack, machine.word_size};
   const size_t earlier_frames = frames.size();
   const size_t earlier_pointers = stack_pointers.size();
-  if (const auto end = walk_plain(space, names, registers, copy, frames, stack_pointers))
+  if (const auto end = walk_plain(space, unwinding, registers, copy, frames, stack_pointers))
     return {*end};
   frames.resize(earlier_frames);
   stack_pointers.resize(earlier_pointers);
-  return walk_any(space, names, registers, copy, frames, stack_pointers);
+  return walk_any(space, unwinding, registers, copy, frames, stack_pointers);
 }
 
-std::optional<StackEnd> Unwinder::walk_plain(const AddressSpace& space, const RegisterNames& names,
+std::optional<StackEnd> Unwinder::walk_plain(const AddressSpace& space, const Unwinding& unwinding,
                                              const Registers& registers, StackCopy stack,
                                              std::vector<LocationId>& frames,
                                              std::vector<uint64_t>& stack_pointers) {
   using Kind = PlainStep::Kind;
+  const RegisterNames& names = unwinding.registers;
   if (!registers.has(names.stack_pointer) || !registers.has(names.frame_pointer))
     return std::nullopt;
   PlainSteps& steps = plain_steps_ ? *plain_steps_ : plain_steps_.emplace();
@@ -169,7 +165,7 @@ std::optional<StackEnd> Unwinder::walk_plain(const AddressSpace& space, const Re
     const auto base = step.kind == Kind::kFromFramePointer ? frame_pointer : stack_pointer;
     if (!base || *base + step.cfa_offset < stack_pointer) break;
     stack_pointer = *base + step.cfa_offset;
-    // The copy has left the cache, and each read depends on the last.
+    // The copy is no longer in the processor's cache, and each read depends on the one before.
     stack.prefetch(stack_pointer + 512);
     stack.prefetch(stack_pointer + 576);
     const uint64_t saved_at = stack_pointer + step.frame_pointer_at;
@@ -178,16 +174,16 @@ std::optional<StackEnd> Unwinder::walk_plain(const AddressSpace& space, const Re
     const std::optional<uint64_t> next = stack.word_at(stack_pointer + step.return_address_at);
     if (!next) return StackEnd::kCopyExhausted;
     if (*next == 0) return StackEnd::kComplete;
-    address = RuntimeAddress(&names == &kAarch64Registers ? without_signature_bits(*next) : *next);
+    address = RuntimeAddress(*next & unwinding.address_mask);
   }
   return std::nullopt;
 }
 
-Unwound Unwinder::walk_any(const AddressSpace& space, const RegisterNames& names,
+Unwound Unwinder::walk_any(const AddressSpace& space, const Unwinding& unwinding,
                            Registers registers, StackCopy stack, std::vector<LocationId>& frames,
                            std::vector<uint64_t>& stack_pointers) {
-  const bool is_arm = &names == &kAarch64Registers;
-  FrameStepper stepper(names, registers, stack);
+  const RegisterNames& names = unwinding.registers;
+  FrameStepper stepper(unwinding, registers, stack);
   Unwound result;
   const auto ending = [&](StackEnd end) { return Unwound{end, result.guessed}; };
   RuntimeAddress address(registers[names.program_counter]);
@@ -209,8 +205,8 @@ Unwound Unwinder::walk_any(const AddressSpace& space, const RegisterNames& names
     if (rule != nullptr && rule->return_in_register && is_return && !rule->signal_frame)
       return ending(StackEnd::kNoRule);
 
-    if (rule != nullptr && rule->follows_clone && registers.has(kX86Result) &&
-        registers[kX86Result] == 0) {
+    if (rule != nullptr && rule->follows_clone && registers.has(names.system_call_result) &&
+        registers[names.system_call_result] == 0) {
       return result;
     }
 
@@ -237,7 +233,7 @@ Unwound Unwinder::walk_any(const AddressSpace& space, const RegisterNames& names
     is_return = by_guess || !rule->signal_frame;
     const uint64_t next = registers[is_return ? names.return_address : names.program_counter];
     if (next == 0 && !by_guess) return result;
-    address = RuntimeAddress(is_arm ? without_signature_bits(next) : next);
+    address = RuntimeAddress(next & unwinding.address_mask);
   }
   return ending(StackEnd::kNoRule);
 }
@@ -267,8 +263,12 @@ Unwinder::CachedRule Unwinder::look_up(LocationId id) {
   if (Binary* binary = binaries_.get(profile_, location.module)) {
     const ElfAddress address = binary->address_of(location.meant_offset());
     if (address.known()) rule = binary->unwind_table().rule_at(address);
-    if (!rule && address.known() && profile_.modules()[location.module].kind == ModuleKind::kUser)
-      rule = infer_unwind_rule(*binary, address + (location.is_return ? 1 : 0), location.is_return);
+    const std::optional<Unwinding>& unwinding = binary->file().machine().unwinding;
+    if (!rule && address.known() && unwinding && unwinding->infer_rule != nullptr &&
+        profile_.modules()[location.module].kind == ModuleKind::kUser) {
+      rule = unwinding->infer_rule(*binary, address + (location.is_return ? 1 : 0),
+                                   location.is_return);
+    }
   }
   if (!rule) return cached;
   // A few hundred distinct rules serve all addresses, and so stay in the processor's cache.

@@ -1,24 +1,23 @@
+// Unwinds the stack copies of `perf record --call-graph dwarf`.
 #pragma once
 
 #include <cstdint>
 #include <forward_list>
 #include <optional>
 #include <vector>
-#include "base/limits.h"
+
+#include "binary/arch/arch.h"
 #include "binary/binary_store.h"
-#include "binary/dwarf/unwind_table.h"
 #include "model/entities.h"
-#include "replay/process/address_space.h"
 #include "replay/process/locator.h"
 #include "replay/unwind/thread_state.h"
 
 namespace inlinegrind {
 
-// Nearly every frame is plain: it begins at a fixed distance from the stack pointer or the frame
-// pointer, and holds the return address and perhaps the caller's frame pointer. A stack of such
-// frames can be walked with those two registers alone. All that a step needs to know of an address
-// fits into half a cache line, which is found by the run-time address in one look.
-
+/// Nearly every frame is plain: it begins at a fixed distance from the stack pointer or the frame
+/// pointer, and holds the return address and perhaps the caller's frame pointer. A stack of such
+/// frames can be walked with those two registers alone. This is all that a step needs to know of an
+/// address. It fits into half a cache line, and is cached by run-time address.
 struct alignas(32) PlainStep {
   enum class Kind : uint8_t { kNotPlain, kOutermost, kFromStackPointer, kFromFramePointer };
 
@@ -26,7 +25,7 @@ struct alignas(32) PlainStep {
   uint64_t tag = ~uint64_t{0};
   LocationId location;
   int32_t cfa_offset = 0;
-  /// From the CFA. The frame pointer's is 0 if it is not saved.
+  /// Offsets from the CFA. `frame_pointer_at` is 0 if the frame pointer is not saved.
   int16_t return_address_at = 0;
   int16_t frame_pointer_at = 0;
   Kind kind = Kind::kNotPlain;
@@ -72,7 +71,8 @@ struct Unwound {
   bool guessed = false;
 };
 
-/// Walks copied stacks of x86-64 and aarch64. libdw is asked once for each distinct address.
+/// Walks the copied stacks of any machine that has an Unwinding. libdw is asked once for each
+/// distinct address.
 class Unwinder {
  public:
   Unwinder(Profile& profile, BinaryStore& binaries, Locator& locator)
@@ -80,17 +80,12 @@ class Unwinder {
 
   /// Appends the user frames, leaf first, and for each its stack pointer or 0. `registers` must
   /// hold the program counter and the stack pointer.
-  Unwound unwind(const AddressSpace& space, Machine machine, const Registers& registers,
+  Unwound unwind(const AddressSpace& space, const Arch& machine, const Registers& registers,
                  std::string_view stack, std::vector<LocationId>& frames,
                  std::vector<uint64_t>& stack_pointers);
 
-  /// aarch64: whether the link register still holds the return address at `leaf`.
+  /// Whether the link register still holds the return address at `leaf`.
   bool returns_by_register(LocationId leaf);
-
-  /// aarch64: drops the pointer authentication code from a return address.
-  static uint64_t without_signature_bits(uint64_t address) {
-    return address & ((uint64_t{1} << 48) - 1);
-  }
 
  private:
   struct CachedRule {
@@ -99,12 +94,13 @@ class Unwinder {
     const UnwindRule* rule = nullptr;
   };
 
-  /// Empty if walk_any() has to decide, and then what was appended is void.
-  std::optional<StackEnd> walk_plain(const AddressSpace& space, const RegisterNames& names,
+  /// Empty if the stack has a frame that is not plain. The caller must then discard what was
+  /// appended, and use walk_any().
+  std::optional<StackEnd> walk_plain(const AddressSpace& space, const Unwinding& unwinding,
                                      const Registers& registers, StackCopy stack,
                                      std::vector<LocationId>& frames,
                                      std::vector<uint64_t>& stack_pointers);
-  Unwound walk_any(const AddressSpace& space, const RegisterNames& names, Registers registers,
+  Unwound walk_any(const AddressSpace& space, const Unwinding& unwinding, Registers registers,
                    StackCopy stack, std::vector<LocationId>& frames,
                    std::vector<uint64_t>& stack_pointers);
 
@@ -114,7 +110,7 @@ class Unwinder {
     return cached;
   }
   CachedRule look_up(LocationId id);
-  /// Whether a function could return there. Code without a file gets the benefit of the doubt.
+  /// Whether a function could return there. Code that we have no file for is assumed to allow it.
   bool is_return_target(LocationId id);
 
   Profile& profile_;

@@ -2,7 +2,7 @@
 
 #include <ostream>
 
-#include "binary/elf/disassembly.h"
+#include "binary/arch/arch.h"
 #include "support/needs.h"
 #include "support/workspace.h"
 
@@ -11,7 +11,7 @@ namespace {
 
 // Compares each distinct instruction of objdump's listing, and returns how many there were.
 size_t compare_with_objdump(test::Workspace& workspace, const std::string& arguments,
-                            Machine machine) {
+                            const Arch& machine) {
   size_t count = 0;
   for (const std::string& line : test::lines(workspace.must(
            "objdump -d --insn-width=16 " + arguments + " | awk -F'\\t' 'NF > 2 && !seen[$2]++'"))) {
@@ -50,7 +50,7 @@ start: vmovapd (%rax),%zmm0; vmovapd %zmm1,%zmm2{%k1}{z}; vaddps 8(%rdi){1to16},
   push (%rax); pushq $-1; endbr64; rep ret; .nops 2; .nops 5; .nops 10; .nops 11
 )");
   workspace.must("as code.s -o code.o");
-  CHECK(compare_with_objdump(workspace, "code.o", Machine::kX86_64) > 60);
+  CHECK(compare_with_objdump(workspace, "code.o", kX86_64) > 60);
 }
 
 TEST_CASE("disassembly: the padding of 32-bit code is spelled as by objdump") {
@@ -61,7 +61,7 @@ TEST_CASE("disassembly: the padding of 32-bit code is spelled as by objdump") {
   .byte 0x66, 0x2e, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0; mov %cs:4(%eax),%eax; .byte 0x2e, 0x90
 )");
   workspace.must("as --32 code.s -o code.o");
-  CHECK(compare_with_objdump(workspace, "code.o", Machine::kX86) == 6);
+  CHECK(compare_with_objdump(workspace, "code.o", kI386) == 6);
 }
 
 TEST_CASE("disassembly: a compiler's output for 64 and 32 bits is spelled as by objdump") {
@@ -78,8 +78,7 @@ long double mix(const float* a, const short* b, double* c, long* d, int count) {
   for (const std::string flags : {"-O0", "-O3 -march=skylake-avx512", "-O2 -m32"}) {
     CAPTURE(flags);
     workspace.must("gcc -c code.c " + flags);
-    CHECK(compare_with_objdump(workspace, "code.o",
-                               flags.ends_with("32") ? Machine::kX86 : Machine::kX86_64) > 50);
+    CHECK(compare_with_objdump(workspace, "code.o", flags.ends_with("32") ? kI386 : kX86_64) > 50);
   }
 }
 

@@ -1,13 +1,11 @@
 // Real code is built with call-frame information, which is then taken away. What is inferred at
 // each instruction has to equal what the compiler had said.
-#include "binary/calls/inferred_rules.h"
-
 #include <doctest/doctest.h>
 
 #include <algorithm>
 
+#include "binary/arch/arch.h"
 #include "binary/binary_store.h"
-#include "binary/elf/instructions.h"
 #include "support/needs.h"
 #include "support/recording.h"
 
@@ -45,8 +43,8 @@ void check_inferred_rules(const std::string& compiler, const std::string& source
       const auto truth = described.unwind_table().rule_at(instruction.address);
       if (!truth) continue;
       const bool calls = instruction.flow == Flow::kCall;
-      const auto rule =
-          infer_unwind_rule(bare, calls ? instruction.end() : instruction.address, calls);
+      const auto rule = kX86_64.unwinding->infer_rule(
+          bare, calls ? instruction.end() : instruction.address, calls);
       ++(rule ? compared : unknown);
       if (!rule) continue;
       INFO(compiler, " ", function.name, "+", instruction.address - function.range.begin);

@@ -1,4 +1,4 @@
-#include "replay/stream/stack_joiner.h"
+#include "replay/stream/sample_stream.h"
 
 #include <doctest/doctest.h>
 

@@ -104,10 +104,10 @@ class Model {
       at = function.first_instruction + done;
     }
     snapshot.frames.push_back(code.locate(code.addresses[at]));
-    snapshot.registers.set(kX86Registers.program_counter,
-                           AssembledCode::kBias + code.addresses[at]);
-    snapshot.registers.set(kX86Registers.stack_pointer, stack_pointer());
-    snapshot.registers.set(kX86Registers.frame_pointer, frame_pointer);
+    const RegisterNames& names = kX86_64.unwinding->registers;
+    snapshot.registers.set(names.program_counter, AssembledCode::kBias + code.addresses[at]);
+    snapshot.registers.set(names.stack_pointer, stack_pointer());
+    snapshot.registers.set(names.frame_pointer, frame_pointer);
     std::ranges::reverse(snapshot.frames);
     std::ranges::reverse(words);
     snapshot.stack.assign(reinterpret_cast<const char*>(words.data()), 8 * words.size());
@@ -116,7 +116,7 @@ class Model {
 
   Unwound unwind(const Snapshot& snapshot, std::vector<LocationId>& frames) {
     std::vector<uint64_t> stack_pointers;
-    const Unwound unwound = unwinder_.unwind(code.space, Machine::kX86_64, snapshot.registers,
+    const Unwound unwound = unwinder_.unwind(code.space, kX86_64, snapshot.registers,
                                              snapshot.stack, frames, stack_pointers);
     CHECK(stack_pointers.size() == frames.size());
     return unwound;

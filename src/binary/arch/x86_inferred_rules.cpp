@@ -1,17 +1,16 @@
-// Code is run on symbols: each register and each stack word holds "what register R held at the
-// start, plus N", or "the word that lay there", or something unknown. Run from the address to a
-// return, that says where the return address and the caller's registers are, and it needs no
-// knowledge of where the function begins. A function that never returns is run from its start to
-// the address instead.
+// Infers unwind rules from x86-64 code that has no call-frame information, such as musl and
+// hand-written assembly. The code is executed symbolically: each register and stack word holds
+// "what register R held at the start, plus N", "the word that was stored at such an address", or
+// "unknown". A run from the address to a return shows where the return address and the caller's
+// registers are, without knowing where the function begins. A function that never returns is run
+// from its start to the address instead.
 //
-// The danger is a call that does not return, after which the run falls into the next function.
-// Paths with fewer calls are tried first, and one is dropped if it returns with the stack pointer
-// that a call had, since the ABI has a caller move that. The same rule finds the start of a
-// function in a stripped file: a run from there meets its first call with the stack 8 bytes off its
-// first alignment, and a run from further on does not.
-
-#include "binary/calls/inferred_rules.h"
-
+// The danger is a call that does not return, after which the run falls into the next function. So
+// paths with fewer calls are tried first, and a path is dropped if it returns with the stack
+// pointer that it had at a call: the ABI's alignment rule makes every caller move the stack pointer
+// first. That rule also finds the start of a function in a stripped file. A run from the true start
+// reaches its first call with the stack 8 bytes off its initial alignment, and a run from further
+// on does not.
 #include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
@@ -19,8 +18,8 @@
 #include <map>
 
 #include "base/text/text.h"
+#include "binary/arch/x86.h"
 #include "binary/calls/module_code.h"
-#include "binary/calls/x86_operation.h"
 
 namespace inlinegrind {
 namespace {
@@ -32,7 +31,7 @@ constexpr int64_t kWordBytes = 8;
 
 bool is_preserved(uint8_t number) { return (kX86Registers.preserved >> number & 1) != 0; }
 
-/// Empty unless it is all of a general register.
+/// Empty unless `name` is a whole 64-bit general register.
 std::optional<uint8_t> dwarf_number(ZydisRegister name) {
   constexpr std::array<uint8_t, kGeneralRegisters> kByEncoding = {0, 2, 1,  3,  7,  6,  4,  5,
                                                                   8, 9, 10, 11, 12, 13, 14, 15};
@@ -40,7 +39,7 @@ std::optional<uint8_t> dwarf_number(ZydisRegister name) {
   return kByEncoding.at(static_cast<size_t>(name - ZYDIS_REGISTER_RAX));
 }
 
-/// In terms of the registers at the start of a run.
+/// A value, expressed in terms of the registers at the start of a run.
 struct SymbolicValue {
   enum class Kind : uint8_t { kUnknown, kSum, kWordAtSum };
 
@@ -116,7 +115,7 @@ struct SymbolicThread {
     const ZydisDecodedOperand& target = operation.operands[0];
     const ZydisDecodedOperand& source = operation.operands[1];
     const ZydisMnemonic mnemonic = operation.instruction.mnemonic;
-    const bool is_small = source.type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
+    const bool is_constant = source.type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
     if (mnemonic == ZYDIS_MNEMONIC_PUSH) {
       const SymbolicValue value = read(target);
       registers[kRsp] = registers[kRsp].plus(-kWordBytes);
@@ -130,9 +129,9 @@ struct SymbolicThread {
       write(target, read(source));
     } else if (mnemonic == ZYDIS_MNEMONIC_LEA) {
       write(target, address_in(source));
-    } else if (mnemonic == ZYDIS_MNEMONIC_ADD && is_small) {
+    } else if (mnemonic == ZYDIS_MNEMONIC_ADD && is_constant) {
       write(target, read(target).plus(source.imm.value.s));
-    } else if (mnemonic == ZYDIS_MNEMONIC_SUB && is_small) {
+    } else if (mnemonic == ZYDIS_MNEMONIC_SUB && is_constant) {
       write(target, read(target).plus(-source.imm.value.s));
     } else if (!operation.is(ZYDIS_MNEMONIC_OR, ZYDIS_OPERAND_TYPE_IMMEDIATE) ||
                source.imm.value.u != 0) {  // An "or" with 0 is a fence or a probe of the stack.
@@ -149,8 +148,8 @@ struct SymbolicThread {
   std::array<SymbolicValue, kGeneralRegisters> registers;
   /// What this path has stored, by address.
   std::map<SymbolicValue, SymbolicValue> words;
-  /// The stack pointer has been more than a word below its start. Small code loads constants by a
-  /// push and a pop.
+  /// The stack pointer has been more than a word below its start. One word does not count, because
+  /// code that is optimized for size loads constants by a push and a pop.
   bool had_frame = false;
   /// The highest that the stack pointer stood at any call on this path.
   std::optional<SymbolicValue> highest_call;
@@ -198,7 +197,7 @@ void run_paths(const ElfFile& file, SymbolicThread start, IsGoal is_goal) {
   }
 }
 
-/// Says in `rule` that the caller's register is `value`, or fails.
+/// Records in `rule` that the caller's register is `value`. False if the value is unknown.
 bool add_restoring(UnwindRule& rule, uint8_t number, SymbolicValue value) {
   constexpr uint8_t kRegisterPlusOffset = 0x92;  // DW_OP_bregx
   if (value.kind == SymbolicValue::Kind::kUnknown) return false;
@@ -280,7 +279,8 @@ std::optional<UnwindRule> by_running_from(const ElfFile& file, ElfAddress entry,
           is_sure = top.counts_from(kRsp) && -top.offset % kAlignment == kWordBytes;
           is_refuted = !is_sure;
         }
-        // Without a call, it takes a tail call after a frame was made and undone.
+        // In a function without calls, the evidence is a tail call after a frame was set up and
+        // torn down.
         const bool jumps_away = next.flow == Flow::kJump && !next.target.known();
         is_sure = is_sure || (jumps_away && top == SymbolicValue::first(kRsp) && thread.had_frame);
         if (is_return ? calls && next.end() == address : next.address == address)
@@ -290,7 +290,8 @@ std::optional<UnwindRule> by_running_from(const ElfFile& file, ElfAddress entry,
   return is_sure ? rule : std::nullopt;
 }
 
-/// The places before `address` that code does not simply run into, the nearest first.
+/// Candidates for the start of the function, the nearest first: addresses that follow padding, a
+/// call, a jump or a return.
 std::vector<ElfAddress> possible_entries(const ElfFile& file, ElfAddress address) {
   constexpr uint64_t kLongestFunction = 4096;
   constexpr size_t kMostEntries = 64;
@@ -329,8 +330,8 @@ std::optional<std::vector<Instruction>> straight_code(const ElfFile& file, ElfAd
   return is_straight ? std::optional(std::move(code)) : std::nullopt;
 }
 
-/// Where the parent and the new thread come out of a clone system call, and where the latter goes
-/// on alone. It starts by clearing the frame pointer, as the ABI asks.
+/// The code that both the parent and the new thread run after a clone system call. It ends where
+/// the new thread clears the frame pointer, as the ABI asks.
 std::optional<ElfRange> clone_fork_before(const ElfFile& file, ElfAddress address) {
   using namespace std::string_view_literals;
   constexpr uint64_t kReach = 40;
@@ -368,8 +369,7 @@ std::optional<UnwindRule> rule_of_frame(Binary& binary, ElfAddress address, bool
 
 }  // namespace
 
-bool is_first_code(const ElfFile& file, ElfAddress address) {
-  if (file.machine() != Machine::kX86_64) return false;
+bool is_first_x86_code(const ElfFile& file, ElfAddress address) {
   if (const auto code = straight_code(file, file.entry_point(), address)) {
     // The entry point's call does not return, and another function follows it.
     const auto call = std::ranges::find(*code, Flow::kCall, &Instruction::flow);
@@ -379,10 +379,11 @@ bool is_first_code(const ElfFile& file, ElfAddress address) {
   return fork && straight_code(file, fork->end, address);
 }
 
-std::optional<UnwindRule> infer_unwind_rule(Binary& binary, ElfAddress address, bool is_return) {
+std::optional<UnwindRule> infer_x86_rule(Binary& binary, ElfAddress address, bool is_return) {
   const ElfFile& file = binary.file();
-  if (file.machine() != Machine::kX86_64 || !ModuleCode::can_read(file)) return std::nullopt;
-  if (is_first_code(file, is_return ? address - 1 : address)) return UnwindRule{.outermost = true};
+  if (!ModuleCode::can_read(file)) return std::nullopt;
+  if (is_first_x86_code(file, is_return ? address - 1 : address))
+    return UnwindRule{.outermost = true};
   std::optional<UnwindRule> rule = rule_of_frame(binary, address, is_return);
   if (rule) {
     rule->is_inferred = true;

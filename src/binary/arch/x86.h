@@ -1,14 +1,20 @@
+// What the three files of x86 share.
 #pragma once
 
 #include <Zydis/Zydis.h>
 
-#include <array>
-
-#include "binary/elf/instructions.h"
+#include "binary/arch/arch.h"
 
 namespace inlinegrind {
 
-/// rax for al, eax and rax.
+inline constexpr RegisterNames kX86Registers{7, 6, 16, 16, 0, 0xf048};
+
+Assembly disassemble_x86_64(std::string_view code, ElfAddress address);
+Assembly disassemble_i386(std::string_view code, ElfAddress address);
+std::optional<UnwindRule> infer_x86_rule(Binary& binary, ElfAddress address, bool is_return);
+bool is_first_x86_code(const ElfFile& file, ElfAddress address);
+
+/// The whole register that `part` belongs to: rax for al, eax and rax.
 inline ZydisRegister widest(ZydisRegister part) {
   return ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, part);
 }

@@ -1,16 +1,13 @@
-// Readers compare a listing with objdump's, perf annotate's and GDB's, which all spell x86 one way.
-// Zydis has an AT&T style of its own, so it only decodes here.
-#include "binary/elf/disassembly.h"
-
-#include <Zydis/Zydis.h>
+// Disassembles x86 as objdump does. People compare our listings with those of objdump, perf
+// annotate and GDB, which share one spelling. Zydis's AT&T style differs from it, so Zydis only
+// decodes here.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <algorithm>
-#include <array>
+
 #include <bit>
-#include <span>
-#include <vector>
+
 #include "base/text/text.h"
+#include "binary/arch/x86.h"
 
 namespace inlinegrind {
 namespace {
@@ -21,7 +18,7 @@ namespace {
 
 struct AttMnemonic {
   std::string text;
-  /// The name tells the last operand, as "cmpltsd" does its immediate.
+  /// The name includes the last operand, as "cmpltsd" includes its immediate.
   bool holds_last_operand = false;
 };
 
@@ -335,16 +332,21 @@ class AttPrinter {
   ElfAddress target_;
 };
 
-}  // namespace
-
-Assembly disassemble(Machine machine, std::string_view code, ElfAddress address) {
-  if (machine != Machine::kX86_64 && machine != Machine::kX86) return {};
+Assembly disassemble_in(ZydisMachineMode mode, std::string_view code, ElfAddress address) {
   ZydisDisassembledInstruction decoded;
-  const ZydisMachineMode mode =
-      machine == Machine::kX86_64 ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32;
   if (ZYAN_FAILED(ZydisDisassembleATT(mode, address.value(), code.data(), code.size(), &decoded)))
     return {};
   return AttPrinter(decoded).print();
+}
+
+}  // namespace
+
+Assembly disassemble_x86_64(std::string_view code, ElfAddress address) {
+  return disassemble_in(ZYDIS_MACHINE_MODE_LONG_64, code, address);
+}
+
+Assembly disassemble_i386(std::string_view code, ElfAddress address) {
+  return disassemble_in(ZYDIS_MACHINE_MODE_LEGACY_32, code, address);
 }
 
 }  // namespace inlinegrind
