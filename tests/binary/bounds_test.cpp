@@ -27,11 +27,13 @@ TEST_CASE("search: a relative .dwo is found from the current directory and above
     Workspace workspace;
     build_split(workspace, compiler);
     check_chain(workspace);
-    CHECK(parse_folded(workspace.must("cd / && inlinegrind -f folded ~/perf.data")).share(kChain) >
-          0.5);
+    check_all_work_in(
+        parse_folded(workspace.must("cd / && inlinegrind -f folded --weight samples ~/perf.data")),
+        kChain);
     workspace.must("mkdir tree && mv obj tree");
-    CHECK(parse_folded(workspace.must("cd tree && inlinegrind -f folded ../perf.data"))
-              .share(kChain) > 0.5);
+    check_all_work_in(parse_folded(workspace.must(
+                          "cd tree && inlinegrind -f folded --weight samples ../perf.data")),
+                      kChain);
   }
 }
 
@@ -44,10 +46,10 @@ TEST_CASE("search: a FIFO in place of a split debug file is passed over") {
 
   build_split(workspace, "g++");
   workspace.must("mkdir bin/obj && mkfifo bin/obj/chain.dwo bin/chain.dwp");
-  CHECK(parse_folded(workspace.must(convert)).share(kChain) > 0.5);
+  check_all_work_in(parse_folded(workspace.must(convert + " --weight samples")), kChain);
   workspace.must("rm obj/chain.dwo && mkfifo obj/chain.dwo");
-  const Result result = workspace.run(convert);
-  CHECK(parse_folded(result.out).share(kChainWithoutInlines) > 0.5);
+  const Result result = workspace.run(convert + " --weight samples");
+  check_all_work_in(parse_folded(result.out), kChainWithoutInlines);
   CHECK_CONTAINS(result.err, "obj/chain.dwo is missing");
 }
 

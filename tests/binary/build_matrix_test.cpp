@@ -38,8 +38,8 @@ TEST_CASE("builds: split DWARF") {
   check_chain(workspace);
 
   workspace.must("rm chain.dwo");
-  const Result result = workspace.inlinegrind("-f folded");
-  CHECK(parse_folded(result.out).share("geo::work") > 0.5);
+  const Result result = workspace.inlinegrind("--weight samples -f folded");
+  check_all_work_in(parse_folded(result.out), "geo::work");
   CHECK_CONTAINS(result.err, "chain.dwo");
 }
 
@@ -51,8 +51,8 @@ TEST_CASE("builds: a .dwp file is used or else named in a warning") {
   if (workspace.run("pkg-config --atleast-version=0.191 libdw").status == 0) {
     check_chain(workspace);
   } else {
-    const Result result = workspace.inlinegrind("-f folded");
-    CHECK(parse_folded(result.out).share(kChainWithoutInlines) > 0.5);
+    const Result result = workspace.inlinegrind("--weight samples -f folded");
+    check_all_work_in(parse_folded(result.out), kChainWithoutInlines);
     CHECK_CONTAINS(result.err, "chain.dwp");
     CHECK_CONTAINS(result.err, "0.191");
   }
@@ -82,8 +82,8 @@ TEST_CASE("builds: dwz with a relative or absolute path to the shared file") {
     // Another program's shared file must lend no names.
     compile(workspace, "g++ -O2 -g", "names.cpp", "other");
     workspace.must("cp other twin && dwz -m common.debug other twin");
-    const Result result = workspace.inlinegrind("-f folded");
-    CHECK(parse_folded(result.out).share("geo::work") > 0.5);
+    const Result result = workspace.inlinegrind("--weight samples -f folded");
+    check_all_work_in(parse_folded(result.out), "geo::work");
     CHECK_CONTAINS(result.err, "common.debug");
   }
 }
@@ -104,7 +104,7 @@ TEST_CASE("builds: MiniDebugInfo names the functions of a stripped program") {
   workspace.must(
       "objcopy --only-keep-debug chain mini && strip --strip-debug mini && xz mini && "
       "objcopy --strip-all --add-section .gnu_debugdata=mini.xz chain");
-  CHECK(to_folded(workspace, "").share(kChainWithoutInlines) > 0.5);
+  check_all_work_in(to_folded(workspace, "--weight samples"), kChainWithoutInlines);
 }
 
 TEST_CASE("builds: discarded code lends no name and no line") {
@@ -139,9 +139,9 @@ TEST_CASE("builds: functions folded into one are all named") {
             "g++ -O2 -g -fno-ipa-icf -ffunction-sections -Wl,--icf=all -fuse-ld=" + linker,
             "twins.cpp", "twins");
     record(workspace, "--call-graph dwarf,2048 ./twins");
-    const Folded folded = to_folded(workspace, "");
+    const Folded folded = to_folded(workspace, "--weight samples");
     INFO(linker, "\n", folded.text());
-    CHECK(folded.share("main;alpha | beta") > 0.5);
+    check_all_work_in(folded, "main;alpha | beta");
   }
 }
 
@@ -156,9 +156,9 @@ TEST_CASE("builds: Rust in both manglings") {
     compile(workspace, "env RUSTC_BOOTSTRAP=1 rustc -O -g " + mangling.second, "chain.rs", "chain");
     REQUIRE(contains(workspace.must("nm chain"), mangling.first));
     record(workspace, "--call-graph dwarf,2048 ./chain");
-    const Folded folded = to_folded(workspace, "");
+    const Folded folded = to_folded(workspace, "--weight samples");
     INFO(mangling.second, "\n", folded.text());
-    CHECK(folded.share("chain::main;chain::drive;chain::geo::work;chain::geo::spin") > 0.5);
+    check_all_work_in(folded, "chain::main;chain::drive;chain::geo::work;chain::geo::spin");
   }
 }
 

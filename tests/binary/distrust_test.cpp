@@ -19,10 +19,10 @@ TEST_CASE("a rebuilt binary is never used and the warning names it") {
     compile(workspace, compiler + " -DROUNDS=5", "chain.cpp", "rebuilt");
     workspace.must("mv rebuilt chain");
 
-    const Result result = workspace.inlinegrind("-f folded");
+    const Result result = workspace.inlinegrind("--weight samples -f folded");
     CHECK(result.status == 0);
     CHECK_LACKS(result.out, "geo::");
-    CHECK(parse_folded(result.out).share("[chain]") > 0.5);
+    check_all_work_in(parse_folded(result.out), "[chain]");
     CHECK_CONTAINS(result.err, workspace.path("chain") + " does not match");
   }
 }

@@ -26,7 +26,7 @@ struct Recorder : Workspace {
     INFO(result.err);
     std::smatch path;
     REQUIRE(std::regex_search(result.err, path, std::regex("the recording is kept as (.*)")));
-    CHECK(to_folded(*this, quote(path[1])).share(kChain) > 0.5);
+    check_all_work_in(to_folded(*this, "--weight samples " + quote(path[1])), kChain);
   }
 };
 
@@ -114,7 +114,7 @@ TEST_CASE("keeping: SIGHUP, SIGQUIT and SIGTERM end perf and the program, and th
   for (const std::string signal : {"HUP", "QUIT", "TERM"}) {
     const Result result = workspace.script(kAwait + fmt::format(R"(
       rm -f pids
-      env --default-signal inlinegrind --record -o out.folded -- \
+      env --default-signal inlinegrind --record --weight samples -o out.folded -- \
         sh -c './chain; echo $$ $PPID >pids; exec sleep 100' &
       await pids
       kill -{} $!
@@ -122,7 +122,7 @@ TEST_CASE("keeping: SIGHUP, SIGQUIT and SIGTERM end perf and the program, and th
                                                                 signal));
     INFO(signal, result.err);
     CHECK(result.status == 0);
-    CHECK(parse_folded(workspace.read("out.folded")).share(kChain) > 0.5);
+    check_all_work_in(parse_folded(workspace.read("out.folded")), kChain);
     for (const std::string& pid : words(workspace.read("pids")))
       CHECK_FALSE(std::filesystem::exists("/proc/" + pid));
     CHECK_LACKS(result.err, "killed");
@@ -132,10 +132,11 @@ TEST_CASE("keeping: SIGHUP, SIGQUIT and SIGTERM end perf and the program, and th
 
 TEST_CASE("keeping: a program that a signal kills is mentioned, and converted") {
   Recorder workspace;
-  const Result result = workspace.record("-f folded -- sh -c './chain; kill -KILL $$'");
+  const Result result =
+      workspace.record("--weight samples -f folded -- sh -c './chain; kill -KILL $$'");
   CHECK(result.status == 0);
   CHECK_CONTAINS(result.err, "sh was killed by signal 9");
-  CHECK(parse_folded(result.out).share(kChain) > 0.5);
+  check_all_work_in(parse_folded(result.out), kChain);
 }
 
 TEST_CASE("keeping: recordings in one directory get default outputs of their own") {
@@ -160,10 +161,11 @@ TEST_CASE("keeping: recordings in one directory get default outputs of their own
 TEST_CASE("keeping: perf may write a directory, or several files") {
   Recorder workspace;
   for (const std::string option : {"--threads", "--switch-output=500K"}) {
-    const Result result = workspace.record("--perf-arg=" + option + " -f folded -- ./chain");
+    const Result result =
+        workspace.record("--perf-arg=" + option + " --weight samples -f folded -- ./chain");
     INFO(option, result.err);
     REQUIRE(result.status == 0);
-    CHECK(parse_folded(result.out).share(kChain) > 0.5);
+    check_all_work_in(parse_folded(result.out), kChain);
     CHECK(workspace.litter().empty());
   }
   const Result pieces =

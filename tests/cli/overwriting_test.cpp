@@ -68,7 +68,7 @@ TEST_CASE("overwriting: two outputs may not be one file") {
 Result convert_while(Workspace& workspace, const std::string& change) {
   return workspace.run(fmt::format(R"(
     cp -p built chain; rm -f more; mkfifo more
-    inlinegrind -j1 -o out.folded perf.data more &
+    inlinegrind -j1 --weight samples -o out.folded perf.data more &
     exec 3>more
     {}
     echo 'other 1' >&3
@@ -91,7 +91,7 @@ TEST_CASE("overwriting: a binary that is rewritten during a conversion is named"
   }
   // A linker makes a new file, and the old one stays readable.
   CHECK(convert_while(workspace, "rm chain; cp /bin/bash chain").status == 0);
-  CHECK(parse_folded(workspace.read("out.folded")).share(kChain) > 0.5);
+  check_all_work_in(parse_folded(workspace.read("out.folded")), kChain);
 }
 
 }  // namespace test::cli_overwriting

@@ -31,9 +31,10 @@ TEST_CASE("record: one step gives the inline chain, and the command's output sta
   workspace.write("run me", "#!/bin/sh\nprintf '<%s>' \"$@\"\n./chain\n");
   workspace.must("chmod +x 'run me'");
   const Result result = workspace.inlinegrind(
-      "--record -f folded -- './run me' 'a b' '$(touch expanded)' '*' '' --format");
+      "--record --weight samples -f folded -- './run me' 'a b' '$(touch expanded)' '*' '' "
+      "--format");
   REQUIRE(result.status == 0);
-  CHECK(parse_folded(result.out).share(kChain) > 0.5);
+  check_all_work_in(parse_folded(result.out), kChain);
   CHECK_CONTAINS(result.err, "<a b><$(touch expanded)><*><><--format>");
   CHECK_FALSE(workspace.exists("expanded"));
 }
@@ -59,14 +60,15 @@ TEST_CASE("record: Ctrl-C ends the command and converts what was recorded") {
   // With job control the job has a process group of its own, as at a terminal.
   const Result result = workspace.run(R"(
     set -m
-    inlinegrind --record -o out.folded -- sh -c './chain; touch ran; exec sleep 100' &
+    inlinegrind --record --weight samples -o out.folded \
+      -- sh -c './chain; touch ran; exec sleep 100' &
     job=$!
     for _ in $(seq 1200); do [ -e ran ] && break; sleep 0.05; done
     kill -INT -- -$job
     wait $job)");
   INFO(result.err);
   CHECK(result.status == 0);
-  CHECK(parse_folded(workspace.read("out.folded")).share(kChain) > 0.5);
+  check_all_work_in(parse_folded(workspace.read("out.folded")), kChain);
 }
 
 TEST_CASE("record: messages do not name the temporary file, and an empty recording gets a remedy") {

@@ -12,7 +12,7 @@ struct Recorder : Workspace {
     compile(*this, "g++ -O2 -g", "chain.cpp", "chain");
   }
   Folded stacks_of(const std::string& script) {
-    return to_folded(*this, "--record -- sh -c " + quote(script));
+    return to_folded(*this, "--record --weight samples -- sh -c " + quote(script));
   }
 };
 
@@ -26,7 +26,7 @@ TEST_CASE(
   const Folded streamed = parse_folded(workspace.must(
       "ulimit -S -f 256; " + perf + "inlinegrind --record --perf-arg=-F8000 -f folded -- ./chain"));
   CHECK(std::filesystem::file_size(workspace.path("copy.data")) > 4 * 256 * 1024);
-  CHECK(streamed.share(kChain) > 0.5);
+  check_all_work_in(to_folded(workspace, "--weight samples copy.data"), kChain);
   CHECK(streamed.total() == perf_totals(workspace, "copy.data").begin()->second.period);
   CHECK(streamed.text() == to_folded(workspace, "copy.data").text());
 }
@@ -56,7 +56,7 @@ TEST_CASE("streaming: a program that is removed or overwritten afterwards keeps 
       "cp chain app; reader=$(cut -d' ' -f4 /proc/$PPID/stat); ./app; "
       "until find /proc/$reader/fd -lname '/memfd:*' -exec cmp -s app {} ';' -print | grep -q .; "
       "do ./app; done; ";
-  CHECK(workspace.stacks_of(runs + "rm app").with("app").share(kChain) > 0.5);
+  check_all_work_in(workspace.stacks_of(runs + "rm app").with("app"), kChain);
   const Folded both = workspace.stacks_of(runs + "cp other app; ./app").with("app");
   CHECK(both.inclusive(kChain) > 0);
   CHECK(both.self("__libc_start_call_main;main") > 0);
@@ -66,8 +66,9 @@ TEST_CASE("streaming: split DWARF is found beside the program") {
   need_perf();
   Workspace workspace;
   compile(workspace, "g++ -O2 -g -gsplit-dwarf -ffile-prefix-map=$PWD=.", "chain.cpp", "chain");
-  CHECK(parse_folded(workspace.must("cd / && inlinegrind --record -f folded -- ~/chain"))
-            .share(kChain) > 0.5);
+  check_all_work_in(parse_folded(workspace.must(
+                        "cd / && inlinegrind --record -f folded --weight samples -- ~/chain")),
+                    kChain);
 }
 
 TEST_CASE("streaming: generated code is named from all that its compiler wrote in the end") {
@@ -93,8 +94,9 @@ TEST_CASE("streaming: a perf that cannot put build ids into mappings writes a fi
   const std::string perf = with_perf(workspace, R"(
     if [[ $* == *--buildid-mmap* ]]; then echo unknown option >&2; exit 129; fi
     exec $real "$@")");
-  const Result result = workspace.run(perf + "inlinegrind --record -f folded -- ./chain");
-  CHECK(parse_folded(result.out).share(kChain) > 0.5);
+  const Result result =
+      workspace.run(perf + "inlinegrind --record --weight samples -f folded -- ./chain");
+  check_all_work_in(parse_folded(result.out), kChain);
   CHECK_LACKS(result.err, "unknown option");
 }
 

@@ -16,9 +16,10 @@ TEST_CASE("--record: an unprivileged user gets call stacks") {
     chmod 777 "$place"; cd "$place"
     cp {} inlinegrind; g++ -O2 -g {} -o mandelbrot
     ((EUID != 0)) || as_nobody="setpriv --reuid=65534 --regid=65534 --clear-groups"
-    HOME=$place TMPDIR=$place $as_nobody ./inlinegrind --record -f folded -- ./mandelbrot 30000)sh",
+    HOME=$place TMPDIR=$place $as_nobody ./inlinegrind --record --weight samples -f folded \
+      -- ./mandelbrot 30000)sh",
       quote(program_under_test()), quote(source_dir() / "samples/mandelbrot/mandelbrot.cpp")));
-  CHECK(parse_folded(folded).share("main;drawMandelbrot") > 0.5);
+  check_all_work_in(parse_folded(folded), "main;drawMandelbrot");
 }
 
 }  // namespace test::cli_unprivileged

@@ -160,14 +160,14 @@ std::map<Identity, std::uint64_t> cost_of_samples_containing(const XmlProfile& p
 TEST_CASE("CPython: the call graph is acyclic with exact inclusive costs and the viewers read it") {
   Workspace workspace;
   record_interpreter(workspace, "0.5");
-  workspace.convert("-o out.xml -o out.cg -o out.folded");
+  workspace.convert("-o out.xml -o out.cg --weight samples -o out.folded");
   const Callgrind graph = parse_callgrind(workspace.read("out.cg"));
   CHECK(graph.is_acyclic());
   CHECK(graph.total() == graph.summary.at(0));
   CHECK_FALSE(to_callgrind(workspace, "--recursion cycles").is_acyclic());
 
   // The interpreter's main is a single jump.
-  CHECK(parse_folded(workspace.read("out.folded")).share("main;Py_BytesMain;pymain_main") > 0.5);
+  check_all_work_in(parse_folded(workspace.read("out.folded")), "main;Py_BytesMain;pymain_main");
 
   // Namesakes carry a suffix in the call graph and cannot be matched by name.
   auto expected = cost_of_samples_containing(parse_xml(workspace.read("out.xml")));

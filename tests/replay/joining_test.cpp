@@ -15,7 +15,8 @@ TEST_CASE("joining: stacks cut to 8 kB become those that 64 kB copies give") {
   const Folded recorded = to_folded(workspace, "--weight samples --no-repair").with("walk");
   const Folded joined = to_folded(workspace, "--weight samples").with("walk");
   REQUIRE(truth.share("main") > 0.95);
-  CHECK(recorded.share("main") < 0.5);
+  // The copy reaches main from all 21 levels of the shallow phase, and 35 of the deep one's 151.
+  check_share(recorded, "main", (200 * 21 + 250 * 35) / (200 * 21 + 250 * 151.0));
   CHECK(joined.total() == truth.total());
   CHECK(joined.share("main") > 0.85);
 

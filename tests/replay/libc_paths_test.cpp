@@ -9,7 +9,7 @@ Folded record_paths(Workspace& workspace, const std::string& compiler, const std
   need_tools({words(compiler).front()});
   compile(workspace, compiler + " -O2 -g -pthread", "libc_paths.c", "paths");
   record(workspace, fmt::format("--call-graph {} ./paths {}", call_graph, scenario));
-  return to_folded(workspace, "");
+  return to_folded(workspace, "--weight samples");
 }
 
 // Every sample in `inner` lies under `outer`, and is whole.
@@ -58,7 +58,7 @@ TEST_CASE("libc paths: a handler on its own stack is joined to what it interrupt
     const Folded handler = record_paths(workspace, compiler, "own-stack").with("on_alarm");
     INFO(compiler, "\n", handler.text());
     // A signal may come at an instruction of the loop that too few samples have shown.
-    CHECK(handler.share("main;take_signals;interrupted") > 0.5);
+    check_share(handler, "main;take_signals;interrupted", 1);
     CHECK(handler.inclusive("main") + handler.inclusive("[truncated]") == handler.total());
   }
 }
@@ -67,7 +67,7 @@ TEST_CASE("libc paths: where a handler's own stack cannot be joined, that is giv
   Workspace workspace;
   const Folded folded = record_paths(workspace, "gcc", "raise");
   INFO(folded.text());
-  CHECK(folded.with("on_alarm").share("[truncated]") > 0.5);
+  check_share(folded.with("on_alarm"), "[truncated]", 1);
   const std::string said = workspace.inlinegrind("-f folded").err;
   CHECK_CONTAINS(said, "ran on a signal handler's own stack");
   CHECK_LACKS(said, "is missing");

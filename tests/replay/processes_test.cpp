@@ -90,9 +90,9 @@ TEST_CASE("processes: a program's code keeps its names when it moves to anonymou
   compile(workspace, "gcc -O2 -g", "moved_text.c", "moved");
   for (const std::string options : {"", "-d"}) {  // which records the writable mapping too
     record(workspace, options + " --call-graph dwarf,2048 ./moved");
-    const Folded folded = to_folded(workspace, "");
+    const Folded folded = to_folded(workspace, "--weight samples");
     INFO(folded.text());
-    CHECK(folded.share("main;crunch") > 0.5);
+    check_all_work_in(folded, "main;crunch");
     CHECK(folded.inclusive("crunch;step") > 0);
   }
 }

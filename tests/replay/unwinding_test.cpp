@@ -12,14 +12,15 @@ Folded record_scenario(Workspace& workspace, const std::string& call_graph,
                        const std::string& scenario) {
   compile(workspace, "gcc -O0 -g -pthread", "scenarios.c", "scenarios");
   record(workspace, fmt::format("--call-graph {} ./scenarios {}", call_graph, scenario));
-  return to_folded(workspace, "");
+  return to_folded(workspace, "--weight samples");
 }
 
 TEST_CASE("unwinding: passes through a signal frame") {
   Workspace workspace;
   const Folded folded = record_scenario(workspace, "dwarf,32768", "signal");
   INFO(folded.text());
-  CHECK(folded.with("main;raise_signal").inclusive("on_signal;burn") > folded.total() / 2);
+  check_all_work_in(folded, "on_signal;burn");
+  check_share(folded.with("burn"), "main;raise_signal", 1);
 }
 
 TEST_CASE("unwinding: passes through the vdso") {
@@ -36,18 +37,18 @@ TEST_CASE("unwinding: passes through the vdso") {
     }
   }
   CHECK(in_vdso > 0);
-  CHECK(folded.share("main;read_clock") > 0.8);
+  check_all_work_in(folded, "main;read_clock");
 }
 
 TEST_CASE("unwinding: a stack deeper than its copy sits under a truncation mark") {
   Workspace workspace;
   const Folded folded = record_scenario(workspace, "dwarf,4096", "deep");
   INFO(folded.text());
-  CHECK(folded.share("scenarios;[truncated];descend;descend") > 0.5);
+  check_all_work_in(folded, "scenarios;[truncated];descend;descend");
   CHECK_CONTAINS(workspace.inlinegrind("-f folded").err, "dwarf,");
   CHECK(workspace.inlinegrind("--strict -o out.cg").status == 1);
   CHECK(to_callgrind(workspace, "").function("[truncated]").inclusive() ==
-        folded.inclusive("[truncated]"));
+        to_folded(workspace, "").inclusive("[truncated]"));
 
   const Folded whole = record_scenario(workspace, "dwarf,32768", "deep");
   CHECK(whole.with("main;descend").inclusive("burn") == whole.inclusive("burn"));
@@ -61,9 +62,9 @@ TEST_CASE("unwinding: a caller is looked up at its call and not after it") {
     record(workspace, "--call-graph " + call_graph + " ./scenarios noreturn");
     workspace.must("perf script --no-inline >perf.txt");
     for (const std::string input : {"perf.data", "perf.txt"}) {
-      const Folded folded = to_folded(workspace, input);
+      const Folded folded = to_folded(workspace, "--weight samples " + input);
       INFO(call_graph, " ", input, "\n", folded.text());
-      CHECK(folded.share("main;end_in_call;never_return;burn") > 0.5);
+      check_all_work_in(folded, "main;end_in_call;never_return;burn");
     }
   }
 }

@@ -12,16 +12,18 @@ void check_workers(const std::string& compiler) {
   const Folded joined = to_folded(workspace, "--weight samples --join-workers");
   INFO(joined.text());
   CHECK(joined.total() == apart.total());
-  CHECK(apart.with("work").share("main") < 0.85);
-  CHECK(joined.with("work").share("main") > 0.98);
-  // The two threads do 80 million rounds for one caller, and 60 million for the other.
-  CHECK(joined.with("even").inclusive("work") > 1.4 * apart.with("even").inclusive("work"));
-  CHECK(joined.with("uneven").inclusive("work") < 1.1 * apart.with("uneven").inclusive("work"));
+  // For `even`, the main thread and the worker do 40 million rounds each. For `uneven`, the main
+  // thread does 60 million alone.
+  check_share(apart.with("work"), "main", 100.0 / 140);
+  check_share(joined.with("work"), "main", 1);
+  check_share(joined.with("work"), "even", 80.0 / 140);
+  check_share(apart.with("uneven").inclusive("work"), joined.with("uneven").inclusive("work"), 1);
 
   CHECK_FALSE(apart.mentions("[spinning]"));
   CHECK(joined.with("work").inclusive("[spinning]") == 0);
   const Folded uneven = joined.with("uneven");
-  CHECK(uneven.self("[spinning]") >= 0.8 * (uneven.total() - uneven.inclusive("work")) - 5);
+  const std::uint64_t waiting = uneven.total() - uneven.inclusive("work");
+  if (waiting >= 20) check_share(uneven.self("[spinning]"), waiting, 1);
 }
 
 TEST_CASE("workers: libgomp's go under the call that opened their region") { check_workers("gcc"); }
@@ -68,8 +70,8 @@ TEST_CASE("workers: two teams in one region stay apart in a recording") {
     record(workspace, "-m 16M --call-graph dwarf,4096 ./teams");
     const Folded joined = to_folded(workspace, "--weight samples --join-workers");
     INFO(compiler, "\n", joined.text());
-    CHECK(joined.with("light_work").share("light") > 0.98);
-    CHECK(joined.with("heavy_work").share("heavy") > 0.98);
+    check_share(joined.with("light_work"), "light", 1);
+    check_share(joined.with("heavy_work"), "heavy", 1);
     CHECK(joined.with("light_work").inclusive("heavy") == 0);
     CHECK(joined.with("heavy_work").inclusive("light") == 0);
   }

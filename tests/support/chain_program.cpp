@@ -25,10 +25,10 @@ void record_chain(Workspace& workspace, const std::string& compiler,
 }
 
 void check_chain(Workspace& workspace, const std::string& arguments) {
-  workspace.convert("-o chain.folded -o chain.cg " + arguments);
+  workspace.convert("--weight samples -o chain.folded -o chain.cg " + arguments);
   const Folded folded = parse_folded(workspace.read("chain.folded"));
   INFO(folded.text());
-  REQUIRE(folded.share(kChain) > 0.5);
+  check_all_work_in(folded, kChain);
 
   const Callgrind graph = parse_callgrind(workspace.read("chain.cg"));
   const Strings functions = split(kChain, ';');

@@ -16,13 +16,13 @@ inline const std::string kChainWithoutInlines = "main;geo::work";
 void record_chain(Workspace& workspace, const std::string& compiler = "g++ -O2 -g",
                   const std::string& perf_options = "");
 
-// Checks that converting with `arguments` finds kChain, each call on its line, in most samples.
+// Checks that converting with `arguments` finds kChain, each call on its line, in all its work.
 void check_chain(Workspace& workspace, const std::string& arguments = "");
 
 // ELF addresses that together give kChain.
 struct ChainAddresses {
   std::uint64_t hot = 0;         // in spin
-  std::uint64_t work = 0;        // the start of its host
+  std::uint64_t work = 0;        // the start of its outer function
   std::uint64_t call = 0;        // main's call of work
   std::uint64_t after_call = 0;  // its return address
 

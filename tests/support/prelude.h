@@ -13,6 +13,7 @@
 #include "support/needs.h"
 #include "support/perf_data_builder.h"
 #include "support/recording.h"
+#include "support/shares.h"
 #include "support/symbolizer.h"
 #include "support/text.h"
 #include "support/workspace.h"

@@ -53,7 +53,7 @@ TEST_CASE("perf.data: events and groups and fixed periods give perf's totals") {
     INFO(options);
     workspace.must("perf record -q -N --no-bpf-event " + options + " ./chain");
     check_totals_equal_perfs(workspace);
-    CHECK(to_folded(workspace, "").share("geo::work;geo::spin<long>") > 0.5);
+    check_all_work_in(to_folded(workspace, "--weight samples"), "geo::work;geo::spin<long>");
   }
 }
 
@@ -69,7 +69,7 @@ TEST_CASE("perf.data: a file that was cut short gives its whole samples and a wa
   const Folded folded = parse_folded(result.out);
   CHECK(folded.total() > all / 3);
   CHECK(folded.total() < all);
-  CHECK(folded.share(kChain) > 0.5);
+  check_all_work_in(folded, kChain);
 }
 
 TEST_CASE("perf.data: the file of a killed perf record gives its samples and a warning") {
@@ -80,10 +80,10 @@ TEST_CASE("perf.data: the file of a killed perf record gives its samples and a w
   workspace.run(kPerfRecord +
                 " -m 16 --call-graph dwarf,2048 -o killed.data "
                 "sh -c './chain; ./chain; kill -KILL $PPID'");
-  const Result result = workspace.inlinegrind("-f folded killed.data");
+  const Result result = workspace.inlinegrind("--weight samples -f folded killed.data");
   CHECK(result.status == 0);
   CHECK_CONTAINS(result.err, "warning: killed.data: ");
-  CHECK(parse_folded(result.out).share(kChain) > 0.5);
+  check_all_work_in(parse_folded(result.out), kChain);
 }
 
 }  // namespace test::perf_data_recorded

@@ -21,10 +21,10 @@ TEST_CASE("perf script text: any choice of fields gives the same stacks") {
     const Folded folded = to_folded(workspace, "--weight samples perf.txt");
     INFO(folded.text());
     CHECK(folded.total() == totals.samples);
-    CHECK(folded.share(kChain) > 0.5);
+    check_all_work_in(folded, kChain);
   }
   workspace.must("perf script --no-inline -F comm,tid,ip,sym >perf.txt");
-  CHECK(to_folded(workspace, "perf.txt").share(kChainWithoutInlines) > 0.5);
+  check_all_work_in(to_folded(workspace, "--weight samples perf.txt"), kChainWithoutInlines);
 }
 
 TEST_CASE("perf script text: one-line samples gain their inlines") {
@@ -32,7 +32,7 @@ TEST_CASE("perf script text: one-line samples gain their inlines") {
   compile(workspace, "g++ -O2 -g", "chain.cpp", "chain");
   record(workspace, "./chain");
   const Folded direct = to_folded(workspace, "");
-  CHECK(direct.share("chain;geo::work;geo::spin<long>") > 0.5);
+  check_all_work_in(to_folded(workspace, "--weight samples"), "chain;geo::work;geo::spin<long>");
   const Folded printed = parse_folded(workspace.must("perf script | inlinegrind -f folded -"));
   CHECK(printed.total() == direct.total());
   CHECK(printed.inclusive("geo::spin<long>") == direct.inclusive("geo::spin<long>"));
@@ -121,11 +121,11 @@ TEST_CASE("perf script text: printed names stay when the binary is gone or diffe
   Workspace workspace;
   record_chain(workspace);
   workspace.must("perf script --no-inline >perf.txt && rm chain");
-  CHECK(to_folded(workspace, "perf.txt").share(kChainWithoutInlines) > 0.5);
+  check_all_work_in(to_folded(workspace, "--weight samples perf.txt"), kChainWithoutInlines);
 
   compile(workspace, "g++ -O2 -g", "names.cpp", "chain");
-  const Result result = workspace.inlinegrind("-f folded perf.txt");
-  CHECK(parse_folded(result.out).share(kChainWithoutInlines) > 0.5);
+  const Result result = workspace.inlinegrind("--weight samples -f folded perf.txt");
+  check_all_work_in(parse_folded(result.out), kChainWithoutInlines);
   CHECK_CONTAINS(result.err, "does not match");
 }
 

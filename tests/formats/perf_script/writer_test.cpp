@@ -25,7 +25,7 @@ TEST_CASE("perf-script writer: perf's samples and times, with our stacks") {
   CHECK(same);
 
   const Folded stacks = to_folded(workspace, "--mark-inlines --tid perf.data");
-  CHECK(to_folded(workspace, "perf.data").share(kChain) > 0.5);
+  check_all_work_in(to_folded(workspace, "--weight samples perf.data"), kChain);
   CHECK(to_folded(workspace, "--mark-inlines --tid out.perf-script").text() == stacks.text());
 }
 

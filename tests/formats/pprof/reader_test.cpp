@@ -122,9 +122,9 @@ TEST_CASE("gperftools: a real CPU profile is resolved from the binaries") {
   Workspace workspace;
   compile(workspace, "g++ -O2 -g", "chain.cpp", "chain", "-Wl,--no-as-needed -lprofiler");
   workspace.must("CPUPROFILE=cpu.prof CPUPROFILE_FREQUENCY=1000 ./chain");
-  const Folded folded = to_folded(workspace, "cpu.prof");
+  const Folded folded = to_folded(workspace, "--weight samples cpu.prof");
   INFO(folded.text());
-  CHECK(folded.share(kChain) > 0.5);
+  check_all_work_in(folded, kChain);
 }
 
 TEST_CASE("gperftools: counts and periods come from the records and the header") {

@@ -133,11 +133,11 @@ TEST_CASE("repair: shares a recording's time among the functions that jumped") {
   record(workspace, "--call-graph dwarf,2048 ./handlers");
   workspace.must("perf script --no-inline >perf.txt");
   for (const std::string input : {"perf.data", "perf.txt"}) {
-    const Folded folded = to_folded(workspace, input).with("checksum");
+    const Folded folded = to_folded(workspace, "--weight samples " + input).with("checksum");
     INFO(input, "\n", folded.text());
     const std::uint64_t big = folded.self("main;handle_big;checksum");
     CHECK(big + folded.self("main;handle_small;checksum") == folded.total());
-    CHECK(big > folded.total() * 2 / 3);
+    check_share(big, folded.total(), 0.9);
     CHECK(big < folded.total());
   }
 }
