@@ -11,6 +11,9 @@ bool is_callgrind(std::string_view head);
 void read_callgrind(Input& input, const ReadContext& context);
 Writer configure_callgrind(const OptionValues& options);
 
+/// Each kind of name has its own numbering in "(7) name".
+enum class NameKind : uint8_t { kObject, kFile, kFunction };
+
 enum class RecursionMode : uint8_t { kStandIns, kCycles };
 
 namespace option {
@@ -31,8 +34,8 @@ inline const Format kCallgrindFormat{
     .configure = configure_callgrind,
     .writer_options = {"Callgrind output",
                        {&option::kRecursion, &option::kSeparateThreads, &option::kSeparateCallers}},
-    // KCachegrind loads every file whose name extends the one it is given. The input's name has no
-    // dot here, so no such name is the start of another, and none is that of its own input.
+    // KCachegrind also loads every file whose name extends the one it is given. "{}" has no dot, so
+    // no default name is a prefix of another, and none is the name of its own input.
     .default_path = "callgrind.out.inlined.{}.cg",
     .viewer = {{"kcachegrind", "qcachegrind"}, "a display and a D-Bus session"},
 };

@@ -1,8 +1,8 @@
 #include "formats/callgrind/code_locations.h"
 
 #include "formats/common/module_notes.h"
-#include "passes/estimate_stacks.h"
 #include "passes/filters/own_code.h"
+#include "passes/stand_ins.h"
 
 namespace inlinegrind {
 
@@ -59,8 +59,8 @@ FunctionId CodeLocations::only_defined(StringId object, StringId name) const {
   return is_alone ? namesakes->second.begin()->second : FunctionId();
 }
 
-void CodeLocations::foresee_line(StringId name, StringId file) {
-  // Inlined code comes from libraries and from headers.
+void CodeLocations::note_line(StringId name, StringId file) {
+  // Inlined code comes from libraries and headers, so prefer any other file as the declaring one.
   const auto rank = [&](StringId id) {
     const std::string_view path = profile_.strings[id];
     return std::tuple(is_installed_library(path), contains(base_name(path), ".h"), path);
@@ -97,11 +97,11 @@ LocationId CodeLocations::entry_of(FunctionId function, StringId file, Position 
 }
 
 LocationId CodeLocations::add_location(FunctionId function, StringId file, Position position,
-                                       bool is_host) {
+                                       bool may_gain_inlines) {
   Location location{.module = profile_.functions[function].module,
                     .frame = profile_.frames.intern(
                         {function, known_or_empty(file), static_cast<uint32_t>(position.line)}),
-                    .naming = is_host ? Naming::kGraphNode : Naming::kFinal};
+                    .naming = may_gain_inlines ? Naming::kGraphNode : Naming::kFinal};
   if (position.address != 0) location.address = ElfAddress(position.address);
   if (header_.producer() >= Producer::kResolved) adjust_own(function, location);
   // The first part of the first input has nothing to be merged with.

@@ -1,5 +1,7 @@
 #pragma once
 
+// Turns the numbers, positions and names on callgrind lines into the profile's locations.
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -7,11 +9,8 @@
 #include "base/text/wording.h"
 #include "formats/callgrind/part_header.h"
 #include "formats/format.h"
-#include "model/cost_table.h"
 
 namespace inlinegrind {
-
-// Reads the fields of callgrind lines: numbers and relative positions.
 
 inline std::optional<uint64_t> parse_callgrind_number(std::string_view word) {
   return word.starts_with("0x") ? parse_hex(word) : parse_number(word);
@@ -79,14 +78,14 @@ class CodeLocations {
   void expect_object(StringId object);
 
   FunctionId function_of(StringId object, StringId file, StringId name);
-  /// Like function_of(), for one whose own lines follow.
+  /// Like function_of(), for a function whose own cost lines follow.
   FunctionId define(StringId object, StringId file, StringId name);
   /// Null unless define() has seen it.
   FunctionId defined(StringId object, StringId file, StringId name) const;
   /// Null unless define() has seen just one of this name.
   FunctionId only_defined(StringId object, StringId name) const;
-  /// Says that a function of an xtree has a line in `file`, before any function is asked for.
-  void foresee_line(StringId name, StringId file);
+  /// Records that a function of an xtree has a line in `file`. Call it before any function_of().
+  void note_line(StringId name, StringId file);
   /// For a target that the file gives by its name and one of object and file. Null if no such
   /// function was seen.
   FunctionId in_object(StringId object, StringId name) const;
@@ -94,9 +93,9 @@ class CodeLocations {
 
   /// Begins the lines of a function.
   void enter(FunctionId function);
-  /// Of a cost, or of either end of a jump.
+  /// The location of a cost, or of either end of a jump.
   LocationId location_of(FunctionId function, StringId file, Position position);
-  /// Of a call's target, which is its function's whatever is inlined there.
+  /// The location of a call's target. It belongs to the called function, whatever is inlined there.
   LocationId entry_of(FunctionId function, StringId file, Position position);
 
   bool may_hide_inlines() const {
@@ -109,7 +108,8 @@ class CodeLocations {
     return text == "???" || text == "UnknownFile???" ? kEmptyString : name;
   }
   ModuleId module_of(StringId object);
-  LocationId add_location(FunctionId function, StringId file, Position position, bool is_host);
+  LocationId add_location(FunctionId function, StringId file, Position position,
+                          bool may_gain_inlines);
   void adjust_own(FunctionId function, Location& location) const;
 
   const ReadContext& context_;
@@ -127,7 +127,7 @@ class CodeLocations {
   bool is_first_part_ = false;
 
   FunctionId current_;
-  /// Those of the current function, by address, line and file: a table small enough for the cache.
+  /// The current function's locations by address, line and file. Being small, it stays in cache.
   absl::flat_hash_map<std::pair<uint64_t, uint64_t>, LocationId> local_locations_;
 };
 

@@ -6,7 +6,7 @@
 
 namespace inlinegrind {
 
-/// The machine-code view runs objdump on this path, so it is that of the file that was read.
+/// The path for "ob=". KCachegrind runs objdump on it, so it is that of the file that we read.
 inline const std::string& object_path(const Module& module) {
   return module.found_at.empty() ? module.path : module.found_at;
 }

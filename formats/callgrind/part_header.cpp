@@ -55,11 +55,11 @@ void PartHeader::read(std::string_view key, std::string_view value) {
   }
 }
 
-void PartHeader::read_known_comment(KnownComment remark) {
-  if (remark == KnownComment::kInliningResolved || remark == KnownComment::kInliningEstimated)
+void PartHeader::read_known_comment(KnownComment known) {
+  if (known == KnownComment::kInliningResolved || known == KnownComment::kInliningEstimated)
     producer_ = Producer::kResolved;
-  if (remark == KnownComment::kBinariesUnread) producer_ = Producer::kWithoutBinaries;
-  if (remark == KnownComment::kInliningUnresolved && producer_ == Producer::kOther)
+  if (known == KnownComment::kBinariesUnread) producer_ = Producer::kWithoutBinaries;
+  if (known == KnownComment::kInliningUnresolved && producer_ == Producer::kOther)
     producer_ = Producer::kUnresolved;
 }
 

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "base/diagnostics.h"
-#include "model/profile.h"
 #include "model/profile_builder.h"
 
 namespace inlinegrind {
@@ -13,10 +12,9 @@ namespace inlinegrind {
 enum class Producer : uint8_t {
   /// Valgrind, or a tool like it.
   kOther,
-  /// Inlined functions are functions already. A call names neither its callee's object nor its
-  /// right address.
+  /// pprof. Inlined functions are functions already, and a call has no object and a wrong address.
   kPprof,
-  // The rest are ours.
+  // The rest are inlinegrind. This one had resolved inlined functions.
   kResolved,
   /// With --no-inline.
   kUnresolved,
@@ -57,7 +55,7 @@ class PartHeader {
 
  private:
   void read_events(std::string_view names);
-  void read_known_comment(KnownComment remark);
+  void read_known_comment(KnownComment known);
 
   Profile& profile_;
   ProfileBuilder& builder_;

@@ -1,17 +1,76 @@
+// Reads a callgrind file line by line. Name lines ("fn=", "fl=") set the current function, and each
+// cost line becomes a sample with one location or, after "calls=", an arc. Some producers use a
+// name or a callee before they define it, so such lines and calls wait for the end of the file.
+
 #include <algorithm>
+#include <array>
+#include <optional>
 
 #include "base/io/input.h"
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "formats/callgrind/callgrind.h"
 #include "formats/callgrind/code_locations.h"
-#include "formats/callgrind/name_tables.h"
 
 namespace inlinegrind {
 namespace {
 
 /// Xdebug puts it before each run that it appends to a file.
 constexpr std::string_view kRunSeparator = "==== NEW PROFILING FILE ====";
+
+/// Removes a leading "(7)" and the blanks after it.
+std::optional<uint64_t> take_number(std::string_view& text) {
+  const size_t close = text.starts_with('(') ? text.find(')') : std::string_view::npos;
+  const auto number =
+      close != std::string_view::npos ? parse_number(text.substr(1, close - 1)) : std::nullopt;
+  if (number) text = trim_left(text.substr(close + 1));
+  return number;
+}
+
+/// The kind of name that lines with this key give, if any: "cob" an object, "fe" a file.
+std::optional<NameKind> kind_named_by(std::string_view key) {
+  if (key == "fn" || key == "cfn" || key == "jfn") return NameKind::kFunction;
+  if (key == "ob" || key == "cob") return NameKind::kObject;
+  if (key == "fi" || key == "fe" || key == "fl" || key == "cfi" || key == "cfl" || key == "jfi")
+    return NameKind::kFile;
+  return std::nullopt;
+}
+
+/// The names behind "(7) name" and "(7)".
+class NameTables {
+ public:
+  explicit NameTables(StringPool& strings) : strings_(strings) {}
+
+  /// Null for a number that has no name yet.
+  StringId read(NameKind kind, std::string_view text) {
+    const std::optional<uint64_t> number = take_number(text);
+    if (!number) return strings_.intern(text);
+    StringId& name = table(kind)[*number];
+    if (!text.empty()) name = strings_.intern(text);
+    return name;
+  }
+
+  /// For lines that are read ahead. It defines a number only if that has no name yet.
+  void predefine(NameKind kind, std::string_view text) {
+    const std::optional<uint64_t> number = take_number(text);
+    if (number && !text.empty() && !table(kind)[*number])
+      table(kind)[*number] = strings_.intern(text);
+  }
+
+  /// Invents a name for a number that the file never defines.
+  StringId make_up(NameKind kind, std::string_view text) {
+    const uint64_t number = take_number(text).value_or(0);
+    return table(kind)[number] = strings_.intern(
+               kind == NameKind::kFunction ? fmt::format("[unnamed function {}]", number) : "???");
+  }
+
+ private:
+  using Table = absl::flat_hash_map<uint64_t, StringId>;
+  Table& table(NameKind kind) { return tables_.at(static_cast<size_t>(kind)); }
+
+  StringPool& strings_;
+  std::array<Table, 3> tables_;
+};
 
 class CallgrindReader {
  public:
@@ -22,7 +81,7 @@ class CallgrindReader {
         warnings_(context.diagnostics, name, "line"),
         header_(context.builder, context.diagnostics, name),
         names_(profile_.strings),
-        places_(context, header_) {}
+        locations_(context, header_) {}
 
   void read_line(std::string_view line, uint64_t number, bool has_newline) {
     line = trim(line);
@@ -32,7 +91,7 @@ class CallgrindReader {
     try {
       if (is_digit(line[0]) || line[0] == '+' || line[0] == '-' || line[0] == '*')
         return read_costs(line);
-      if (line[0] == '#') return places_.read_comment(line);
+      if (line[0] == '#') return locations_.read_comment(line);
       std::string_view value = line;
       while (!value.empty() && is_word_char(value[0])) value.remove_prefix(1);
       const std::string_view key = line.substr(0, line.size() - value.size());
@@ -72,7 +131,7 @@ class CallgrindReader {
  private:
   enum class Pending : uint8_t { kNothing, kCall, kJump, kConditionalJump };
   using Position = PositionReader::Position;
-  /// Null parts are those of the current function.
+  /// The target of a call or a jump. Null members default to those of the current function.
   struct Target {
     StringId object;
     StringId file;
@@ -81,7 +140,7 @@ class CallgrindReader {
     JumpCounts counts;
   };
 
-  /// One whose callee is known only at the end.
+  /// A call whose callee can be identified only at the end of the file.
   struct LateCall {
     LocationId source;
     Target target;
@@ -93,21 +152,21 @@ class CallgrindReader {
   /// then means the only function of that name, and `target` gets its file.
   FunctionId late_callee(Target& target) {
     FunctionId callee = header_.producer() == Producer::kPprof
-                            ? places_.in_file(target.file, target.function)
-                            : places_.defined(target.object, target.file, target.function);
+                            ? locations_.in_file(target.file, target.function)
+                            : locations_.defined(target.object, target.file, target.function);
     if (callee) return callee;
-    callee = places_.only_defined(target.object, target.function);
-    if (!callee) return places_.function_of(target.object, target.file, target.function);
+    callee = locations_.only_defined(target.object, target.function);
+    if (!callee) return locations_.function_of(target.object, target.file, target.function);
     target.file = profile_.functions[callee].file;
     return callee;
   }
 
-  /// From the first number that has no name yet, lines wait until all names have been seen. Those
-  /// of an xtree always do.
+  /// Keeps a line for later. From the first name number that is not yet defined, all lines wait
+  /// until the whole file's names have been seen. The lines of an xtree always wait.
   void hold(std::string_view line, bool has_newline) {
     held_.append(line).append(has_newline ? "\n" : "");
     if (const std::optional<NameKind> kind = kind_named_by(take_until(line, '=')))
-      names_.foresee(*kind, trim_left(line));
+      names_.predefine(*kind, trim_left(line));
   }
 
   void read_held_lines() {
@@ -115,7 +174,7 @@ class CallgrindReader {
     const std::string lines = std::exchange(held_, {});
     uint64_t number = line_;
     try {
-      if (header_.is_xtree()) foresee_files(lines);
+      if (header_.is_xtree()) note_files(lines);
       for (std::string_view rest = lines; !rest.empty(); ++number) {
         const std::string_view line = take_line(rest);
         read_line(line, number, !rest.empty() || lines.back() == '\n');
@@ -126,25 +185,25 @@ class CallgrindReader {
     }
   }
 
-  void foresee_files(std::string_view lines) {
+  void note_files(std::string_view lines) {
     StringId file;
     while (!lines.empty()) {
       std::string_view line = take_line(lines);
       if (consume_prefix(line, "fl=")) file = names_.read(NameKind::kFile, line);
       if (!file || !consume_prefix(line, "fn=")) continue;
       if (const StringId name = names_.read(NameKind::kFunction, line))
-        places_.foresee_line(name, file);
+        locations_.note_line(name, file);
     }
   }
 
   void read_header(std::string_view key, std::string_view value) {
     if (key == "positions") return positions_.set_columns(value);
-    if (key == "events") places_.begin_part();
+    if (key == "events") locations_.begin_part();
     if (key == "pid" || key == "thread") labels_id_ = {};
     header_.read(key, value);
   }
 
-  /// False if the name may yet come.
+  /// Returns false if the line has to wait, because its name may be defined later.
   bool read_name(std::string_view key, NameKind kind, std::string_view value) {
     if (header_.is_xtree() && !has_all_names_) return false;
     StringId name = names_.read(kind, value);
@@ -161,10 +220,10 @@ class CallgrindReader {
       has_function_files_ = true;
       line_file_ = function_file_ = name;
     } else if (key == "ob") {
-      places_.expect_object(object_ = name);
+      locations_.expect_object(object_ = name);
     } else if (key == "fn") {
       line_file_ = function_file_;
-      places_.enter(function_ = places_.define(object_, function_file_, name));
+      locations_.enter(function_ = locations_.define(object_, function_file_, name));
     } else if (kind == NameKind::kFunction) {
       target_.function = name;
       if (key == "cfn") last_callee_ = name;
@@ -212,15 +271,15 @@ class CallgrindReader {
                   context_.builder.converted(events[index], read_count(take_word(line))));
     }
     if (!function_) {
-      places_.enter(
-          function_ = places_.function_of(object_, function_file_, profile_.strings.intern("???")));
+      locations_.enter(function_ = locations_.function_of(object_, function_file_,
+                                                          profile_.strings.intern("???")));
     }
     if (!labels_id_) {
       const Labels& labels = header_.labels();
       labels_id_ = profile_.labels.intern(labels);
       selected_ = context_.builder.selects({.pid = labels.pid, .tid = labels.tid});
     }
-    const LocationId location = places_.location_of(function_, line_file_, position);
+    const LocationId location = locations_.location_of(function_, line_file_, position);
     const Pending pending = std::exchange(pending_, Pending::kNothing);
     if (pending != Pending::kNothing) add_transfer(pending, location);
     if (pending == Pending::kCall ||
@@ -236,7 +295,7 @@ class CallgrindReader {
     }
   }
 
-  /// Counts of calls and jumps have no columns for a baseline.
+  /// Call and jump counts have no separate columns for a baseline, so a baseline's are left out.
   bool is_baseline() const { return context_.builder.is_baseline(); }
 
   void add_transfer(Pending kind, LocationId source) {
@@ -252,16 +311,18 @@ class CallgrindReader {
       return late_calls_.push_back({source, target, row_, labels_id_});
     }
     if (!target.object) target.object = object_;
-    const FunctionId callee = header_.is_consistent()
-                                  ? places_.function_of(target.object, target.file, target.function)
-                                  : places_.defined(target.object, target.file, target.function);
+    const FunctionId callee =
+        header_.is_consistent()
+            ? locations_.function_of(target.object, target.file, target.function)
+            : locations_.defined(target.object, target.file, target.function);
     if (!callee) return late_calls_.push_back({source, target, row_, labels_id_});
     add_call(source, callee, target, row_);
   }
 
   void add_call(LocationId source, FunctionId callee, const Target& target, CostRow costs) {
-    profile_.add_arc({source, places_.entry_of(callee, target.file, target.position), labels_id_},
-                     is_baseline() ? 0 : target.counts.taken, costs);
+    profile_.add_arc(
+        {source, locations_.entry_of(callee, target.file, target.position), labels_id_},
+        is_baseline() ? 0 : target.counts.taken, costs);
   }
 
   void add_jump(LocationId source, const Target& target, bool is_conditional) {
@@ -269,11 +330,11 @@ class CallgrindReader {
     FunctionId function = function_;
     if (target.function) {
       // jfi= names the file of the target's line, which need not be that of its function.
-      function =
-          places_.may_hide_inlines() ? places_.in_object(object_, target.function) : FunctionId();
-      if (!function) function = places_.function_of(object_, target.file, target.function);
+      function = locations_.may_hide_inlines() ? locations_.in_object(object_, target.function)
+                                               : FunctionId();
+      if (!function) function = locations_.function_of(object_, target.file, target.function);
     }
-    profile_.add_jump({source, places_.location_of(function, target.file, target.position),
+    profile_.add_jump({source, locations_.location_of(function, target.file, target.position),
                        labels_id_, is_conditional},
                       target.counts);
   }
@@ -284,7 +345,7 @@ class CallgrindReader {
   PositionWarnings warnings_;
   PartHeader header_;
   NameTables names_;
-  CodeLocations places_;
+  CodeLocations locations_;
   PositionReader positions_;
 
   uint64_t line_ = 0;

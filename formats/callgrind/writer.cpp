@@ -88,11 +88,11 @@ std::map<Thread, ProfilePart> split_into_parts(const Profile& profile, bool by_t
   return parts;
 }
 
-/// What a graph of stacks says of its inlined functions. An input's own remark still holds.
+/// The comment on inlining for a graph made from stacks. If the input had one, that still holds.
 KnownComment inlining_of(const WriteContext& context) {
-  for (const KnownComment remark : {KnownComment::kBinariesUnread, KnownComment::kInliningResolved,
-                                    KnownComment::kInliningUnresolved}) {
-    if (context.profile.metadata.has(remark)) return remark;
+  for (const KnownComment known : {KnownComment::kBinariesUnread, KnownComment::kInliningResolved,
+                                   KnownComment::kInliningUnresolved}) {
+    if (context.profile.metadata.has(known)) return known;
   }
   if (!context.binaries.enabled()) return KnownComment::kBinariesUnread;
   return context.names.inlines ? KnownComment::kInliningResolved

@@ -9,7 +9,7 @@
 namespace inlinegrind {
 namespace {
 
-/// For each sample, the next that differs from it only in its input, which the tables do not tell.
+/// For each sample, the next that differs only in its input. The tables show such samples as one.
 IdVector<SampleId, SampleId> link_across_inputs(const Profile& profile) {
   IdVector<SampleId, SampleId> next(profile.samples().size());
   if (profile.inputs().empty()) return next;
@@ -114,7 +114,7 @@ uint64_t FlatExport::add_function(FunctionId id, StringId file) {
   const uint64_t next = tables_.functions.size() + 1;
   const bool is_elsewhere = function.line != 0 && file != function.file;
   function_ids_[{id, file}] = next;
-  // A mark is linked as nothing: its other name is only for folded output.
+  // The [truncated] mark's linkage name is meant only for folded-stacks output.
   const std::string_view system_name =
       function.kind == FunctionKind::kTruncation ? kTruncatedName : profile_.linkage_name_of(id);
   tables_.functions.push_back({next, profile_.name_of(id), system_name, profile_.strings[file],

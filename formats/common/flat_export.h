@@ -26,7 +26,7 @@ class FlatExport {
   absl::flat_hash_map<std::tuple<ModuleId, uint64_t, FrameId, bool, bool>, uint64_t>
       distinct_locations_;
   absl::flat_hash_map<std::pair<FunctionId, StringId>, uint64_t> function_ids_;
-  /// For the entry of a function's lines in another file, the function's own entry.
+  /// Maps the entry for a function's lines in another file to the function's own entry.
   absl::flat_hash_map<uint64_t, uint64_t> homes_;
   absl::flat_hash_map<std::pair<ModuleId, uint64_t>, uint64_t> mapping_ids_;
 };

@@ -202,7 +202,7 @@ Location FlatImport::convert(KnownLocation& known, bool is_caller) {
     const bool has_file = module != kUnknownModule && !is_kernel(profile_.modules()[module].kind);
     if (has_file && flat.address != 0)
       location.offset = placement.offset_of(RuntimeAddress(flat.address));
-    // Only a file at the place it was linked for lies this low, and our own output uses that place.
+    // An address this low is in a file loaded at its link-time address, as in our own output.
     if (has_file && flat.address != 0 && !flat.lines.empty() && flat.address >> 32 == 0)
       location.address = ElfAddress(flat.address);
   }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/io/expansion_budget.h"
 #include "formats/common/flat_tables.h"
 #include "model/profile_builder.h"
 
@@ -17,9 +16,9 @@ class FlatImport {
  private:
   struct KnownFunction {
     const FlatFunction* home = nullptr;
-    /// Where this entry's lines are.
+    /// The file in which this entry's lines are.
     std::string_view file;
-    /// What it last became, which is mostly all that it ever does.
+    /// The module and frame that it was last converted for. Most functions are in only one module.
     ModuleId module;
     Frame frame;
   };
@@ -35,7 +34,7 @@ class FlatImport {
   void add_mappings(const FlatTables& tables);
   StackId stack_of(const FlatSample& sample);
   Location convert(KnownLocation& known, bool is_caller);
-  /// Has a function and a file. The function is null if it has no name.
+  /// A frame with a function and a file, but no line. The function is null if it has no name.
   Frame frame_of(uint64_t function_id, ModuleId module);
   Labels labels_of(const FlatSample& sample);
   StringId intern(std::string_view text);

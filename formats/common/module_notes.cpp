@@ -42,14 +42,14 @@ std::vector<std::string> notes_on_unresolved_modules(const Profile& profile) {
     bool is_from_pprof = false;
     std::vector<const Module*> recordings;
   };
-  // Settling leaves the recorded modules behind, so they are found by their paths.
+  // assign_frames() moves locations to new modules, so the recorded ones are found by their paths.
   std::map<std::string_view, File> files;
   IdVector<ModuleId, File*> file_of;
   for (const Module& module : profile.modules()) {
-    const bool is_open_to_doubt =
+    const bool needs_identifying =
         module.build_id.empty() && !module.path.starts_with('[') &&
         (module.kind == ModuleKind::kUser || module.kind == ModuleKind::kInjectedJit);
-    File* file = file_of[file_of.push(is_open_to_doubt ? &files[module.path] : nullptr)];
+    File* file = file_of[file_of.push(needs_identifying ? &files[module.path] : nullptr)];
     if (file == nullptr) continue;
     file->is_from_pprof = file->is_from_pprof || module.keeps_placement;
     if (module.deleted || module.identity.inode != 0 || module.recorded_by != 0 ||
@@ -65,7 +65,7 @@ std::vector<std::string> notes_on_unresolved_modules(const Profile& profile) {
   std::vector<std::string> notes;
   for (const auto& [path, file] : files) {
     if (!file.has_unresolved_code || (file.is_from_pprof && file.recordings.empty())) continue;
-    // Printed names are evidence too, but are not checked once they are stored.
+    // Printed names help to identify a binary, but they are not checked again once they are stored.
     const bool can_be_checked = file.recordings.size() == 1 && !file.has_named_code;
     notes.push_back(module_note(
         can_be_checked ? *file.recordings[0] : Module{.path = std::string(path), .deleted = true}));

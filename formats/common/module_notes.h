@@ -14,17 +14,17 @@
 
 namespace inlinegrind {
 
-/// Holds the path and all that identifies the file, which may be nothing.
+/// The note for a module: its path, and whatever identifies its file.
 std::string module_note(const Module& module);
 /// Empty for any other text.
 std::optional<Module> parse_module_note(std::string_view text);
 
-/// Has each module keep its binary's time, by which its sources are judged once the binary is gone.
+/// Stores each binary's modification time in its module, to check sources against once it is gone.
 void note_build_times(Profile& profile, const BinaryStore& binaries);
 
-/// The notes that a later reading needs: what identifies the file of unresolved code without a
-/// build id, when code with lines was built, and how a kernel's hidden addresses count. `locations`
-/// are those that are written. A module may get two notes, the one that identifies it first.
+/// The notes that a later conversion needs: what identifies the file of unresolved code without a
+/// build id, when code with lines was built, and a hidden kernel's anchor. `locations` are those
+/// that are written. A module may get two notes, the one that identifies it first.
 std::vector<std::string> notes_on_modules(const Profile& profile,
                                           std::span<const LocationId> locations);
 

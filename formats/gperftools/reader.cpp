@@ -1,12 +1,12 @@
-#include "base/io/expansion_budget.h"
+// The file is machine words: a header (0, 3, 0, period, 0), samples (count, depth, addresses) and a
+// trailer (0, 1, 0). The text of /proc/self/maps follows.
+
 #include "base/text/text.h"
 #include "formats/gperftools/gperftools.h"
 #include "model/profile_builder.h"
 #include "replay/process/locator.h"
 #include "replay/process/tasks.h"
 
-// The file is machine words: a header (0, 3, 0, period, 0), samples (count, depth, addresses) and a
-// trailer (0, 1, 0). The text of /proc/self/maps follows.
 namespace inlinegrind {
 namespace {
 
@@ -117,8 +117,8 @@ void read_gperftools(Input& input, const ReadContext& context) {
     const size_t nodes_before = profile.stacks.size();
     const SampleId sample = profile.add_sample({stacks.intern(frames), profile.labels.intern({})});
     budget.add_frames(frames.size(), profile.stacks.size() - nodes_before);
-    profile.add_cost(sample, counts, count);
-    profile.add_cost(sample, time, multiply_checked(count, period));
+    context.builder.add_cost(sample, counts, count);
+    context.builder.add_cost(sample, time, multiply_checked(count, period));
   }
 }
 

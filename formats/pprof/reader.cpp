@@ -51,7 +51,7 @@ class ProfileDecoder {
     return strings_[index];
   }
   std::string_view text(const Field& field) const { return text(field.number()); }
-  /// For a string that is kept, and copied again on the way.
+  /// Copies a string that is kept, and charges the budget for the further copies that follow.
   std::string copy(uint64_t index) const {
     constexpr uint64_t kCopies = 4;
     budget_.add_entries(1);

@@ -127,7 +127,7 @@ bool is_xml(std::string_view head) {
 void read_xml(Input& input, const ReadContext& context) {
   ExpansionBudget& budget = context.builder.budget();
   const std::string text = budget.read_all(input);
-  // The document has a node for each tag and the text after it, and half as much for an attribute.
+  // Charge one entry for each tag, with the text after it, and half of one for each attribute.
   budget.add_entries(
       static_cast<uint64_t>(std::ranges::count(text, '<') + std::ranges::count(text, '=') / 2));
   const auto line_at = [&](ptrdiff_t offset) {

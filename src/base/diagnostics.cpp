@@ -114,8 +114,8 @@ std::vector<Loss> Diagnostics::losses() const {
   return losses_;
 }
 
-void PositionWarnings::add(uint64_t place, std::string_view problem) {
-  if (++count_ <= kShown) diagnostics_.warn("{}: {} {}: {}", file_, unit_, place, problem);
+void PositionWarnings::add(uint64_t position, std::string_view problem) {
+  if (++count_ <= kShown) diagnostics_.warn("{}: {} {}: {}", file_, unit_, position, problem);
 }
 
 void PositionWarnings::finish() {

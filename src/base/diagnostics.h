@@ -11,7 +11,7 @@
 
 namespace inlinegrind {
 
-/// How a sample can fall short.
+/// How samples can be incomplete: a cut-off stack, a frame without a name, or missing altogether.
 enum class LossKind : uint8_t { kCutOff, kUnresolved, kUnrecorded, kUncounted };
 
 /// A share of the profile that is missing or incomplete.
@@ -21,7 +21,7 @@ struct Loss {
   int64_t whole = 0;
   /// What follows the share in a list of small losses: "cut off".
   std::string_view brief;
-  /// The warning for a large one. It may have several lines, and is printable.
+  /// The warning for a large loss. It may have several lines, and has been through printable().
   std::string message;
 
   bool is_small() const {
@@ -30,8 +30,8 @@ struct Loss {
   }
 };
 
-/// Collects what the user should hear about a conversion that goes on. A warning means that the
-/// picture may mislead. Thread-safe.
+/// Collects the warnings and notes of a conversion, to be printed at its end. A warning means that
+/// the result may mislead. Thread-safe.
 class Diagnostics {
  public:
   /// Whether perf's options have to be given through --perf-arg.
@@ -42,7 +42,7 @@ class Diagnostics {
   void warn(fmt::format_string<Args...> format, Args&&... args) {
     add(Kind::kDamage, format, fmt::format(format, std::forward<Args>(args)...));
   }
-  /// A warning by which nothing is lost, and which `--strict` lets pass.
+  /// A warning about something that loses no data, and which `--strict` lets pass.
   template <class... Args>
   void caution(fmt::format_string<Args...> format, Args&&... args) {
     add(Kind::kCaution, format, fmt::format(format, std::forward<Args>(args)...));
@@ -52,7 +52,7 @@ class Diagnostics {
   void note(fmt::format_string<Args...> format, Args&&... args) {
     add(Kind::kNote, format, fmt::format(format, std::forward<Args>(args)...));
   }
-  /// A warning from 1% on. All smaller losses share one note. `--strict` fails on either.
+  /// A loss from 1% on is a warning. All smaller ones share one note. `--strict` fails on either.
   void lose(Loss loss);
   /// A note on the cause of a kind of loss, which is shown only with that loss's warning.
   void explain(LossKind kind, std::string_view cause);
@@ -62,14 +62,14 @@ class Diagnostics {
   /// How this user passes an option to perf record: "-F 99" or "--perf-arg=-F99".
   std::string perf_option(std::string_view option, std::string_view value = {}) const;
 
-  /// Whether nothing was lost, but for at most `tolerance` percent of flawed cost.
+  /// Whether nothing was lost, except that `tolerance` percent may be cut off or unresolved.
   bool is_within(double tolerance) const;
   /// Losses come first, the largest before the others. The rest are sorted and distinct, so that
   /// the order of threads does not show, and many that were made from one format string share a
   /// line.
   std::vector<std::string> warnings() const;
   std::vector<std::string> notes() const;
-  /// Large and small, in no fixed order.
+  /// All losses, large and small, in no fixed order.
   std::vector<Loss> losses() const;
 
  private:
@@ -92,13 +92,13 @@ class Diagnostics {
   double flawed_percent_ = 0;
 };
 
-/// Warns of the first few bad places in one file, and then of how many more there were.
+/// Warns of the first few bad lines or offsets in one file, and then of how many more there were.
 class PositionWarnings {
  public:
   PositionWarnings(Diagnostics& diagnostics, std::string file, std::string unit)
       : diagnostics_(diagnostics), file_(std::move(file)), unit_(std::move(unit)) {}
 
-  void add(uint64_t place, std::string_view problem);
+  void add(uint64_t position, std::string_view problem);
   void finish();
 
  private:

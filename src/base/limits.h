@@ -5,8 +5,8 @@
 
 namespace inlinegrind {
 
-/// For the size of a buffer or a cache. A fuzzer's inputs are a few kilobytes: only in a small one
-/// do they meet its edges, and clearing a large one would take most of each run.
+/// Chooses the size of a buffer or a cache. A fuzzer's inputs are a few kilobytes, so they reach
+/// the edges only of a small buffer, and clearing a large one would take most of each run.
 template <class Size>
 constexpr Size unless_fuzzing([[maybe_unused]] Size usual, [[maybe_unused]] Size small) {
 #ifdef INLINEGRIND_FUZZING

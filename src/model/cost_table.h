@@ -29,7 +29,7 @@ inline Cost to_cost(uint64_t value) {
   return static_cast<Cost>(value);
 }
 
-/// A view of one cost for each column. Only a window of them is stored, and the rest are zero.
+/// A view of one cost for each column. Only a range of columns is stored, and the rest are zero.
 class CostRow {
  public:
   class Iterator;
@@ -120,7 +120,7 @@ class CostTable {
     costs.for_each([&](size_t column, Cost cost) { add(row, column, cost); });
   }
 
-  /// Makes room for so many rows of a narrow table.
+  /// Reserves memory for `rows` rows, assuming that the table has few columns.
   void reserve(size_t rows);
   void add_column() { ++columns_; }
   void multiply_column(size_t column, Cost factor);
@@ -128,7 +128,7 @@ class CostTable {
   void select_columns(std::span<const size_t> old_columns);
 
  private:
-  /// The columns from `first` on are the cells from `start` on.
+  /// A row's stored columns: `size` of them from column `first`, in the cells from index `start`.
   struct Window {
     uint32_t start = 0;
     uint16_t first = 0;

@@ -1,5 +1,10 @@
 #pragma once
 
+// The values in a Profile's tables, which refer to each other by id. A Sample is a stack and its
+// Labels. A stack is a list of Locations, one for each machine-level frame. A Location is an
+// address with a chain of Frames, one for each inlined function and one for the outer function,
+// whose machine code holds the address. A Frame is a line of a Function.
+
 #include <cstdint>
 #include <deque>
 #include <optional>
@@ -17,7 +22,7 @@ namespace inlinegrind {
 using StringId = Id<struct StringTag>;
 constexpr StringId kEmptyString(0);
 
-/// Distinct strings. Their views stay valid for the pool's life.
+/// Stores each distinct string once. The views that it returns stay valid for the pool's life.
 class StringPool {
  public:
   StringPool() { intern(""); }
@@ -57,7 +62,7 @@ enum class FunctionKind : uint8_t {
   kWait,
 };
 
-/// Whether such a frame says something about its stack, and stands for no code.
+/// Whether it is a mark: a frame such as [truncated] that describes its stack and is not code.
 constexpr bool is_mark_kind(FunctionKind kind) {
   return kind != FunctionKind::kCode && kind != FunctionKind::kUnresolved;
 }
@@ -70,7 +75,7 @@ struct Function {
   StringId file = kEmptyString;
   uint32_t line = 0;
   FunctionKind kind = FunctionKind::kCode;
-  /// A node of a call graph that was read as input, which keeps its name and its calls.
+  /// True for a node of a call graph that was read as input. It keeps that input's name and calls.
   bool from_call_graph = false;
 
   bool is_unresolved() const { return kind == FunctionKind::kUnresolved; }
@@ -84,27 +89,27 @@ struct Frame {
   StringId file = kEmptyString;
   uint32_t line = 0;
   FrameId inlined_into;
-  /// Only what a pprof or XML input says.
+  /// Set only by pprof and XML inputs.
   uint32_t column = 0;
 
   auto key() const { return std::tie(function, file, line, inlined_into, column); }
   bool operator==(const Frame&) const = default;
 };
 
-/// How far a location's frames can be relied on.
+/// Where a location's frames came from, which decides what symbolizing still has to do with it.
 enum class Naming : uint8_t {
   /// There is only the address.
   kNone,
   /// The frames, if any, are what `perf script` printed, and `offset` is the file offset.
   kPrinted,
-  /// Likewise, but `offset` is the number printed, which may also be a run-time address.
+  /// Like kPrinted, but `offset` is the printed number, which may be a run-time address instead.
   kPrintedAddress,
-  /// The one frame is a call graph's function, which has yet to gain what was inlined into it.
+  /// The one frame is a node of an input's call graph. Its inlined functions are still to be found.
   kGraphNode,
   kFinal,
 };
 
-/// A place in the code.
+/// An address in a module, and the frames that it stands for.
 struct Location {
   static constexpr uint32_t kNoSymbolOffset = ~uint32_t{0};
 
@@ -115,15 +120,15 @@ struct Location {
   ElfAddress address;
   /// The distance from the start of the symbol, if the input printed it.
   uint32_t symbol_offset = kNoSymbolOffset;
-  /// The address lies after a call, and it is the call that is meant.
+  /// The address is a return address. Frames are looked up for the call just before it.
   bool is_return = false;
   Naming naming = Naming::kNone;
-  /// Several functions share this code.
+  /// The linker merged identical code (ICF), so several functions share this address.
   bool is_folded = false;
-  /// The recording lacked this frame, and the code shows that it was there.
+  /// The recording lacked this frame. Repair added it, because the machine code shows that it ran.
   bool is_restored = false;
 
-  /// Inside the instruction that is meant.
+  /// The offset to look up: for a return address, one that lies inside the call instruction.
   FileOffset meant_offset() const { return offset - (is_return ? 1 : 0); }
 
   /// What to show: the ELF address if the binary was at hand, else what the input had, else 0.
@@ -148,7 +153,7 @@ struct StackNode {
   bool operator==(const StackNode&) const = default;
 };
 
-/// A pprof label other than those of the thread.
+/// A pprof label, other than the thread's name, pid and tid.
 struct Label {
   StringId name = kEmptyString;
   StringId text = kEmptyString;
@@ -165,9 +170,9 @@ struct Labels {
   std::optional<int32_t> pid;
   std::optional<int32_t> tid;
   std::vector<Label> others;
-  /// The sample comes from a call graph: its stack is one location, and arcs tell the rest.
+  /// The sample comes from a call graph: its stack is one location, and arcs give its callers.
   bool stackless = false;
-  /// Null unless a writer needs inputs told apart, and for a baseline.
+  /// The input that the sample came from. Null in a baseline, or if no writer tells inputs apart.
   InputId input;
 
   auto key() const { return std::tie(thread, pid, tid, others, stackless, input); }
@@ -183,7 +188,7 @@ struct Sample {
   bool operator==(const Sample&) const = default;
 };
 
-/// A call or a jump between two locations.
+/// A call or a jump between two locations. A call in an input's call graph is called an arc.
 struct Transfer {
   LocationId source;
   LocationId target;

@@ -13,7 +13,7 @@ namespace inlinegrind {
 
 using EventId = Id<struct EventTag>;
 
-/// A comparison holds both profiles in one, each in columns of its own.
+/// A comparison keeps the current run and its baseline in one Profile, in separate columns.
 enum class Side : uint8_t { kCurrent, kBaseline };
 
 /// One column of costs. A recorded event has two: NAME sums its periods, NAME_samples counts them.
@@ -21,22 +21,22 @@ struct Event {
   std::string name;
   std::string unit;
   std::string description;
-  /// Counted by an instrumenting profiler. Callgrind output keeps such a name letter for letter.
+  /// The event was counted, not sampled. Callgrind output keeps the name of such an event as it is.
   bool exact = false;
   Side side = Side::kCurrent;
 
   bool is_baseline() const { return side == Side::kBaseline; }
 };
 
-/// What a column means. Files can carry only names, so the role is derived from those.
+/// What a column means. Files carry only the names of events, so the role is derived from the name.
 enum class Role : uint8_t {
   kCost,
   /// Counts the samples of one event or, as pprof's "samples" does, of all.
   kSampleCount,
   /// Executed instructions, from Valgrind or from branch records.
   kInstructions,
-  /// How often branch records show a sample's leaf being entered from its caller. It comes only
-  /// beside kInstructions.
+  /// How often branch records show the sample's leaf function being entered from its caller. A
+  /// profile has this column only if it also has kInstructions.
   kEntries,
 };
 
@@ -49,15 +49,16 @@ struct SampledEvent {
 /// The columns of a profile, and the one place that knows what their names mean.
 class EventList {
  public:
-  /// The name under which a column has this role; not for kCost.
+  /// The name that gives a column this role. `role` must not be kCost.
   static std::string name_for(Role role);
   /// The name of the column that counts the samples of the event `name`.
   static std::string count_name_for(std::string_view name);
 
-  /// The event of that name and side, which is added if it is new. Of two units it takes the finer.
-  /// Throws Error if they measure different things.
+  /// Returns the event of that name and side, and adds it if it is new. If the units differ, the
+  /// event takes the finer one. Throws Error if they measure different things.
   EventId add(const Event& event);
-  /// What add() was given since the last call, each once and in order: the events of one input.
+  /// Returns the events that add() was given since the last call, each once and in order. Called
+  /// after each input, it tells which events that input has.
   std::vector<EventId> take_declared();
 
   EventId find(std::string_view name, Side side = Side::kCurrent) const;
@@ -71,7 +72,7 @@ class EventList {
   EventId counted_by(EventId count) const;
   /// For NAME, the column NAME_samples of its side, if there is one.
   EventId own_count_of(EventId event) const;
-  /// Any column that counts the samples of `event`, which may be itself.
+  /// The column that counts the samples of `event`: itself, NAME_samples or "samples". May be null.
   EventId sample_count_of(EventId event) const;
 
   const Event& operator[](EventId id) const { return events_[id]; }
@@ -83,7 +84,7 @@ class EventList {
 
  private:
   IdVector<EventId, Event> events_;
-  /// For each side.
+  /// Indexed by Side.
   std::array<absl::flat_hash_map<std::string, EventId>, 2> by_name_;
   std::vector<EventId> declared_;
   IdVector<EventId, bool> is_declared_;

@@ -70,7 +70,7 @@ std::vector<Cost> checked_totals(const Profile& profile) {
   return {sums[0].begin(), sums[0].end()};
 }
 
-/// Appends the timeline's total of each event.
+/// Checks the timeline, and appends its total of each event to `totals`.
 void check_timeline(const Profile& profile, const Timeline& timeline, std::vector<Cost>& totals) {
   require(std::ranges::is_sorted(timeline.entries(), {}, &Timeline::Entry::time),
           "a timeline is in time order");

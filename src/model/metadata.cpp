@@ -26,16 +26,16 @@ constexpr std::string_view kFailureTopic = "Failed: the program ";
 
 }  // namespace
 
-std::string_view text_of(KnownComment remark) {
-  for (const auto& [known, text] : kKnownComments) {
-    if (known == remark) return text;
+std::string_view text_of(KnownComment known) {
+  for (const auto& [listed, text] : kKnownComments) {
+    if (listed == known) return text;
   }
   return {};
 }
 
 KnownComment known_comment_in(std::string_view comment) {
-  for (const auto& [remark, text] : kKnownComments) {
-    if (text == comment) return remark;
+  for (const auto& [known, text] : kKnownComments) {
+    if (text == comment) return known;
   }
   return KnownComment::kOther;
 }
@@ -45,8 +45,8 @@ void Metadata::add_comment(std::string_view comment) {
     comments.emplace_back(comment);
 }
 
-bool Metadata::has(KnownComment remark) const {
-  return std::find(comments.begin(), comments.end(), text_of(remark)) != comments.end();
+bool Metadata::has(KnownComment known) const {
+  return std::find(comments.begin(), comments.end(), text_of(known)) != comments.end();
 }
 
 double RunOutcome::lost_share() const {

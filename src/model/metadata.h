@@ -9,7 +9,7 @@
 
 namespace inlinegrind {
 
-/// The comments that inlinegrind writes and acts on. Files carry them as text.
+/// The comments that inlinegrind writes into its outputs, and acts on when it reads them back.
 enum class KnownComment : uint8_t {
   kOther,
   kInliningResolved,
@@ -17,11 +17,11 @@ enum class KnownComment : uint8_t {
   kInliningEstimated,
   kInliningUnresolved,
   kStacksEstimated,
-  /// Under --no-binaries.
+  /// The file was written with --no-binaries.
   kBinariesUnread,
 };
 
-std::string_view text_of(KnownComment remark);
+std::string_view text_of(KnownComment known);
 KnownComment known_comment_in(std::string_view comment);
 
 /// What describes a profile as a whole.
@@ -33,9 +33,9 @@ struct Metadata {
   /// Callgrind's derived events: "name = formula : description".
   std::vector<std::string> formulas;
   std::string default_event;
-  /// How many samples of this run had a cut-off stack that gained callers from a fuller one.
+  /// How many samples of this run had a cut-off stack that was completed from a fuller stack.
   uint64_t joined_stacks = 0;
-  /// Nanoseconds since the epoch at which the oldest input was written, or 0. No baseline counts.
+  /// When the oldest current input was written, in nanoseconds since the epoch, or 0.
   int64_t written = 0;
 
   // pprof's fields.
@@ -48,15 +48,15 @@ struct Metadata {
   std::string doc_url;
 
   void add_comment(std::string_view comment);
-  void add(KnownComment remark) { add_comment(text_of(remark)); }
-  void remove(KnownComment remark) { std::erase(comments, text_of(remark)); }
-  bool has(KnownComment remark) const;
+  void add(KnownComment known) { add_comment(text_of(known)); }
+  void remove(KnownComment known) { std::erase(comments, text_of(known)); }
+  bool has(KnownComment known) const;
 };
 
-/// What makes a run's costs smaller than the program's true ones. It travels in a profile's
-/// comments, so that a comparison knows it of a stored run too.
+/// Lost samples and a failure of the program, either of which makes a run look cheaper than it is.
+/// They are stored in the profile's comments, so that a later comparison knows of them too.
 struct RunOutcome {
-  /// The samples that the recorder lost, and those together with the ones that it kept.
+  /// How many samples the recorder lost, and how many there were with those that it kept.
   Cost lost_samples = 0;
   Cost all_samples = 0;
   /// How the program failed, as in "ended with status 1". Empty if it did not, or if that is
@@ -65,12 +65,12 @@ struct RunOutcome {
 
   /// From 0 to just under 1.
   double lost_share() const;
-  /// Makes this the outcome of both runs merged.
+  /// Adds the outcome of another run that is merged with this one.
   void include(const RunOutcome& other);
 
-  /// Removes the comments that tell of an outcome, and returns what they said.
+  /// Removes the comments that record an outcome, and returns that outcome.
   static RunOutcome take_from(Metadata& metadata);
-  /// Adds this to whatever outcome the comments already tell of.
+  /// Stores this outcome in the comments, added to any that they already record.
   void add_to(Metadata& metadata) const;
 };
 

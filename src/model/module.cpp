@@ -5,7 +5,7 @@
 namespace inlinegrind {
 namespace {
 
-/// "vmlinux-6.1.0" and "/boot/vmlinux-linux" are, but not "vmlinux-extract".
+/// True for "vmlinux-6.1.0" and "/boot/vmlinux-linux", but not for "vmlinux-extract".
 bool is_kernel_image(std::string_view path) {
   std::string_view name = base_name(path);
   if (name == "vmlinux" || path.starts_with("[kernel.")) return true;

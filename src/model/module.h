@@ -11,10 +11,10 @@
 namespace inlinegrind {
 
 using ModuleId = Id<struct ModuleTag>;
-/// Holds the code that no known file does. Its path is empty.
+/// The module of all code that is in no known file. Its path is empty.
 constexpr ModuleId kUnknownModule(0);
 
-/// Part of a file in a process's memory.
+/// A mapping: where a part of a file was in a process's memory.
 struct Placement {
   RuntimeAddress start;
   uint64_t size = 0;
@@ -37,11 +37,11 @@ struct FileIdentity {
 struct KernelImage {
   std::string build_id;
   std::string release;
-  /// A symbol and where it was, which gives the KASLR shift.
+  /// A symbol and its run-time address, from which the KASLR shift follows.
   std::string anchor_symbol;
   RuntimeAddress anchor;
 
-  /// A hidden address reads as 0.
+  /// The address reads as 0 if the kernel hid it from the user who recorded.
   bool is_anchored() const { return anchor.known() && anchor != RuntimeAddress(0); }
 
   auto key() const { return std::tie(build_id, release, anchor_symbol, anchor); }
@@ -66,11 +66,11 @@ struct Module {
   /// Lower-case hexadecimal, or empty.
   std::string build_id;
 
-  /// The absolute path of the file that was read, if that is a copy under the same name elsewhere.
+  /// The absolute path of the file that was read, if it was found under its name in another place.
   std::string found_at;
   ModuleKind kind = ModuleKind::kUnknown;
 
-  // What else the recording holds, by which the right file is told from a wrong one.
+  // The fields below let us tell the recorded file from another one, even without a build id.
   Placement placement;
   /// Whether `placement` is known to be the kernel's mapping of a whole executable segment.
   bool maps_segment = false;
@@ -79,27 +79,27 @@ struct Module {
   /// The file had been removed, so one at its path today is another.
   bool deleted = false;
   FileIdentity identity;
-  /// Nanoseconds since the epoch by which the recording was complete, or 0.
+  /// A time by which the recording had ended. All times are nanoseconds since the epoch, or 0.
   int64_t recorded_by = 0;
-  /// Likewise, when the recording began.
+  /// The time at which the recording began.
   int64_t recorded_from = 0;
-  /// Likewise, a time by which its code had been compiled.
+  /// A time by which the module's code had been compiled.
   int64_t built_by = 0;
-  /// The name of the machine that recorded, on which `identity` and `process` hold; or empty.
+  /// The name of the machine that recorded, or empty. `identity` and `process` refer to it.
   std::string host;
   /// A process that mapped it, or 0. While that runs, its own files can be read through /proc.
   int32_t process = 0;
-  /// That process started while it was being recorded.
+  /// That process started after the recording had begun.
   bool is_process_new = false;
   KernelImage kernel;
-  /// For a kernel whose addresses were hidden, the symbol that stands at kStandInAnchor.
+  /// For a kernel whose load address we have hidden, the symbol that now lies at kStandInAnchor.
   std::string stand_in_anchor;
 };
 
-/// Where outputs put the kernel's image, wherever it was loaded.
+/// Outputs move the kernel's image so that its anchor symbol lies here, wherever it was loaded.
 constexpr RuntimeAddress kStandInAnchor(0x1000000);
 
-/// The earlier of two times, of which 0 is unknown.
+/// The earlier of two times, where 0 means unknown.
 constexpr int64_t earlier_of(int64_t one, int64_t other) {
   return one == 0 || (other != 0 && other < one) ? other : one;
 }
@@ -107,7 +107,7 @@ constexpr int64_t earlier_of(int64_t one, int64_t other) {
 constexpr std::string_view kDeletedSuffix = " (deleted)";
 constexpr std::string_view kKernelPath = "[kernel.kallsyms]";
 
-/// What a path suggests, by perf's conventions. For readers; all else uses Module::kind.
+/// Guesses the kind from a path, by perf's conventions. Only readers need it: others use `kind`.
 ModuleKind module_kind(std::string_view path);
 bool is_shared_library(std::string_view path);
 

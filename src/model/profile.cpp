@@ -109,7 +109,7 @@ void Profile::scale_event(EventId event, Cost new_total) {
 
 ModuleId Profile::add_module(Module module) {
   if (module.kind == ModuleKind::kUnknown) module.kind = module_kind(module.path);
-  // Addresses in the kernel are not made relative, so they hold for one boot only.
+  // Kernel addresses are kept as they were at run time, so each boot needs a module of its own.
   const bool in_kernel = is_kernel(module.kind);
   const KernelImage boot = in_kernel ? module.kernel : KernelImage();
   const RuntimeAddress start = in_kernel ? module.placement.start : RuntimeAddress();
@@ -221,7 +221,7 @@ void Profile::add_timeline(Timeline of_input) {
 
 void Profile::end_input(std::string name) {
   const InputId input = inputs_.push(std::move(name));
-  // The next input's labels then differ from all of these, so they and its samples get new ids.
+  // Once marked, these labels differ from the next input's, so its samples get ids of their own.
   for (size_t index = labels.size(); index > 0 && !labels[LabelsId(index - 1)].input; --index) {
     Labels marked = labels[LabelsId(index - 1)];
     marked.input = input;

@@ -31,15 +31,17 @@ using CountedCall = std::pair<LocationId, FunctionId>;
 
 enum class Shape : uint8_t {
   kStacks,
-  /// Samples of depth one, and arcs for the rest.
+  /// Each sample has a single location, and arcs say who called whom.
   kCallGraph,
-  /// Both were read, and stacks have yet to be estimated.
+  /// Inputs of both shapes were read, and the call graph has yet to be turned into stacks.
   kMixed,
 };
 
-/// Where every format meets. Samples hold all self cost; arcs and jumps hold only what stacks
-/// cannot tell. Readers intern what they add, so reading several inputs into one profile merges
-/// them. invariants.h says what always holds.
+/// The one model that readers fill, passes change and writers read. entities.h has its values.
+///
+/// Samples hold all self cost. Arcs and jumps hold only what stacks cannot express. Readers intern
+/// what they add, so reading several inputs into one profile merges them. invariants.h lists what
+/// is true of every profile.
 class Profile {
  public:
   Profile();
@@ -51,12 +53,13 @@ class Profile {
   Interner<LocationId, Location> locations;
   StackTree stacks;
   Interner<LabelsId, Labels> labels;
-  /// How often calls were made, by the word of a call graph whose stacks have been estimated.
+  /// Stacks cannot say how often a call was made. When an input's call graph is turned into stacks,
+  /// its call counts are kept here.
   absl::flat_hash_map<CountedCall, Cost> counted_calls;
 
   const EventList& events() const { return events_; }
-  /// Events match by name and side. A column takes the finest unit that it was added with, so a
-  /// reader that states units multiplies its costs by units_per().
+  /// Finds or adds the event of that name and side. If the new unit is finer, existing costs are
+  /// converted to it. Readers use ProfileBuilder::add_event(), which also converts their costs.
   EventId add_event(const Event& event);
   std::vector<EventId> take_declared_events() { return events_.take_declared(); }
   SampledEvent add_sampled_event(std::string_view name, Side side);
@@ -66,19 +69,19 @@ class Profile {
   void select_events(const std::vector<EventId>& kept);
   /// Adds the costs of each event to those of `into[event]`, unless that is null, and removes it.
   void merge_events(const IdVector<EventId, EventId>& into);
-  /// Scales an event's costs so that they add up to exactly `new_total`. It leaves the timelines.
+  /// Scales an event's costs to add up to exactly `new_total`, and removes it from the timelines.
   void scale_event(EventId event, Cost new_total);
   bool has_costs(EventId event) const { return totals_[event].magnitude != 0; }
   Cost total(EventId event) const { return totals_[event].sum; }
-  /// Grows with every cost that is added, whatever its sign.
+  /// The sum of the absolute values of all costs that were ever added to the event.
   Cost magnitude(EventId event) const { return totals_[event].magnitude; }
   /// The cost that the inputs have and the profile does not, because a filter took it out.
   Cost filtered_out(EventId event) const { return totals_[event].filtered_out; }
   void filter_out(EventId event, Cost cost) { add_checked(totals_[event].filtered_out, cost); }
 
   const IdVector<ModuleId, Module>& modules() const { return modules_; }
-  /// Modules match by build id or, without one, by path and identity. A kind that the reader does
-  /// not know is taken from the path.
+  /// Finds or adds a module. Modules match by build id or, without one, by path and file identity.
+  /// If the kind is unknown, it is guessed from the path.
   ModuleId add_module(Module module);
   void set_built_by(ModuleId module, int64_t time) {
     modules_[module].built_by = earlier_of(modules_[module].built_by, time);
@@ -89,20 +92,20 @@ class Profile {
 
   /// A function that has the name of a mark, such as kTruncatedName, gets that mark's kind.
   FunctionId add_function(Function function, std::string_view linkage_name = {});
-  /// Of several, as for the variants of a constructor or of a Rust generic, the least is kept.
+  /// A function may have several, as a constructor does. The first in alphabetical order is kept.
   void set_linkage_name(FunctionId function, std::string_view linkage_name);
   std::string_view name_of(FunctionId function) const { return strings[functions[function].name]; }
   std::string_view linkage_name_of(FunctionId function) const;
-  /// The only frame of a function that is known by its name alone.
+  /// A frame for a function of which only the name is known.
   FrameId named_frame(ModuleId module, std::string_view name, FrameId inlined_into = {});
   FrameId unresolved_frame(ModuleId module);
   LocationId named_location(std::string_view name);
-  /// The root of cut-off stacks. `symbol` is what folded output calls it.
+  /// The location at the root of cut-off stacks. `symbol` is its name in folded-stacks output.
   LocationId truncation_mark(std::string_view symbol = kTruncatedName);
   /// The frames of a location, outermost first.
   void frames_of(LocationId location, std::vector<FrameId>& chain) const;
   FrameId outermost(FrameId frame) const;
-  /// How many frames there are from `frame` out to its host, both included.
+  /// How many frames there are from `frame` to its outer function, both included.
   uint32_t depth_of(FrameId frame) const;
   FunctionId innermost_function(LocationId location) const {
     return frames[locations[location].frame].function;
@@ -128,7 +131,7 @@ class Profile {
   void add_cost(SampleId sample, EventId event, Cost cost);
   void add_costs(SampleId sample, CostRow costs);
 
-  /// Moves each sample's costs to `change(sample)`, or drops them where that is empty.
+  /// Moves each sample's costs to `change(sample, costs)`, or drops them if that is empty.
   template <class Change>
   void rewrite_samples(Change change) {
     const SampleTable samples = std::exchange(samples_, {});
@@ -142,7 +145,7 @@ class Profile {
     for (Timeline& kept : timelines_) kept.renumber(moved);
   }
 
-  /// Asks the readers that follow to fill the timeline of this detail.
+  /// Asks the readers that run after this call to fill the timeline of this detail.
   void keep_time(TimeDetail detail) { timelines_[static_cast<size_t>(detail)] = Timeline(detail); }
   bool keeps_time(TimeDetail detail) const { return timeline(detail).detail() == detail; }
   /// Empty unless it was asked for and an input has times.
@@ -150,7 +153,7 @@ class Profile {
     return timelines_[static_cast<size_t>(detail)];
   }
   void add_timeline(Timeline of_input);
-  /// Gives each event that is the sum of others their buckets. Single samples are not repeated.
+  /// Adds each event's time buckets to those of `sum_of[event]`. Other timelines are unchanged.
   void sum_in_time(const IdVector<EventId, EventId>& sum_of) {
     timelines_[static_cast<size_t>(TimeDetail::kBuckets)].add_sums(sum_of);
   }
@@ -186,7 +189,7 @@ class Profile {
   IdVector<FunctionId, StringId> linkage_names_;
   SampleTable samples_;
   CostTable sample_costs_;
-  /// By TimeDetail.
+  /// Indexed by TimeDetail.
   std::array<Timeline, 3> timelines_;
   IdVector<InputId, std::string> inputs_;
   Interner<ArcId, Transfer> arcs_;

@@ -1,6 +1,5 @@
 #include "model/profile_builder.h"
 
-#include "model/selection.h"
 #include "model/units.h"
 
 namespace inlinegrind {

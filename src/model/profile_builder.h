@@ -15,7 +15,7 @@ inline void check_stack_depth(size_t depth) {
   if (depth > kMaxStackDepth) throw Error("a stack is deeper than the limit of {}", kMaxStackDepth);
 }
 
-/// Interns stacks. Successive samples mostly share their callers, and those cost no look-up.
+/// Interns stacks. It remembers the last one, so callers shared with that need no look-up.
 class StackBuilder {
  public:
   explicit StackBuilder(Profile& profile) : profile_(profile) {}
@@ -89,8 +89,8 @@ class ProfileBuilder {
   /// For a format without threads and times: throws Error if the user selects by those.
   void refuse_selection() { selects({}); }
 
-  /// From here on no sample is selected, and surveyed_times() grows to hold the times of all. That
-  /// finds a recording's span at little cost, since nothing is unwound or kept.
+  /// From here on no sample is selected, but surveyed_times() grows to include the time of each.
+  /// This finds when a recording begins and ends at little cost, since nothing is unwound or kept.
   void only_survey_times() { surveyed_times_.emplace(); }
   TimeRange surveyed_times() const { return surveyed_times_.value_or(TimeRange()); }
 

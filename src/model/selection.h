@@ -9,7 +9,7 @@
 
 namespace inlinegrind {
 
-/// What an input knows of where and when a sample was taken.
+/// What an input knows about where and when a sample was taken.
 struct SampleOrigin {
   std::optional<std::string_view> thread;
   std::optional<int32_t> pid;
@@ -35,7 +35,7 @@ struct Selection {
   /// Nanoseconds on the recording's clock, both inclusive.
   std::optional<uint64_t> from;
   std::optional<uint64_t> to;
-  /// If set, the threads whose names it takes are wanted besides those in `threads`.
+  /// If set, threads whose names it accepts are selected in addition to those in `threads`.
   std::function<bool(std::string_view)> takes_thread;
 
   bool empty() const {
@@ -43,11 +43,11 @@ struct Selection {
            !from && !to;
   }
 
-  /// Throws Error if `origin` lacks something that is selected on.
+  /// Throws Error if the user selects by something that `origin` lacks.
   bool accepts(const SampleOrigin& origin) const;
 };
 
-/// What --time asks for. An end may depend on when an input's samples begin and end.
+/// The span that --time asks for. Its ends may be relative to an input's first and last sample.
 class TimeSpan {
  public:
   /// Takes "FROM,TO", each empty, seconds on the clock, "+2s" or "+500ms" from the first sample, or
@@ -55,7 +55,7 @@ class TimeSpan {
   static std::optional<TimeSpan> parse(std::string_view text);
 
   bool is_relative() const { return from_.kind != Kind::kClock || to_.kind != Kind::kClock; }
-  /// On the clock of an input whose samples span `recorded`, which only a relative span needs.
+  /// The span on an input's clock. A relative span needs `recorded`, the range of its samples.
   TimeRange within(TimeRange recorded) const;
 
  private:
@@ -78,7 +78,7 @@ class TimeSpan {
 constexpr std::string_view kWallEvent = "wall";
 constexpr std::string_view kOffCpuEvent = "off-cpu";
 
-/// `perf record --off-cpu` stamps its sums of waits with the last seconds that the clock can show.
+/// `perf record --off-cpu` gives its summed waits false times, at the end of the clock's range.
 constexpr bool is_real_time(uint64_t time) { return time < ~uint64_t{0} << 32; }
 
 }  // namespace inlinegrind

@@ -67,7 +67,7 @@ class StackTree {
   absl::flat_hash_map<uint64_t, StackId> other_callees_;
 };
 
-/// The nodes that lie on some chosen stacks. Callers that several of them share are passed once.
+/// Marks the nodes that lie on the stacks added to it. A caller that they share is visited once.
 class ReachedStacks {
  public:
   explicit ReachedStacks(const StackTree& stacks) : stacks_(stacks), reached_(stacks.size()) {}

@@ -22,7 +22,7 @@ void walk_stacks(const Profile& profile, std::span<const SampleId> samples, Visi
   std::vector<Node> nodes(1);  // The root; as a link, its index means none.
   std::vector<uint32_t> next_sample(samples.size() + 1);
 
-  // An array is the faster index, but not for each of many small parts of a large profile.
+  // An array is the faster index, but too costly to clear for each small part of a large profile.
   constexpr size_t kLargeShare = 64;
   const bool is_large = samples.size() * kLargeShare >= profile.samples().size();
   IdVector<StackId, uint32_t> dense(is_large ? profile.stacks.size() : 0);

@@ -13,11 +13,11 @@ namespace {
 
 using Entry = Timeline::Entry;
 
-/// Detail is given up for memory only above so many entries, and down to so many buckets.
+/// Buckets are widened to save memory only above this many entries, and not below kFewestBuckets.
 constexpr size_t kAffordableEntries = 1 << 16;
 constexpr uint64_t kFewestBuckets = 32;
 
-auto place_of(const Entry& entry) { return std::tie(entry.time, entry.sample, entry.event); }
+auto key_of_entry(const Entry& entry) { return std::tie(entry.time, entry.sample, entry.event); }
 
 }  // namespace
 
@@ -55,11 +55,12 @@ void Timeline::reach(uint64_t from, uint64_t to) {
 
 void Timeline::sum_buckets() {
   for (Entry& entry : entries_) entry.time = start_of_bucket(entry.time);
-  std::sort(entries_.begin(), entries_.end(),
-            [](const Entry& left, const Entry& right) { return place_of(left) < place_of(right); });
+  std::sort(entries_.begin(), entries_.end(), [](const Entry& left, const Entry& right) {
+    return key_of_entry(left) < key_of_entry(right);
+  });
   size_t kept = 0;
   for (const Entry& entry : entries_) {
-    if (kept > 0 && place_of(entries_[kept - 1]) == place_of(entry)) {
+    if (kept > 0 && key_of_entry(entries_[kept - 1]) == key_of_entry(entry)) {
       entries_[kept - 1].cost += entry.cost;
     } else {
       entries_[kept++] = entry;

@@ -15,7 +15,7 @@ enum class Dimension : uint8_t { kTime, kMemory, kCount };
 struct Unit {
   Dimension dimension;
   Cost size;
-  /// Empty for one that is only read.
+  /// Empty for a unit that is accepted in inputs but never shown.
   std::string_view symbol;
   /// Separated by blanks.
   std::string_view spellings;
@@ -23,7 +23,7 @@ struct Unit {
 
 constexpr Cost kSecond = 1'000'000'000;
 
-/// Each dimension's run from the smallest.
+/// Within each dimension, the units are listed from the smallest to the largest.
 constexpr std::array kUnits = {
     Unit{Dimension::kTime, 1, "ns", "nanoseconds nanosecond ns"},
     Unit{Dimension::kTime, 1'000, "us", "microseconds microsecond us \u00b5s \u03bcs"},

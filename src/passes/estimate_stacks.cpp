@@ -1,10 +1,12 @@
+// Turns a call graph into stacks.
+//
 // A call graph knows what each call cost, but not along which path its caller had been reached. The
-// estimate assumes that this does not matter: a function's cost is shared among its incoming calls
-// by their inclusive costs, and each share among the caller's own paths in the same way. Functions
-// are visited callers first, so those paths are known by then. A caller that is not yet known
-// closes a cycle, and its call is left out. Light paths give their share to heavier ones, which
-// bounds the result. Self costs are cut into whole pieces, so they stay exact. Each side of a
-// comparison is estimated by its own costs.
+// estimate assumes that the path does not matter: a function's cost is shared among its incoming
+// calls by their inclusive costs, and each share among the caller's own paths in the same way.
+// Functions are visited callers first, so those paths are known by then. A call from a function not
+// yet visited closes a cycle, and is left out. Light paths give their share to heavier ones, which
+// bounds the result. Self costs are divided in whole numbers, so they stay exact. Each side of a
+// comparison is estimated from its own costs.
 #include "passes/estimate_stacks.h"
 
 #include <algorithm>
@@ -12,26 +14,18 @@
 #include <map>
 #include <span>
 #include "base/containers/digraph.h"
-#include "base/text/text.h"
 
 namespace inlinegrind {
 namespace {
 
-constexpr std::string_view kLeadingMark = "[again] ";
-
-/// What stands between the two names.
-std::string_view joint_of(StandInKind kind, bool mark_leads) {
-  const std::string_view joint = kind == StandInKind::kCalled ? "'2 (from " : "'2 (calling ";
-  return mark_leads ? joint.substr(joint.find(' ')) : joint;
-}
-
 constexpr double kLeastShareOfTotal = 1e-4;
 constexpr size_t kMostContexts = 128;
 constexpr size_t kDeepestEstimate = 500;
-/// A function is also a root if it cost more than its callers say by this factor. Less is rounding.
+/// A function is also a root if its cost exceeds that of its incoming calls by this factor. A
+/// smaller excess is taken for rounding.
 constexpr double kRootExcess = 1.01;
 
-/// One way to reach a function. A function's contexts run from the heaviest, and add up to 1.
+/// One path to a function. A function's contexts are sorted by falling share, and add up to 1.
 struct Context {
   StackId callers;
   LocationId site;
@@ -41,8 +35,8 @@ struct Context {
 
 bool is_heavier(const Context& left, const Context& right) { return left.share > right.share; }
 
-/// A direct caller's share is known, so a light context's goes to the heaviest with the same call,
-/// or else with the same caller. Null if there is none.
+/// The context that takes over a light one's share: the heaviest with the same call site, or else
+/// with the same caller, so that each direct caller's share stays exact. Null if there is none.
 Context* heir_of(const Context& light, std::span<Context> heavy, const Profile& profile) {
   const auto caller_of = [&](const Context& context) -> std::pair<FunctionId, FrameId> {
     if (!context.site) return {};
@@ -54,7 +48,7 @@ Context* heir_of(const Context& light, std::span<Context> heavy, const Profile& 
   return heir != heavy.end() ? &*heir : nullptr;
 }
 
-/// The contexts that carry enough of `weight`, which is a share of the total.
+/// Keeps the contexts that carry enough cost. `weight` is the function's share of the total.
 std::vector<Context> significant(std::vector<Context> contexts, double weight,
                                  const Profile& profile) {
   double sum = 0;
@@ -119,7 +113,7 @@ class StackEstimator {
   }
 
  private:
-  /// As a share of the total.
+  /// The cost in the default event, as a share of the total.
   double weight_of(CostRow costs) const {
     const Cost cost = costs[weighed_.index()];
     return cost > 0 && total_ > 0 ? static_cast<double>(cost) / static_cast<double>(total_) : 0;
@@ -132,8 +126,7 @@ class StackEstimator {
     };
     std::vector<ArcId> arcs;
     for (const ArcId arc : profile_.arcs().ids()) {
-      // A call that only the other side of a comparison made could close a cycle that is on
-      // neither.
+      // Skip calls that only the other side made. They could close a cycle that neither side has.
       const CostRow costs = profile_.inclusive_costs(arc);
       if (!other_side_ || costs[weighed_.index()] != 0 || costs[other_side_.index()] == 0)
         arcs.push_back(arc);
@@ -164,8 +157,8 @@ class StackEstimator {
           reached += contexts.back().share;
         }
       }
-      // What its callers do not account for, it spent as a root. With stand-ins, a function also
-      // has the calls of its later entries, and only threads are roots.
+      // Cost that the callers do not account for was spent as a root. But with stand-ins, a
+      // function also has the calls of its recursive entries, and only threads are roots.
       if (contexts.empty() || (!has_stand_ins_ && inclusive_[function] > kRootExcess * called)) {
         contexts.push_back({.share = std::max(kLeastWeight, inclusive_[function] - called)});
         reached += contexts.back().share;
@@ -284,48 +277,6 @@ IdVector<StackId, double> CallRates::calls_by_stack() const {
     counts.push(caller ? calls(profile_.stacks[caller].location, location, inclusive_[id]) : 0);
   }
   return counts;
-}
-
-std::string name_of(const StandIn& stand_in, NameStyle style) {
-  const bool mark_leads = style == NameStyle::kReadable;
-  return fmt::format("{}{}{}{})", mark_leads ? kLeadingMark : "", stand_in.original,
-                     joint_of(stand_in.kind, mark_leads), stand_in.other);
-}
-
-std::optional<StandIn> parse_stand_in(std::string_view name) {
-  if (!consume_suffix(name, ")")) return std::nullopt;
-  const bool mark_leads = consume_prefix(name, kLeadingMark);
-  for (const StandInKind kind : {StandInKind::kCalled, StandInKind::kCalling}) {
-    const std::string_view joint = joint_of(kind, mark_leads);
-    if (const size_t at = name.find(joint); at != std::string_view::npos)
-      return StandIn{kind, name.substr(0, at), name.substr(at + joint.size())};
-  }
-  return std::nullopt;
-}
-
-bool rejoin_stand_ins(Profile& profile) {
-  bool has_any = false;
-  absl::flat_hash_map<FunctionId, FunctionId> originals;
-  for (const FunctionId id : profile.functions.ids()) {
-    Function function = profile.functions[id];
-    const std::optional<StandIn> stand_in =
-        function.from_call_graph ? parse_stand_in(profile.name_of(id)) : std::nullopt;
-    if (!stand_in) continue;
-    has_any = true;
-    // A called one is a leaf without cost of its own, and so is on no estimated stack.
-    if (stand_in->kind != StandInKind::kCalling) continue;
-    function.name = profile.strings.intern(stand_in->original);
-    originals[id] = profile.add_function(function);
-  }
-  if (originals.empty()) return has_any;
-  for (const FrameId id : profile.frames.ids()) {
-    Frame frame = profile.frames[id];
-    if (const auto original = originals.find(frame.function); original != originals.end()) {
-      frame.function = original->second;
-      profile.frames.replace(id, frame);
-    }
-  }
-  return true;
 }
 
 void estimate_stacks(Profile& profile, Diagnostics& diagnostics) {

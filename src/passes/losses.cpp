@@ -4,7 +4,6 @@
 #include <array>
 #include <map>
 #include <string>
-#include "base/diagnostics.h"
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "names/names.h"
@@ -12,8 +11,7 @@
 namespace inlinegrind {
 namespace {
 
-// What a runtime has to be told before a profile can name the functions of its language.
-
+/// A language runtime, and the options that make it name its generated code for perf.
 struct Runtime {
   /// A file's name up to its first dot.
   std::string_view module;
@@ -49,11 +47,11 @@ std::string remedy_for_generated_code(const Profile& profile, const Diagnostics&
   return "have the runtime write a perf map or a jitdump";
 }
 
-/// An interpreter leaves nothing unresolved, and still hides the program. Notes its flag if so.
+/// CPython's own frames all resolve, yet they hide the Python program. Says how to show that.
 void note_hidden_python(const Profile& profile, Diagnostics& diagnostics) {
   bool interprets = false;
   for (const FunctionId function : profile.functions.ids()) {
-    // CPython names the trampoline of each Python function so.
+    // CPython gives this prefix to the trampoline of each Python function.
     if (profile.name_of(function).starts_with("py::")) return;
     interprets = interprets || profile.name_of(function) == "_PyEval_EvalFrameDefault";
   }
@@ -66,9 +64,9 @@ void note_hidden_python(const Profile& profile, Diagnostics& diagnostics) {
 }
 
 constexpr size_t kWorstShown = 3;
-/// A smaller part of the cost, one in so many, is not worth a line of advice.
+/// A loss below 1/20 of the cost is not worth a line of advice.
 constexpr Cost kNotableShare = 20;
-/// Nor is a lighter function worth reading its build flags.
+/// A function below 1/5000 of the cost is not worth reading its build flags.
 constexpr Cost kLeastCheckedShare = 5000;
 
 template <class Key>
@@ -183,9 +181,9 @@ class LossReport {
     diagnostics_.lose(loss);
   }
 
-  /// Named code that may hide inlined functions: its binary is missing, or describes no lines. A
-  /// binary can have debug information for only some of its code, as a Rust program built without
-  /// it has for its standard library.
+  /// Reports named code that may hide inlined functions, because its binary is missing or has no
+  /// lines for it. A binary can have debug information for only some of its code: a Rust program
+  /// built without it still has it for the standard library.
   void report_without_lines() {
     std::map<ModuleId, Cost> costs;
     for (const LocationId id : profile_.locations.ids()) {
@@ -228,32 +226,32 @@ class LossReport {
   }
 
   void report_unoptimized() {
-    struct Host {
+    struct OuterFunction {
       Cost cost = 0;
-      LocationId place;
+      LocationId location;
     };
-    std::map<FunctionId, Host> hosts;
+    std::map<FunctionId, OuterFunction> outers;
     for (const LocationId id : profile_.locations.ids()) {
       const Location& location = profile_.locations[id];
       if (self_[id] == 0 || !location.address.known() ||
           binaries_.opened(location.module) == nullptr) {
         continue;
       }
-      Host& host = hosts[profile_.outer_function(location)];
-      host = {host.cost + self_[id], id};
+      OuterFunction& outer = outers[profile_.outer_function(location)];
+      outer = {outer.cost + self_[id], id};
     }
     std::map<std::string_view, Cost> unoptimized;
     Cost unoptimized_total = 0;
-    for (const auto& [function, host] : hosts) {
-      const Location& location = profile_.locations[host.place];
-      if (host.cost < total_ / kLeastCheckedShare ||
+    for (const auto& [function, outer] : outers) {
+      const Location& location = profile_.locations[outer.location];
+      if (outer.cost < total_ / kLeastCheckedShare ||
           !binaries_.opened(location.module)
                ->build_flags(location.address, profile_.strings[profile_.functions[function].file])
                .unoptimized()) {
         continue;
       }
-      unoptimized[without_signature(profile_.name_of(function))] += host.cost;
-      unoptimized_total += host.cost;
+      unoptimized[without_signature(profile_.name_of(function))] += outer.cost;
+      unoptimized_total += outer.cost;
     }
     if (unoptimized_total == 0 || unoptimized_total < total_ / kNotableShare) return;
     std::string names;
@@ -271,7 +269,7 @@ class LossReport {
   Cost truncated_ = 0;
   Cost unresolved_self_ = 0;
   std::map<ModuleId, Cost> unresolved_;
-  /// The modules whose remedy a warning has given.
+  /// The modules for which a warning has already given advice.
   std::vector<ModuleId> advised_;
 };
 

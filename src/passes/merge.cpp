@@ -19,7 +19,7 @@ void merge_threads(Profile& profile) {
     Labels labels = profile.labels[id];
     labels.thread = {};
     labels.pid = labels.tid = std::nullopt;
-    // Arcs and jumps keep their ids, so those too have to stand for no thread.
+    // Arcs and jumps keep their label ids, so the labels themselves must lose their thread.
     profile.labels.replace(id, labels);
     merged.push(first.try_emplace(labels, id).first->second);
   }

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <set>
 #include <string>
-#include "model/metadata.h"
 #include "model/profile.h"
 
 namespace inlinegrind {
@@ -11,18 +10,18 @@ namespace inlinegrind {
 /// Forgets which thread and process each sample is from.
 void merge_threads(Profile& profile);
 
-/// Goes before the command of inputs that differ in theirs. Stored files hold these words.
+/// Precedes the command if the merged inputs ran different ones. Stored files hold these words.
 constexpr std::string_view kSeveralCommands = "several commands, such as ";
 
-/// Makes the header of merged inputs speak for all of them. The result is the same in any order,
-/// and also when merged files are merged again.
+/// Combines the commands, pids and counts in the headers of merged inputs. The result is the same
+/// in any order, and also when merged files are merged again.
 class MergedHeader {
  public:
   explicit MergedHeader(Metadata& metadata) : metadata_(metadata) {}
 
-  /// Takes what the input that was just read has said of itself.
+  /// Moves the header of the input that was just read out of the metadata.
   void end_input();
-  /// Puts back what is true of all.
+  /// Writes the combined header into the metadata.
   void finish();
 
  private:

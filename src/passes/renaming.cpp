@@ -3,7 +3,7 @@
 #include <filesystem>
 #include "base/text/text.h"
 #include "names/readable/readable_names.h"
-#include "passes/estimate_stacks.h"
+#include "passes/stand_ins.h"
 
 namespace inlinegrind {
 
@@ -85,7 +85,7 @@ void Spellings::apply(Profile& profile, NameStyle style) {
   if (std::exchange(applied_, style) == style) return;
   for (const FunctionId id : full_.ids()) {
     Function function = profile.functions[id];
-    // One that has no linkage name goes by its full name.
+    // A function without a linkage name reports its name instead, so store that before it changes.
     profile.set_linkage_name(id, profile.linkage_name_of(id));
     function.name = profile.strings.intern(of(id, style));
     profile.functions.replace(id, function);

@@ -1,5 +1,7 @@
 #pragma once
 
+// Passes that change what locations are called, and move no cost between them.
+
 #include <span>
 #include <string>
 #include <vector>
@@ -9,15 +11,13 @@
 
 namespace inlinegrind {
 
-// Passes that change what locations are called, and move no cost between them.
-
 struct SourceMapping {
   std::string from;
   std::string to;
 };
 
-/// Which frames an address has, and how their paths are spelled. The passes apply it to
-/// the profile, and a writer to what it asks the binaries itself.
+/// Whether inlined frames are shown, and how source paths are mapped. The passes apply it to the
+/// profile. A writer that asks the binaries itself applies it to their answers.
 struct NamePolicy {
   InlineSource inline_source = InlineSource::kAuto;
   bool inlines = true;
@@ -31,7 +31,7 @@ struct NamePolicy {
   std::string path(std::string_view recorded) const;
 };
 
-/// Leaves each location its outermost frame.
+/// Leaves each location only the frame of its outer function.
 void drop_inlined_frames(Profile& profile);
 
 void map_sources(Profile& profile, const NamePolicy& policy);

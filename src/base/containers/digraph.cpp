@@ -48,7 +48,7 @@ class GrowingOrder {
     return true;
   }
 
-  /// What `start` reaches between its rank and that of `limit`. False if that includes `limit`.
+  /// Collects what `start` reaches between its rank and that of `limit`. False if `limit` is one.
   bool collect(uint32_t start, uint32_t limit, const std::vector<std::vector<uint32_t>>& links,
                std::vector<uint32_t>& found) {
     const auto [low, high] = std::minmax(rank_[start], rank_[limit]);

@@ -7,7 +7,7 @@
 // Algorithms on directed graphs whose vertices are numbered from 0. None recurses.
 namespace inlinegrind {
 
-/// Steps that a search for cycles may always take, so that only a huge graph is judged coarsely.
+/// The search for cycles may always take this many steps, so only a huge graph is judged coarsely.
 constexpr size_t kLeastSearchBudget = 4'000'000;
 
 struct Edge {

@@ -34,7 +34,7 @@ class Interner {
     return intern(value, [&] { return value; });
   }
 
-  /// If the value is new, `keep()` gives the equal one to store.
+  /// If the value is new, what `keep()` returns is stored in its place. The two must be equal.
   template <class Keep>
   IdType intern(const Value& value, Keep keep) {
     if (last_ && values_[last_] == value) return last_;
@@ -107,7 +107,7 @@ class Interner {
   IdVector<IdType, Value> values_;
   std::vector<Slot> slots_;
   size_t indexed_ = 0;
-  /// Inputs often repeat a value at once.
+  /// The last result, which is tried first, since inputs often repeat a value at once.
   IdType last_;
 };
 

@@ -28,12 +28,12 @@ std::string decompress(std::string_view packed);
 /// Recodes UTF-16 that starts with a byte-order mark, as PowerShell's `>` writes it, to UTF-8.
 std::unique_ptr<ByteSource> recoded_from_utf16(std::unique_ptr<ByteSource> text);
 
-/// Shows bytes in order and in place, a stretch at a time.
+/// A view that moves through a stream of bytes, so that a decoder can read them without copying.
 class ByteWindow {
  public:
   virtual ~ByteWindow() = default;
 
-  /// Makes held() at least `needed` bytes long, of at most 64 kB. False if there are too few.
+  /// Makes held() at least `needed` bytes long (up to 64 kB). False if too few are left.
   bool fill(size_t needed) { return held_.size() >= needed || extend(needed); }
   std::string_view held() const { return held_; }
   void skip(size_t count) { held_.remove_prefix(count); }
@@ -53,8 +53,8 @@ class ByteWindow {
   std::shared_ptr<const void> owner_;
 };
 
-/// Copies into blocks, which are used again once nobody keeps them. After fill() has failed, it
-/// may be tried again.
+/// A window that copies into blocks, and reuses a block once nobody holds its owner(). After fill()
+/// has failed, it may be tried again.
 std::unique_ptr<ByteWindow> window_on(ByteSource& source);
 std::unique_ptr<ByteWindow> window_on(std::unique_ptr<ByteSource> source);
 

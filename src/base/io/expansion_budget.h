@@ -7,8 +7,8 @@
 
 namespace inlinegrind {
 
-/// Compression and shared tables let a small file stand for a huge profile. A reader that holds its
-/// input whole spends from this before it takes the memory, so such a file is refused early.
+/// Compression and shared tables let a small file expand to a huge profile. A reader that holds its
+/// whole input charges this budget before it allocates, so that such a file is refused early.
 /// docs/inputs.md states the limit and the rates.
 class ExpansionBudget {
  public:
@@ -26,7 +26,7 @@ class ExpansionBudget {
   void add_frames(uint64_t count, uint64_t fresh) {
     add_bytes(count * kFrameBytes + fresh * kFreshFrameBytes);
   }
-  /// For what a writer may need at once, and then frees.
+  /// Checks without charging, for memory that a writer may need for a moment.
   void check_room(uint64_t bytes) const {
     if (bytes > limit_ - spent_) refuse();
   }

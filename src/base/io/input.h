@@ -70,8 +70,8 @@ class Input {
 /// Reads a pipe. The descriptor must outlive the source.
 std::unique_ptr<ByteSource> source_of(int descriptor);
 
-/// Null for anything else: a profile may name any path, and merely opening a device or a FIFO can
-/// block or have effects.
+/// Opens only a regular file: a profile may name any path, and merely opening a device or a FIFO
+/// can block or have effects. The result is false for anything else.
 FileDescriptor open_regular_file(const std::string& path);
 
 /// The whole of a regular file, decompressed; empty if it cannot be read.

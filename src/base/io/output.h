@@ -65,10 +65,10 @@ class Output {
   void hold() { holds_ = true; }
   std::string_view held() const { return {buffer_.data(), buffer_.size()}; }
 
-  /// Writes what is buffered and closes the file: the last step that a full disk can fail.
+  /// Writes what is buffered and closes the file. It is the last step that can fail on a full disk.
   void close();
   void commit();
-  /// Commits under another name in the same directory, and returns true, unless a file has it.
+  /// Commits under another name in the same directory. Returns false if a file of that name exists.
   bool commit_as_new(const std::string& path);
 
  private:

@@ -36,7 +36,7 @@ class RewriteWatch {
   RewriteWatch& operator=(const RewriteWatch&) = delete;
   ~RewriteWatch();
 
-  /// The error for a watched file that has changed, or null. Safe in a signal handler.
+  /// The error message for a watched file that has changed, or null. Safe in a signal handler.
   static const char* complaint();
   /// Throws that error.
   static void check();

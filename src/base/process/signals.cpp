@@ -2,9 +2,7 @@
 
 #include <unistd.h>
 
-#include <array>
 #include <atomic>
-#include <csignal>
 #include <cstdlib>
 #include <cstring>
 
@@ -20,7 +18,7 @@ std::array<struct sigaction, NSIG> earlier_actions;
 std::atomic_flag is_dying;
 
 void die(int signal) {
-  // Several threads may fault on one file. The first speaks for all, and ends them.
+  // Several threads may fault on one file. The first reports it and ends the process.
   while (is_dying.test_and_set()) ::pause();
   TemporaryFile::remove_all();
   const bool is_fault = signal == SIGBUS || signal == SIGSEGV || signal == SIGABRT;

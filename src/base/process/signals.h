@@ -7,7 +7,7 @@
 
 namespace inlinegrind {
 
-/// Those by which a user or a terminal asks a program to end.
+/// The signals by which a user or a terminal asks a program to end.
 inline constexpr std::array kEndingSignals = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 
 /// From here on a fatal signal leaves no temporary file, and a fault in a mapped file that was
@@ -17,8 +17,8 @@ void handle_fatal_signals();
 /// Writes to standard error. Safe in a signal handler.
 void write_raw(const char* text);
 
-/// What a signal handler is to do, should the signal end the program while this object lives. There
-/// is one at a time.
+/// While this object lives, a signal that ends the program first runs `act`. There is at most one
+/// at a time.
 class TerminationHook {
  public:
   explicit TerminationHook(std::function<void()> act);

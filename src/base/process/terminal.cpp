@@ -40,7 +40,7 @@ StatusLine::~StatusLine() {
 
 void StatusLine::draw_until_ended() {
   using namespace std::chrono_literals;
-  // Each line that the other program prints takes the status that stood there up with it.
+  // Redraw slowly at the margin: each line of the other program scrolls a copy of the status up.
   const auto interval = side_ == Side::kLeft ? 100ms : 1000ms;
   std::unique_lock lock(mutex_);
   while (!woken_.wait_for(lock, width_ > 0 ? interval : 1000ms, [this] { return ended_; }))

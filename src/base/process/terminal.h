@@ -1,5 +1,7 @@
 #pragma once
 
+// Messages and the status line on standard error.
+
 #include <condition_variable>
 #include <cstdint>
 #include <functional>
@@ -11,16 +13,14 @@
 
 namespace inlinegrind {
 
-// What is said on standard error.
-
 /// One message, after the program's name. The caller has made it printable.
 void say(std::string_view message);
 
 /// The warnings, and then the notes.
 void print_diagnostics(const Diagnostics& diagnostics);
 
-/// Redraws a line on standard error, which must be a terminal, from its second second on. It erases
-/// the line when it is destroyed.
+/// Keeps redrawing a line on standard error, which must be a terminal. The line first appears after
+/// a second, and is erased when this is destroyed.
 class StatusLine {
  public:
   enum class Side : uint8_t {

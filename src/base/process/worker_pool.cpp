@@ -39,7 +39,7 @@ void WorkerPool::stop_threads() {
   threads_.clear();
 }
 
-// A thread that exists only in the parent would leave the child its locks, held for good.
+// Threads are stopped first, because a lock that one held would stay locked in the child forever.
 pid_t WorkerPool::fork() {
   const size_t jobs_before = jobs();
   catch_up();

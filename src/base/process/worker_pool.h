@@ -38,12 +38,12 @@ class WorkerPool {
 
   size_t jobs() const { return threads_.size() + 1; }
 
-  /// Offers work that is useful early but need never run. It must not throw. Work that is offered
-  /// with its `size`, in bytes to be read, begins after all other, and the largest first.
+  /// Offers work that is useful early but need never run. It must not throw. Work with a `size`, in
+  /// bytes to be read, begins after all work without one, and the largest first.
   void run_ahead(std::function<void()> task, size_t size = ~size_t{0});
   /// Does offered work on this thread too, until all of it has begun.
   void help();
-  /// The same, until all of it has finished.
+  /// Like help(), but returns only when all offered work has finished.
   void catch_up();
   /// Drops offered work that has not begun, and waits for the rest.
   void cancel();

@@ -1,5 +1,7 @@
 #pragma once
 
+// Small tools for parsing text. The take_ and consume_ functions shorten their first argument.
+
 #include <charconv>
 #include <cstdint>
 #include <memory_resource>
@@ -119,7 +121,7 @@ inline std::optional<uint64_t> parse_hex(std::string_view text) {
   return parse_number(text, 16);
 }
 
-/// In characters of UTF-8.
+/// The length in UTF-8 characters.
 size_t length_of(std::string_view text);
 
 /// Decimal seconds, such as "10.5", in nanoseconds.

@@ -1,5 +1,7 @@
 #pragma once
 
+// Formats text and numbers for messages and outputs.
+
 #include <cstdint>
 #include <string>
 #include <string_view>

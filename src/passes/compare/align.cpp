@@ -1,7 +1,7 @@
-// Both profiles are in one, as two sets of columns, so whatever they share is one entity already.
-// What is left is another build of the same code, perhaps under another file name. Its functions
-// take the identities of their namesakes. Those pairs tell which program became which, and so what
-// to do with the things that are named after a program: its threads, and its code without symbols.
+// Both sides of a comparison are in one Profile, so whatever is identical in them has one id. This
+// pass matches the rest: another build of the same code, perhaps under another file name. Each
+// function takes the id of its namesake (namesakes.cpp). Those pairs show which program became
+// which, and so match what is named after a program: its threads, and its code without symbols.
 #include "passes/compare/align.h"
 
 #include <algorithm>
@@ -88,7 +88,7 @@ class Aligner {
     return programs;
   }
 
-  /// A module of the baseline alone became the one that has most of its functions.
+  /// Pairs each module that only the baseline has with the one that now has most of its functions.
   void pair_modules() {
     std::map<ModuleId, std::map<ModuleId, size_t>> votes;
     for (const FunctionId id : namesakes_.ids()) {

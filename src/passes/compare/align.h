@@ -5,8 +5,8 @@
 
 namespace inlinegrind {
 
-/// Gives the functions and threads of the baseline, which may be of another build, the identities
-/// of their namesakes on the current side.
+/// The baseline may be of another build. This gives its functions and threads the ids of their
+/// namesakes, that is, of the functions and threads that correspond to them on the current side.
 void align_baseline(Profile& profile, Diagnostics& diagnostics);
 
 }  // namespace inlinegrind

@@ -1,13 +1,15 @@
-// A family is the functions whose names differ only in what an edit can change: the lines of
-// lambdas, and the numbers that compilers give to closures and parallel regions. Most have one
-// member. Families are found by name, file and module, then among the rest with the modules that
-// only one side has taken as one, then by name and file, then by name alone. Members pair up only
-// where their lines show which is which. Otherwise the family becomes one function on both sides,
-// because a wrong pair shows a false change.
+// Decides which function of the baseline is which function of the current side.
 //
-// After that, one function may still have several entries, because its two sides came by different
-// routes: as a node of a call graph and as an inlined function, or with and without its parameters.
-// Such entries are joined last.
+// A family is a set of functions whose names differ only in what an edit can change: the lines of
+// lambdas, and the numbers that compilers give to closures and parallel regions. Most families have
+// one member. Matcher pairs families in four rounds, each over those still unpaired: by name, file
+// and module; the same, but treating all modules that only one side has as one; by name and file;
+// and by name alone. Members are paired only if their lines show which is which. Otherwise the
+// family becomes one function on both sides, because a wrong pair would show a false change.
+//
+// A function may then still have several entries, because the two sides were read by different
+// routes: as a graph node and as an inlined function, or with and without its parameters.
+// RouteJoiner joins such entries.
 #include "passes/compare/namesakes.h"
 
 #include <algorithm>
@@ -21,7 +23,7 @@ namespace {
 
 enum class Evidence : uint8_t { kFileAndModule, kFileAndRenamedModule, kFile, kNameAlone };
 
-/// By line and name. Several runs of a baseline may each bring a build of their own.
+/// A family's members on one side, by line and name. Each run of a baseline may add its own build.
 using Members = std::map<std::pair<uint32_t, std::string_view>, std::vector<FunctionId>>;
 
 struct Family {
@@ -40,7 +42,7 @@ bool are_in_step(const Family& family) {
          });
 }
 
-/// Whether `some` are `all` unmoved, but for those that got no sample.
+/// Whether each of `some` is in `all`, at the same line. The rest of `all` may have got no sample.
 bool are_among(const Members& some, const Members& all) {
   return std::ranges::all_of(some, [&](const auto& member) {
     return member.first.first != 0 && all.contains(member.first);
@@ -106,7 +108,7 @@ class Matcher {
     return families;
   }
 
-  /// Each side is from one file, and the current one from one module.
+  /// Whether each side's members are from one file, and the current side's also from one module.
   bool is_unambiguous(const Family& family) const {
     std::set<std::string_view> files_before;
     for (const auto& [key, functions] : family.before) {
@@ -120,8 +122,8 @@ class Matcher {
     return files_before.size() == 1 && homes_after.size() == 1;
   }
 
-  /// Without build ids, one function may stand for a member of each side. It cannot then become
-  /// another for the baseline alone.
+  /// Without build ids, both sides may share one function id. This tells whether pairing in order
+  /// would map such a function to another, which cannot be done for the baseline alone.
   bool would_displace(const Family& family) const {
     return !std::ranges::equal(family.before, family.after, [&](const auto& old, const auto& now) {
       return old.first == now.first || !open_after_[old.second.front()];
@@ -259,7 +261,7 @@ class RouteJoiner {
       all.include(use);
       is_lopsided = is_lopsided || use.before != use.after;
     }
-    // Only a side that knows no more than the name gives a reason to go by the name alone.
+    // Matching by the bare name is justified only if one side knows no more than that name.
     return all.before && all.after && is_lopsided &&
            (detail == Detail::kBareName ? all.detailed_before != all.detailed_after
                                         : routes.size() > 1);
@@ -283,7 +285,7 @@ class RouteJoiner {
 
   Profile& profile_;
   IdVector<FunctionId, FunctionId>& namesakes_;
-  /// Of the functions that count as themselves.
+  /// Only functions that are not compared as another have an entry.
   std::map<FunctionId, Use> uses_;
 };
 
@@ -325,9 +327,9 @@ Usage::Usage(const Profile& profile, Side side)
     modules.insert(location.module);
     for (FrameId at = location.frame; at; at = profile.frames[at].inlined_into)
       functions[profile.frames[at].function] = true;
-    const FunctionId host = profile.outer_function(id);
-    if (calls[id] && profile.functions[host].kind == FunctionKind::kCode) roots.insert(host);
-    if (is_called[id]) called.insert(host);
+    const FunctionId outer = profile.outer_function(id);
+    if (calls[id] && profile.functions[outer].kind == FunctionKind::kCode) roots.insert(outer);
+    if (is_called[id]) called.insert(outer);
   }
   std::erase_if(roots, [&](FunctionId root) { return called.contains(root); });
 }

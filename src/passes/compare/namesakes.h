@@ -17,8 +17,8 @@ struct Usage {
   std::set<FunctionId> roots;
 };
 
-/// For each function, the one that it counts as in the comparison; null if that is itself. Adds a
-/// function for each family that can be compared only as a whole.
+/// For each function, the function that it is compared as, or null if that is itself. Where a
+/// family (see namesakes.cpp) can be compared only as a whole, this adds a function for it.
 IdVector<FunctionId, FunctionId> find_namesakes(Profile& profile, const Usage& baseline,
                                                 const Usage& current);
 

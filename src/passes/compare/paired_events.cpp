@@ -10,7 +10,7 @@
 namespace inlinegrind {
 namespace {
 
-/// Without the columns that count another's samples.
+/// A side's events, without the columns that count another event's samples.
 std::vector<EventId> events_of(const Profile& profile, Side side) {
   std::vector<EventId> events;
   for (const EventId id : profile.events().ids()) {
@@ -25,9 +25,9 @@ std::string names_of(const Profile& profile, Side side) {
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
-/// Folded stacks do not say what they count, and are read as "samples". If they are of about the
-/// size of the other side's default event, they are a conversion of such an event, and take its
-/// name. Sample counts are smaller than times or cycles by many powers of ten.
+/// Folded stacks do not say what they count, and are read as "samples". If their total is near that
+/// of the other side's default event, they were converted from such an event, and take its name.
+/// True sample counts are smaller than times or cycles by many powers of ten.
 void name_bare_counts(Profile& profile, Side side, Diagnostics& diagnostics) {
   constexpr double kFarthestRatio = 100;
   const std::vector<EventId> own = events_of(profile, side);
@@ -38,7 +38,7 @@ void name_bare_counts(Profile& profile, Side side, Diagnostics& diagnostics) {
     return std::abs(std::log(static_cast<double>(profile.magnitude(other) + 1) /
                              static_cast<double>(profile.magnitude(own[0]) + 1)));
   };
-  // Of several events, only pprof's "samples" may stand before the one that is shown.
+  // The event that is shown is the first that is not a sample count, which pprof puts first.
   const auto shown = std::ranges::find_if(
       others, [&](EventId other) { return !profile.events().counts_samples(other); });
   if (shown == others.end() || distance(*shown) > std::log(kFarthestRatio)) return;

@@ -7,7 +7,7 @@
 namespace inlinegrind {
 namespace {
 
-/// No output ever sees this label. It is the last of its sample's.
+/// The label that holds a run's number. It is a sample's last label, and no output ever sees it.
 constexpr std::string_view kRunLabel = "inlinegrind::run";
 
 std::optional<size_t> run_of(const Profile& profile, LabelsId id) {
@@ -98,7 +98,7 @@ void RunScale::apply(Profile& profile) const {
   for (const EventId id : profile.events().ids()) {
     const auto total = static_cast<double>(profile.total(id));
     if (total == 0 || factor(id) == 1) continue;
-    // Both sides' whole totals have to round to the same number, which two products might not.
+    // Normalized totals must round to the same number on both sides, which two products might not.
     const double scaled = factor(id) * total;
     constexpr double kRoundingError = 1e-12;
     const bool is_whole = std::abs(scaled - whole(id)) <= kRoundingError * std::abs(scaled);

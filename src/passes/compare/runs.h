@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "model/metadata.h"
 #include "model/profile.h"
 
 namespace inlinegrind {
@@ -22,7 +21,7 @@ struct Runs {
   std::vector<Run> baseline;
   /// How many inputs were added up to make the one current run; 1 if there are several runs.
   size_t merged_inputs = 1;
-  /// The events that some runs recorded with the kernel's share and some without.
+  /// The events that some runs recorded with time in the kernel and some without.
   std::set<std::string> partly_user_only;
 
   const std::vector<Run>& of(Side side) const {
@@ -33,8 +32,8 @@ struct Runs {
 /// Labels the costs of `side` that were read since the last call as those of one of several runs.
 void mark_run(Profile& profile, Side side, size_t run);
 
-/// Brings both sides to one scale. Each becomes the mean of its runs, and normalizing then gives
-/// the baseline the current side's total. The factors are those of the profile before any filter.
+/// Brings both sides to one scale. Each becomes the mean of its runs, and --normalize then scales
+/// the baseline to the current side's total. The factors are computed before any filter.
 class RunScale {
  public:
   RunScale(const Profile& profile, Runs runs, bool normalizes);
@@ -44,10 +43,10 @@ class RunScale {
   bool normalizes() const { return normalizes_; }
   /// A column's total after scaling, without filters.
   double whole(EventId column) const { return wholes_[column]; }
-  /// What a column is multiplied by, and what one run of it alone would be.
+  /// The factor that apply() uses for a column, and the factor that one run alone would need.
   double factor(EventId column) const { return factors_[column]; }
   double factor(EventId column, size_t run) const;
-  /// Only before apply(). A sample may also hold the other side's run of the same number.
+  /// Valid only before apply(). A sample may also have costs of the other side's same-numbered run.
   std::vector<std::vector<SampleId>> samples_by_run(const Profile& profile, Side side) const;
 
   /// Joins the runs, and scales them.

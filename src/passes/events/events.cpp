@@ -56,7 +56,7 @@ EventMeaning meaning_of(std::string_view event) {
   if (name == "cpu-cycles") name = "cycles";
   if (name == "faults") name = "page-faults";
   const auto has = [&](char letter) { return modifiers.find(letter) != std::string::npos; };
-  // The kernel alone, and guests alone, are measurements of their own.
+  // Counting only the kernel, or only guests, is a different measurement.
   if (has('k') && !has('u')) name += ":k";
   if (has('G') && !has('H')) name += ":G";
   return {name, has('u') && !has('k')};
@@ -125,7 +125,7 @@ void show_event_with_cost(Profile& profile, Diagnostics& diagnostics) {
   const EventList& events = profile.events();
   const EventId usual = profile.default_event();
   if (events.size() == 0 || profile.has_costs(usual)) return;
-  // That a cost has gone is what a comparison is to show.
+  // Keep the event if the baseline has cost in it: the comparison should show that this has gone.
   if (const EventId base = events.baseline_of(usual); base && profile.has_costs(base)) return;
   EventId chosen;
   const auto has_like_unit = [&](EventId id) { return events[id].unit == events[usual].unit; };

@@ -1,14 +1,13 @@
 #pragma once
 
+// What an event's name says about what it measures, and the passes that choose among events.
+
 #include <string>
 #include <string_view>
 #include "base/diagnostics.h"
-#include "model/event_list.h"
 #include "model/profile.h"
 
 namespace inlinegrind {
-
-// What the name of an event says about what it measures.
 
 /// One measurement has many spellings, which depend on perf's version, the CPU and the user's
 /// rights: "cpu-clock:ppp" and "task-clock:uhppp", or "cpu/cycles/P" and "cycles:P".
@@ -30,7 +29,7 @@ std::string as_identifier(std::string_view event);
 /// Removes recorded events that got no sample, such as perf's "dummy".
 void drop_unsampled_events(Profile& profile);
 
-/// If the default event has no cost, makes one that has the default, in the same unit if possible.
+/// If the default event has no cost, makes an event with cost the default, of the same unit if any.
 void show_event_with_cost(Profile& profile, Diagnostics& diagnostics);
 
 /// Keeps one event with its sample count. "cycles" also finds "cycles:ppp" if that is the only

@@ -28,7 +28,7 @@ void put_first(Profile& profile, EventId event) {
   profile.select_events(order);
 }
 
-/// One kind of core stands for the whole CPU where the profile has no sum over the kinds.
+/// Like meaning_of(), but one kind of core counts as the whole CPU if the profile has no sum.
 EventMeaning meaning_in(const Profile& profile, const std::string& name) {
   const std::string sum = hybrid_sum_name(name);
   const bool stands_alone =
@@ -73,7 +73,7 @@ std::string hybrid_sum_name(std::string_view event) {
   }
   take_until(event, '/');
   const std::string_view name = take_until(event, '/');
-  // One number may select different things on different cores.
+  // A raw event number may select different things on different cores, so those are not summed.
   const bool is_raw = name.starts_with("event=") || name.starts_with("config=") ||
                       (name.starts_with('r') && parse_number<uint64_t>(name.substr(1), 16));
   if (name.empty() || is_raw) return {};
@@ -145,7 +145,7 @@ void HybridSums::finish() {
     if (!needed) placed.insert(event);
     for (const EventId part : sum.parts) {
       if (needed) sum_of[part] = event;
-      // A stored profile names a part as its default, and the inputs' vote may name a sum.
+      // A stored profile may name a part as its default, and vote() may name a sum that is removed.
       std::string& shown = profile_.metadata.default_event;
       const std::string& part_name = profile_.events()[part].name;
       if (needed && shown == part_name) shown = name;
@@ -230,7 +230,7 @@ std::pair<std::string, size_t> InputEvents::vote() const {
 
 void InputEvents::join_spellings(Diagnostics& diagnostics) {
   std::map<std::string, std::set<std::string>> spellings;
-  // An input that has two spellings recorded two things, and nothing says which matches another's.
+  // If one input has two spellings, they are two measurements, and we cannot tell which to join.
   std::set<std::string> ambiguous;
   for (const InputNames& input : inputs_) {
     std::set<std::string> seen;

@@ -30,7 +30,7 @@ class HybridSums {
  private:
   struct Sum {
     std::vector<EventId> parts;
-    /// An input has an event of this name beside the parts.
+    /// An input had the sum itself, in addition to the parts.
     bool was_read = false;
     /// What the parts held before the input that is being read.
     IdVector<SampleId, Cost> earlier;
@@ -43,9 +43,9 @@ class HybridSums {
   std::map<EventId, Sum> sums_;
 };
 
-/// Settles the events of inputs that are read one after another into a profile: it adds the sums
+/// Reconciles the events of inputs that are read one after another into a profile. It adds the sums
 /// for hybrid CPUs, joins the spellings of one event, and chooses the default event in a way that
-/// the inputs' order cannot change.
+/// does not depend on the inputs' order.
 class InputEvents {
  public:
   explicit InputEvents(Profile& profile) : profile_(profile), sums_(profile) {}
@@ -65,7 +65,7 @@ class InputEvents {
     std::vector<std::string> events;
     /// What the input names as its default, if it does.
     std::string named;
-    /// What it would show by itself.
+    /// The event that would be shown if this were the only input.
     std::string shown;
   };
 

@@ -1,6 +1,6 @@
 // Heap profilers name their allocator in drop_frames, so that an allocation shows at its caller.
-// Each location is cut at its outermost dropped function. A stack then ends at its first cut,
-// unless only dropped code lies above that: it would leave nothing.
+// Each location is cut at its outermost dropped function. A stack then ends at its outermost cut
+// that has some kept code above it, so that no stack becomes empty.
 #include "passes/filters/drop_frames.h"
 
 #include <re2/re2.h>

@@ -1,6 +1,9 @@
-// Each pattern is tried once for each function. A location's verdict follows from its frames, and a
-// stack's from its caller's and its location's. Callers have the lower ids, so one pass over the
-// stack tree judges every stack, and builds it again without the hidden frames.
+// Filters and --collapse-recursion both build the stack tree anew. Each decides a StackFate for
+// every old stack, and StackMover then moves the samples and call counts.
+//
+// A filter tries each pattern once for each function. A location's verdict follows from its frames,
+// and a stack's from its caller's and its location's. Callers have lower ids, so one pass over the
+// stack tree judges every stack and rebuilds it without the hidden frames.
 #include "passes/filters/filter.h"
 
 #include <absl/container/flat_hash_set.h>
@@ -19,86 +22,84 @@ struct StackFate {
   StackId becomes;
   /// Samples that end here are removed.
   bool is_dropped = false;
-  /// The function that the stack's last call entered is gone, so those calls count for nothing.
+  /// The function that the stack's last call entered is gone, so that call is no longer counted.
   bool loses_call = false;
 };
 
-/// Moves samples to other stacks, with the call counts of both sides of a comparison. It has to be
-/// made before any location changes.
+/// Moves samples to other stacks, with the call counts of both sides of a comparison. It must be
+/// constructed before any location changes.
 class StackMover {
  public:
-  explicit StackMover(Profile& profile);
+  explicit StackMover(Profile& profile)
+      : profile_(profile), calls_(CallRates(profile).calls_by_stack()) {}
 
-  /// `fates` has one for each stack that there was at the start.
-  void move(const IdVector<StackId, StackFate>& fates, const StackFate& of_empty_stack = {});
+  /// `fates` has an element for each stack that existed when this was constructed.
+  void move(const IdVector<StackId, StackFate>& fates, const StackFate& of_empty_stack = {}) {
+    if (!calls_.empty()) move_counted_calls(fates);
+    const std::array entry_columns = {profile_.events().with_role(Role::kEntries, Side::kCurrent),
+                                      profile_.events().with_role(Role::kEntries, Side::kBaseline)};
+    std::vector<std::tuple<Sample, EventId, Cost>> lost_entries;
+    profile_.rewrite_samples([&](const Sample& sample, CostRow costs) -> std::optional<Sample> {
+      const StackFate& fate = sample.stack ? fates[sample.stack] : of_empty_stack;
+      if (fate.is_dropped) {
+        costs.for_each(
+            [&](size_t column, Cost cost) { profile_.filter_out(EventId(column), cost); });
+        return std::nullopt;
+      }
+      const Sample moved{fate.becomes, sample.labels};
+      for (const EventId entries : entry_columns) {
+        if (entries && fate.loses_call)
+          lost_entries.emplace_back(moved, entries, costs[entries.index()]);
+      }
+      return moved;
+    });
+    for (const auto& [sample, entries, count] : lost_entries)
+      profile_.add_cost(profile_.add_sample(sample), entries, -count);
+  }
 
  private:
-  void move_counted_calls(const IdVector<StackId, StackFate>& fates);
+  /// A call keeps its whole count while anything under it is kept: --focus on one of the things
+  /// that a function does leaves it called as often as before.
+  void move_counted_calls(const IdVector<StackId, StackFate>& fates) {
+    const auto entry_of = [&](StackId id) {
+      const auto [caller, location] = profile_.stacks[id];
+      return std::pair(caller, profile_.outer_function(location));
+    };
+    ReachedStacks used(profile_.stacks);
+    for (const Sample& sample : profile_.samples()) {
+      if (sample.stack && !fates[sample.stack].is_dropped) used.add(sample.stack);
+    }
+    // A function has a stack for each of its lines, and they share the calls that entered it.
+    absl::flat_hash_set<std::pair<StackId, FunctionId>> kept;
+    for (const StackId id : calls_.ids()) {
+      if (used.contains(id)) kept.insert(entry_of(id));
+    }
+
+    absl::flat_hash_map<CountedCall, double> counts;
+    for (const StackId id : calls_.ids()) {
+      if (calls_[id] == 0 || fates[id].loses_call || !kept.contains(entry_of(id))) continue;
+      const auto [caller, location] = profile_.stacks[fates[id].becomes];
+      if (caller)
+        counts[{profile_.stacks[caller].location, profile_.outer_function(location)}] += calls_[id];
+    }
+    profile_.counted_calls.clear();
+    for (const auto& [call, count] : counts) profile_.counted_calls[call] = std::llround(count);
+  }
 
   Profile& profile_;
   IdVector<StackId, double> calls_;
 };
 
-StackMover::StackMover(Profile& profile)
-    : profile_(profile), calls_(CallRates(profile).calls_by_stack()) {}
-
-void StackMover::move(const IdVector<StackId, StackFate>& fates, const StackFate& of_empty_stack) {
-  if (!calls_.empty()) move_counted_calls(fates);
-  const std::array entry_columns = {profile_.events().with_role(Role::kEntries, Side::kCurrent),
-                                    profile_.events().with_role(Role::kEntries, Side::kBaseline)};
-  std::vector<std::tuple<Sample, EventId, Cost>> lost_entries;
-  profile_.rewrite_samples([&](const Sample& sample, CostRow costs) -> std::optional<Sample> {
-    const StackFate& fate = sample.stack ? fates[sample.stack] : of_empty_stack;
-    if (fate.is_dropped) {
-      costs.for_each([&](size_t column, Cost cost) { profile_.filter_out(EventId(column), cost); });
-      return std::nullopt;
-    }
-    const Sample moved{fate.becomes, sample.labels};
-    for (const EventId entries : entry_columns) {
-      if (entries && fate.loses_call)
-        lost_entries.emplace_back(moved, entries, costs[entries.index()]);
-    }
-    return moved;
-  });
-  for (const auto& [sample, entries, count] : lost_entries)
-    profile_.add_cost(profile_.add_sample(sample), entries, -count);
-}
-
-/// A call keeps its whole count while anything under it is kept: --focus on one of the things that
-/// a function does leaves it called as often as before.
-void StackMover::move_counted_calls(const IdVector<StackId, StackFate>& fates) {
-  const auto entry_of = [&](StackId id) {
-    const auto [caller, location] = profile_.stacks[id];
-    return std::pair(caller, profile_.outer_function(location));
-  };
-  ReachedStacks used(profile_.stacks);
-  for (const Sample& sample : profile_.samples()) {
-    if (sample.stack && !fates[sample.stack].is_dropped) used.add(sample.stack);
-  }
-  // A function has a stack for each of its lines, and they share the calls that entered it.
-  absl::flat_hash_set<std::pair<StackId, FunctionId>> kept;
-  for (const StackId id : calls_.ids()) {
-    if (used.contains(id)) kept.insert(entry_of(id));
-  }
-
-  absl::flat_hash_map<CountedCall, double> counts;
-  for (const StackId id : calls_.ids()) {
-    if (calls_[id] == 0 || fates[id].loses_call || !kept.contains(entry_of(id))) continue;
-    const auto [caller, location] = profile_.stacks[fates[id].becomes];
-    if (caller)
-      counts[{profile_.stacks[caller].location, profile_.outer_function(location)}] += calls_[id];
-  }
-  profile_.counted_calls.clear();
-  for (const auto& [call, count] : counts) profile_.counted_calls[call] = std::llround(count);
-}
-
-// Stacks are built again frame by frame, callers first, in a tree of frames that is free of
-// repeats. A new frame can complete only a repeat that ends with it. The path then goes back to the
-// end of the first round, whose last frame gives way to the new one, so that what follows is called
+// Collapsing recursion: where a run of functions follows itself on a stack, as in f f f or f g f g,
+// it is kept once. No function's self or inclusive cost changes, and no call is made up.
+//
+// Stacks are rebuilt frame by frame, callers first, in a tree of paths that has no repeats. A new
+// frame can complete only a repeat that ends with it. The path then goes back to the end of the
+// first round, and the new frame replaces that round's last frame, so that what follows is called
 // from the right line.
 //
-// A function that merely comes again, as f in f g f h, is left alone. It is often a helper that was
-// inlined at two depths, and cutting out what lies between would take the cost from g.
+// A function that merely occurs again, as f in f g f h, is left alone. It is often a helper that
+// was inlined at two depths, and cutting out what lies between would take the cost from g.
 
 /// The most frames in one round of a recursion.
 constexpr size_t kLongestRound = 128;
@@ -107,7 +108,7 @@ using PathId = Id<struct PathTag>;
 
 struct Path {
   PathId shorter;
-  /// The last frame, and its location, as they were.
+  /// The path's last frame, and the location that it had in the original stack.
   LocationId location;
   FrameId frame;
 
@@ -195,15 +196,11 @@ class Collapser {
   IdVector<PathId, Ending> endings_;
 };
 
-/// Where a run of functions follows itself on a stack, as in f f f or f g f g, keeps it once. No
-/// function's self or inclusive cost changes, and no call is made up.
-void collapse_recursion(Profile& profile) { Collapser(profile).run(); }
-
 /// What the filter says of a function, a location or a whole stack.
 struct Verdict {
   bool focused = false;
   bool ignored = false;
-  /// Whether any of it is left, marks included, and whether any code is.
+  /// Whether any frame is still shown, and whether any of those is code and not a mark.
   bool shown = false;
   bool shows_code = false;
 
@@ -277,7 +274,7 @@ class Filtering {
     for (const LocationId id : profile_.locations.ids()) {
       Verdict verdict;
       Location location = profile_.locations[id];
-      shows_host_.push(functions_[profile_.outer_function(id)].shown);
+      shows_outer_function_.push(functions_[profile_.outer_function(id)].shown);
       profile_.frames_of(id, chain);
       location.frame = {};
       for (const FrameId old : chain) {
@@ -299,8 +296,8 @@ class Filtering {
       stacks_.push(verdict);
       StackId kept = caller ? fates_[caller].becomes : StackId();
       if (locations_[location].shown) kept = profile_.stacks.intern({kept, location});
-      fates_.push(
-          {kept, (filter_.focus && !verdict.focused) || verdict.ignored, !shows_host_[location]});
+      fates_.push({kept, (filter_.focus && !verdict.focused) || verdict.ignored,
+                   !shows_outer_function_[location]});
     }
   }
 
@@ -321,7 +318,7 @@ class Filtering {
   OwnCode own_;
   IdVector<FunctionId, Verdict> functions_;
   IdVector<LocationId, Verdict> locations_;
-  IdVector<LocationId, bool> shows_host_;
+  IdVector<LocationId, bool> shows_outer_function_;
   IdVector<StackId, Verdict> stacks_;
   IdVector<StackId, StackFate> fates_;
 };
@@ -330,7 +327,7 @@ class Filtering {
 
 void filter_stacks(Profile& profile, const StackFilter& filter, Diagnostics& diagnostics) {
   if (filter.drops_stacks() || filter.hides_frames()) Filtering(profile, filter, diagnostics).run();
-  if (filter.collapses_recursion) collapse_recursion(profile);
+  if (filter.collapses_recursion) Collapser(profile).run();
   if (!profile.jumps().empty()) {
     diagnostics.note(
         "jumps are left out, because they belong to no stack that a filter could judge");

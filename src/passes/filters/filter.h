@@ -23,15 +23,15 @@ struct StackFilter {
   std::optional<NamePattern> hide_file;
   std::optional<NamePattern> hide_module;
   bool mine = false;
-  /// Empty if the user leaves it to find_own_code().
+  /// The directories of --mine. Empty if find_own_code() is to guess them.
   std::vector<std::string> own_directories;
-  /// A source file may be given as it was recorded, or as these map it.
+  /// With these, a source file matches by its recorded path or by its mapped one.
   NamePolicy names;
   bool collapses_recursion = false;
 };
 
-/// Keeps the stacks that have a `focus` frame and no `ignore` frame, then folds hidden frames into
-/// their callers, then collapses recursion.
+/// Keeps the stacks that have a `focus` frame and no `ignore` frame, then removes hidden frames and
+/// gives their cost to their callers, then collapses recursion.
 void filter_stacks(Profile& profile, const StackFilter& filter, Diagnostics& diagnostics);
 
 }  // namespace inlinegrind

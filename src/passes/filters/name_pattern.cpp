@@ -21,7 +21,7 @@ bool NamePattern::is_found_in(std::string_view text) const {
 }
 
 bool NamePattern::matches(const Spellings& spellings, FunctionId function) const {
-  // Any other pattern would be found in mangled names by accident.
+  // Only a pattern that looks mangled is tried on mangled names. Others would match by accident.
   const std::string& pattern = expression_->pattern();
   const bool is_of_symbols = contains(pattern, "_Z") || starts_with_any(pattern, "_R ^_R");
   if (is_of_symbols && is_found_in(spellings.linkage_name_of(function))) return true;

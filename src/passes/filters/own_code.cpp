@@ -1,8 +1,8 @@
-// Library code is known by its place, and the rest is the user's. A module is a library's if it is
-// installed as one. In any other module, a function is a library's if its source file is installed
-// as one, is in a bundle such as third_party, or is in an include directory far from the project's
-// other sources. Functions without a file are start-up code and static libraries where the module
-// has own sources. Where it has none it was built without them, and only names are left to go by.
+// Library code is recognized by its path, and the rest is the user's. A module is a library if it
+// is installed as one. In any other module, a function is a library's if its source file is
+// installed as one, is in a directory such as third_party, or is in an include directory far from
+// the project's other sources. In a module with own sources, functions without a file are start-up
+// code or static libraries. Any other module lacks debug information, so only names can decide.
 #include "passes/filters/own_code.h"
 
 #include <fmt/ranges.h>
@@ -41,7 +41,7 @@ constexpr std::string_view kLibraryFunctions =
 
 using Paths = std::set<std::string_view>;
 
-/// With its last slash.
+/// The directory, with its final slash.
 std::string_view directory_of(std::string_view path) { return path.substr(0, path.rfind('/') + 1); }
 
 std::string_view common_directory(std::string_view left, std::string_view right) {
@@ -54,7 +54,7 @@ bool could_be_project(std::string_view directory) {
   return std::ranges::count(directory, '/') > (is_in_homes ? 3 : 2);
 }
 
-/// Those of `files`, none of which is installed as a library, that are the project's.
+/// Keeps those of `files` that are the project's. Installed libraries have been removed before.
 Paths project_files(Paths files) {
   // A project may itself lie under a directory with a bundle's name.
   const bool any_unbundled =
@@ -109,7 +109,7 @@ class OwnCodeFinder {
                              : normal.starts_with(prefix);
       });
     };
-    // A mapping's relative target counts from the working directory, and a recorded path does not.
+    // A source map's relative target is relative to the working directory; a recorded path is not.
     const auto mapped = [&](std::string_view path) {
       const fs::path result = names.path(path);
       const bool is_target = std::ranges::any_of(names.source_map, [&](const SourceMapping& one) {
@@ -131,7 +131,7 @@ class OwnCodeFinder {
     return own;
   }
 
-  OwnCode by_places(bool takes_installed_programs) const {
+  OwnCode by_paths(bool takes_installed_programs) const {
     IdVector<ModuleId, bool> may_be_own;
     for (const Module& module : profile_.modules()) {
       may_be_own.push(!is_kernel(module.kind) && module.kind != ModuleKind::kVdso &&
@@ -150,7 +150,7 @@ class OwnCodeFinder {
       if (may_be_own[module_of(id)] && files.contains(file_of(id))) described.insert(module_of(id));
     }
     OwnCode own;
-    // A page holds the description, which must not name what a filter has taken out.
+    // The description is shown in the HTML page, so it must not name what a filter has taken out.
     const IdVector<FunctionId, bool> sampled = sampled_functions();
     Paths by_file;
     Paths by_name;
@@ -263,8 +263,8 @@ OwnCode find_own_code(const Profile& profile, std::span<const std::string> direc
                       const NamePolicy& names) {
   const OwnCodeFinder finder(profile);
   if (!directories.empty()) return finder.by_directories(directories, names);
-  OwnCode own = finder.by_places(false);
-  return own.description.empty() ? finder.by_places(true) : own;
+  OwnCode own = finder.by_paths(false);
+  return own.description.empty() ? finder.by_paths(true) : own;
 }
 
 }  // namespace inlinegrind

@@ -1,5 +1,7 @@
 #pragma once
 
+// Tells the user's own code from that of libraries, for --mine.
+
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,20 +10,18 @@
 
 namespace inlinegrind {
 
-// Where systems, toolchains and package managers keep code that is not the user's.
-
-/// Of a source file or a module.
+/// Whether a source file or a module lies where systems and package managers install libraries.
 bool is_installed_library(std::string_view path);
 
-/// /usr/bin and its like, which hold interpreters, but perhaps also the user's installed program.
+/// Whether it is in /usr/bin or the like, which hold interpreters but perhaps the user's program.
 bool is_installed_program(std::string_view path);
 
 /// The path up to a directory in which projects keep their copies of libraries, such as
 /// "third_party". Empty if it has none.
 std::string_view bundled_directory(std::string_view path);
 
-/// For code of which only the name is known: the standard libraries, the best-known others, and
-/// what starts a process or a thread.
+/// For code of which only the name is known. True for the standard libraries, other well-known
+/// libraries, and the code that starts a process or a thread.
 bool is_library_name(std::string_view name);
 
 struct OwnCode {

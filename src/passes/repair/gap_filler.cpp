@@ -1,8 +1,14 @@
-// No input says reliably how its stacks were walked, but they show it. Frame pointers never find
-// the caller of a function that has linked no frame, while an unwinder always does. If such callers
-// are clearly the rule, a gap that jumps can explain is put down to them. Otherwise calls may have
-// been skipped too, which leaves more paths and so fewer frames that are certain. Stacks that may
-// have been repaired before no longer show how they were walked, and so are always read that way.
+// Finds the frames that are missing between a caller and its recorded callee. A call's target
+// certainly ran. If the next frame is another function's, the target left by a jump (a tail call),
+// and so perhaps did others after it. GapGraph builds the graph of all such ways to the callee, and
+// shared_path() keeps the functions that lie on every one.
+//
+// Frame pointers can skip calls too, and no input says reliably how its stacks were walked. But
+// frame pointers never find the caller of a function that has not set up a frame, while an unwinder
+// always does. If the stacks clearly have such callers, a gap that jumps can explain is put down to
+// jumps. Otherwise skipped calls are considered too, which leaves more paths and so fewer certain
+// frames. They are always considered for stacks that an earlier conversion may have repaired, since
+// those no longer show how they were walked.
 #include "passes/repair/gap_filler.h"
 
 #include <absl/container/flat_hash_set.h>
@@ -12,17 +18,15 @@
 namespace inlinegrind {
 namespace {
 
-// A call's target ran. If the next frame is another function's, the target left by a jump, and so
-// perhaps did others after it. This builds the graph of all such ways to the callee, and keeps what
-// they share. A branch that may lead anywhere counts as leading straight to the callee, since no
-// longer way could share more with the others.
+// In the graph of a gap, a branch that may lead anywhere counts as leading straight to the callee,
+// since no longer way could share more with the others.
 //
-// A chain of frame pointers finds each return address in the frame of the function that was called.
-// If the callee has linked no frame, that function is another: it was reached by jumps, keeps a
-// frame pointer, and made a call. Below it, only functions without one can have made further calls
-// unseen. So each routine has two nodes: one for above that call, and one for below.
+// A frame-pointer walk finds each return address in the frame of the function that was called. If
+// the callee has not set up a frame, that function is another one, which was reached by jumps,
+// keeps a frame pointer, and made a call. Below it, only functions without a frame pointer can have
+// made unseen calls. So each routine has two nodes: one for above that call, and one for below.
 
-/// Routines beyond so many are not decoded, and may lead anywhere.
+/// Past this many nodes, routines are not decoded, and are assumed to lead anywhere.
 constexpr size_t kMostNodes = 64;
 constexpr uint32_t kStartNode = 0;
 constexpr uint32_t kGoalNode = 1;
@@ -61,7 +65,7 @@ class GapGraph {
     bool operator==(const Node&) const = default;
   };
 
-  /// Empty if the goal is among them, since the others then make no difference.
+  /// Where a branch may lead. Empty if it may lead to the goal, as the rest then do not matter.
   Routines follow(ModuleCode& from, const Destination& destination) {
     const bool may_bind = gap_.goal_binds && destination.kind == Destination::Kind::kImport;
     Routines targets = may_bind ? Routines() : program_.follow(from, destination, *gap_.callee);
@@ -95,9 +99,9 @@ class GapGraph {
     }
     // With two exits straight to the goal, nothing is certain from here on, wherever the rest lead.
     const auto is_straight = [](const auto& way) { return way.second.empty(); };
-    const bool is_settled = std::ranges::count_if(ways, is_straight) > 1;
+    const bool is_undecidable = std::ranges::count_if(ways, is_straight) > 1;
     for (const auto& [index, targets] : ways) {
-      if (targets.empty() || !is_settled)
+      if (targets.empty() || !is_undecidable)
         connect(from, index, targets, below_call || exits[index].is_call);
     }
   }
@@ -142,7 +146,8 @@ std::optional<uint32_t> only_exit(std::span<const PathEdge> edges, uint32_t node
   return exit;
 }
 
-/// So many callers that only an unwinder finds outweigh one sign of frame pointers.
+/// Stacks count as unwound if callers that only an unwinder finds outnumber the signs of frame
+/// pointers by this factor.
 constexpr size_t kProofsPerSign = 4;
 
 }  // namespace
@@ -210,7 +215,7 @@ Routine* GapFiller::main_in(ModuleCode* code) {
   return known->second;
 }
 
-/// A profile may hold many programs. This stack's is the one with `_start`, or with the callee.
+/// A profile may hold many programs. This stack's `main` is in the one with `_start` or the callee.
 Routine* GapFiller::main_above(const StackNode& node) {
   for (StackId above = node.caller; above; above = profile_.stacks[above].caller) {
     if (Routine* main = main_in(sites_[profile_.stacks[above].location].code)) return main;
@@ -239,7 +244,7 @@ bool GapFiller::binds_lazily(const Site& site, const Routine* routine) {
   return is_loader->second || (routine == nullptr && site.code->linkage().is_in_plt(site.inside()));
 }
 
-/// The calls' own targets are most of what has to be decoded.
+/// Decodes the calls' direct targets in parallel. They are most of what has to be decoded.
 void GapFiller::decode_targets(WorkerPool& pool) {
   absl::flat_hash_set<Routine*> distinct;
   for (const Pair& pair : pairs_) {
@@ -274,7 +279,7 @@ bool GapFiller::suggests_frame_pointers(size_t broken_chains) {
     const LocationId caller = profile_.stacks[node.caller].location;
     const Site& callee = sites_[node.location];
     const ElfRange target = calls_[caller].target;
-    // A function that calls itself seems to be called by its caller's caller as well.
+    // A recursive function proves nothing: it would also seem to be called by its caller's caller.
     if (callee.code != sites_[caller].code || !target.contains(callee.inside()) ||
         target.contains(sites_[caller].inside()) ||
         callee.code->frame_at(callee.inside()) != FrameKind::kUnlinked) {

@@ -12,16 +12,16 @@
 
 namespace inlinegrind {
 
-/// Two neighbours on a recorded stack: where the caller's call leads, and where the callee was.
+/// A caller and its callee on a recorded stack, between which frames may be missing.
 struct Gap {
   ModuleCode* caller = nullptr;
   Destination call;
   ModuleCode* callee = nullptr;
-  /// Null for code of unknown extent.
+  /// The routine in which the callee's address lies. Null for code of unknown extent.
   Routine* goal = nullptr;
   /// The callee is part of lazy binding, to which any stub of the PLT may lead.
   bool goal_binds = false;
-  /// A chain of frame pointers may have passed over calls as well.
+  /// The stack may come from frame pointers, which can skip calls as well as jumps.
   bool may_skip_calls = false;
 
   auto key() const { return std::tie(caller, call, callee, goal, goal_binds, may_skip_calls); }
@@ -30,7 +30,7 @@ struct Gap {
 
 struct MissingFrame {
   const Routine* routine = nullptr;
-  /// Of the jump or call by which it was left. Unknown if several can have been.
+  /// The address of the jump or call that left the routine. Unknown if several are possible.
   ElfAddress address;
 
   bool operator==(const MissingFrame&) const = default;
@@ -50,7 +50,7 @@ struct PathEdge {
 
 struct SharedStep {
   uint32_t node = 0;
-  /// The exit by which the node was last left, if only one can have been.
+  /// The exit by which the node was last left, if only one exit is possible.
   std::optional<uint32_t> exit;
 
   bool operator==(const SharedStep&) const = default;
@@ -68,11 +68,11 @@ class GapFiller {
   GapFiller(const Profile& profile, ProgramCode& program, Sites& sites, const RecordedCalls& calls,
             WorkerPool& pool);
 
-  /// Whether the stacks, or a good part of them, may come from frame pointers. `broken_chains`
-  /// counts the distinct roots that speak for it.
+  /// Whether the stacks, or a good part of them, may come from frame pointers. `broken_chains` is
+  /// the number of distinct roots that look like the end of a broken frame-pointer chain.
   bool suggests_frame_pointers(size_t broken_chains);
 
-  /// Makes the locations. Call once, before above().
+  /// Creates the locations of the missing frames. Call it once, before above().
   void fill(bool by_frame_pointers);
 
   /// The locations that are missing above a node of the recorded tree, outermost first. Nodes must

@@ -1,3 +1,6 @@
+// Repair rebuilds the stack tree with two kinds of change. GapFiller supplies the frames that are
+// missing in the middle of a stack. StackEnds decides whether its outermost frame is a true root.
+
 #include "passes/repair/repair.h"
 
 #include <absl/container/flat_hash_set.h>
@@ -12,7 +15,6 @@
 #include "binary/calls/stack_roots.h"
 #include "model/stack_tree.h"
 #include "passes/repair/gap_filler.h"
-#include "passes/repair/sites.h"
 
 namespace inlinegrind {
 namespace {
@@ -53,27 +55,90 @@ class StackEnds {
   StackEnds(const Profile& profile, Sites& sites, const RecordedCalls& calls)
       : profile_(profile), sites_(sites), calls_(calls) {}
 
-  /// Whether the location says nothing: it marks a cut, or is an address outside all code.
-  bool is_blank(LocationId location);
-  bool is_cut_mark(LocationId location) const;
+  /// Whether the location is blank: it is the [truncated] mark, or an address outside all code.
+  bool is_blank(LocationId location) {
+    const Location& place = profile_.locations[location];
+    return place.module == kUnknownModule && sites_[location].code == nullptr &&
+           (!place.frame || is_cut_mark(location));
+  }
 
-  // These judge the outermost location that is not blank.
-  bool is_whole(LocationId root);
-  /// Whether a chain of frame pointers that goes no further broke there.
-  bool breaks_chain(LocationId root, bool below_stray_address);
+  bool is_cut_mark(LocationId location) const {
+    return profile_.locations[location].frame &&
+           profile_.name_of(profile_.innermost_function(location)) == kTruncatedName;
+  }
+
+  /// Whether a stack is complete if `root` is its outermost location that is not blank.
+  bool is_whole(LocationId root) {
+    const Site& site = sites_[root];
+    if (site.code == nullptr) return site.is_root;
+    const auto [known, is_new] = whole_.try_emplace(root, false);
+    if (is_new) {
+      known->second = calls_[root].runs_main || is_stack_root(*site.code, site.inside()) ||
+                      fiber_entry_at(root).known();
+    }
+    return known->second;
+  }
+
+  /// Whether a frame-pointer chain that ends at `root` ended because it broke there.
+  bool breaks_chain(LocationId root, bool below_stray_address) {
+    const Site& site = sites_[root];
+    if (site.code == nullptr || is_whole(root)) return false;
+    // In a stripped library, a thread's entry looks like any other function that calls a pointer.
+    const RecordedCall& call = calls_[root];
+    if (call.exists && call.destination.kind == Destination::Kind::kAnywhere &&
+        site.code->binary().symbols().at(site.inside()).empty()) {
+      return false;
+    }
+    return below_stray_address || is_passed_over(site.code->frame_at(site.inside()));
+  }
 
   bool runs_main(LocationId caller) const { return calls_[caller].runs_main; }
-  /// If no stack does, they may all have been shortened on purpose.
-  bool any_reaches_root();
-  /// How many distinct roots of the profile's stacks look like the ends of broken chains.
-  size_t count_broken_chains();
+  /// Whether any stack is complete. If none is, they may all have been shortened on purpose.
+  bool any_reaches_root() {
+    return std::any_of(profile_.stacks.begin(), profile_.stacks.end(), [&](const StackNode& node) {
+      const bool is_at_top = !node.caller || is_blank(profile_.stacks[node.caller].location);
+      return runs_main(node.location) || (is_at_top && is_whole(node.location));
+    });
+  }
 
-  /// Whether `caller` is where a fiber's stack begins, so that whatever lies above it is no caller.
-  /// It is then bound to the entry's first byte.
-  bool starts_fiber(LocationId caller, LocationId callee);
+  /// How many distinct roots of the profile's stacks look like the ends of broken chains.
+  size_t count_broken_chains() {
+    absl::flat_hash_set<LocationId> broken;
+    for (const StackNode& node : profile_.stacks) {
+      if (!node.caller && breaks_chain(node.location, false)) broken.insert(node.location);
+    }
+    return broken.size();
+  }
+
+  /// Whether `caller` is where a fiber's stack begins, so that the frames above it are not callers.
+  /// If so, `caller` is bound to the first byte of the fiber's entry function.
+  bool starts_fiber(LocationId caller, LocationId callee) {
+    if (calls_[caller].exists) return false;
+    const Site& site = sites_[caller];
+    const Site& below = sites_[callee];
+    // Text may repeat a leaf's line, and a signal may interrupt any function's first instruction.
+    if (site.code == nullptr || below.code == nullptr || below.address == site.address ||
+        (site.meaning != Site::Meaning::kReturn && !fiber_entries_.contains(caller))) {
+      return false;
+    }
+    const ElfAddress entry = fiber_entry_at(caller);
+    if (!entry.known() || below.code->frame_at(below.inside()) == FrameKind::kSignal) return false;
+    if (site.meaning == Site::Meaning::kReturn) sites_.rebind_as_entry(caller, entry);
+    return true;
+  }
 
  private:
-  ElfAddress fiber_entry_at(LocationId location);
+  /// The fiber entry at this location, if any. After unwinding a copied stack, perf prints each
+  /// return address less one.
+  ElfAddress fiber_entry_at(LocationId location) {
+    const Site& site = sites_[location];
+    const auto [known, is_new] = fiber_entries_.try_emplace(location);
+    if (!is_new) return known->second;
+    if (is_planted_return(*site.code, site.address)) return known->second = site.address;
+    if (site.meaning == Site::Meaning::kReturn && is_planted_return(*site.code, site.address + 1))
+      known->second = site.address + 1;
+    return known->second;
+  }
 
   const Profile& profile_;
   Sites& sites_;
@@ -82,82 +147,7 @@ class StackEnds {
   absl::flat_hash_map<LocationId, ElfAddress> fiber_entries_;
 };
 
-bool StackEnds::is_cut_mark(LocationId location) const {
-  return profile_.locations[location].frame &&
-         profile_.name_of(profile_.innermost_function(location)) == kTruncatedName;
-}
-
-bool StackEnds::is_blank(LocationId location) {
-  const Location& place = profile_.locations[location];
-  return place.module == kUnknownModule && sites_[location].code == nullptr &&
-         (!place.frame || is_cut_mark(location));
-}
-
-bool StackEnds::is_whole(LocationId root) {
-  const Site& site = sites_[root];
-  if (site.code == nullptr) return site.is_root;
-  const auto [known, is_new] = whole_.try_emplace(root, false);
-  if (is_new) {
-    known->second = calls_[root].runs_main || is_stack_root(*site.code, site.inside()) ||
-                    fiber_entry_at(root).known();
-  }
-  return known->second;
-}
-
-bool StackEnds::breaks_chain(LocationId root, bool below_stray_address) {
-  const Site& site = sites_[root];
-  if (site.code == nullptr || is_whole(root)) return false;
-  // In a stripped library, a thread's entry looks like any other function that calls a pointer.
-  const RecordedCall& call = calls_[root];
-  if (call.exists && call.destination.kind == Destination::Kind::kAnywhere &&
-      site.code->binary().symbols().at(site.inside()).empty()) {
-    return false;
-  }
-  return below_stray_address || is_passed_over(site.code->frame_at(site.inside()));
-}
-
-bool StackEnds::any_reaches_root() {
-  return std::any_of(profile_.stacks.begin(), profile_.stacks.end(), [&](const StackNode& node) {
-    const bool is_at_top = !node.caller || is_blank(profile_.stacks[node.caller].location);
-    return runs_main(node.location) || (is_at_top && is_whole(node.location));
-  });
-}
-
-size_t StackEnds::count_broken_chains() {
-  absl::flat_hash_set<LocationId> broken;
-  for (const StackNode& node : profile_.stacks) {
-    if (!node.caller && breaks_chain(node.location, false)) broken.insert(node.location);
-  }
-  return broken.size();
-}
-
-/// After unwinding a copied stack, perf prints each return address less one.
-ElfAddress StackEnds::fiber_entry_at(LocationId location) {
-  const Site& site = sites_[location];
-  const auto [known, is_new] = fiber_entries_.try_emplace(location);
-  if (!is_new) return known->second;
-  if (is_planted_return(*site.code, site.address)) return known->second = site.address;
-  if (site.meaning == Site::Meaning::kReturn && is_planted_return(*site.code, site.address + 1))
-    known->second = site.address + 1;
-  return known->second;
-}
-
-bool StackEnds::starts_fiber(LocationId caller, LocationId callee) {
-  if (calls_[caller].exists) return false;
-  const Site& site = sites_[caller];
-  const Site& below = sites_[callee];
-  // Text may repeat a leaf's line, and a signal may interrupt any function's first instruction.
-  if (site.code == nullptr || below.code == nullptr || below.address == site.address ||
-      (site.meaning != Site::Meaning::kReturn && !fiber_entries_.contains(caller))) {
-    return false;
-  }
-  const ElfAddress entry = fiber_entry_at(caller);
-  if (!entry.known() || below.code->frame_at(below.inside()) == FrameKind::kSignal) return false;
-  if (site.meaning == Site::Meaning::kReturn) sites_.rebind_as_entry(caller, entry);
-  return true;
-}
-
-/// Builds the stack tree anew. Only the old one's nodes are kept meanwhile, not its indexes.
+/// Builds the stack tree anew. To save memory, it keeps the old tree's nodes but not its indexes.
 class TreeRewriter {
  public:
   TreeRewriter(Profile& profile, GapFiller& gaps, StackEnds& ends, bool marks_broken_chains)
@@ -220,7 +210,7 @@ class TreeRewriter {
     return ends_.is_cut_mark(profile_.stacks[stack].location);
   }
 
-  /// What belongs above `root`, where the recording has the blank frames `recorded`.
+  /// The stack that belongs above `root`, where the recording has the blank frames `recorded`.
   StackId above_root(StackId recorded, LocationId root) {
     if (recorded && ends_.is_whole(root)) return {};
     if (!marks_broken_chains_ || (recorded && is_marked(recorded)) ||
@@ -245,7 +235,7 @@ class TreeRewriter {
   // These are indexed by the old tree's ids.
   IdVector<StackId, StackNode> old_;
   IdVector<StackId, StackId> moved_;
-  /// The node and all above it say nothing.
+  /// Whether the node and all its callers are blank.
   IdVector<StackId, bool> is_blank_;
 };
 

@@ -7,13 +7,13 @@
 
 namespace inlinegrind {
 
-/// Says in one line what this run repaired. Locations must be settled; those before
-/// `first_restored` are the input's.
+/// Notes in one line what this run repaired. Call it after assign_frames(). Locations with ids
+/// below `first_restored` came from the input.
 void note_repairs(const Profile& profile, LocationId first_restored, Diagnostics& diagnostics);
 
 /// Puts back the functions that left a stack by a tail call or that frame pointers skipped, and
-/// binds their locations. Marks the chains of frame pointers that broke as cut off, and takes that
-/// mark from stacks that reach their root. No cost moves to another leaf.
+/// binds their locations. Adds [truncated] above frame-pointer chains that broke, and removes it
+/// from stacks that do reach their root. No cost moves to another leaf.
 void repair_stacks(Profile& profile, Bindings& bindings, BinaryStore& binaries, WorkerPool& pool,
                    Diagnostics& diagnostics);
 

@@ -1,3 +1,8 @@
+// Profilers give a caller's address in three ways: as the return address, as that less one, or as
+// the call's own address, as branch records and our own output do. The code mostly tells which,
+// since a call either starts or ends there. Where one call ends and the next starts, RecordedCalls
+// follows the majority of the module's other callers.
+
 #include "passes/repair/sites.h"
 
 #include <algorithm>
@@ -5,7 +10,6 @@
 #include <optional>
 #include <utility>
 #include "binary/calls/stack_roots.h"
-#include "passes/symbolize/bind.h"
 
 namespace inlinegrind {
 namespace {
@@ -18,11 +22,7 @@ Routines follow_within(ModuleCode& module, const Destination& destination) {
   return {implementations.begin(), implementations.end()};
 }
 
-// Profilers give a caller's address in three ways: the return address, one less, or the call's own,
-// as branch records and our own output do. Mostly the code tells which, since a call either starts
-// or ends there. Where one ends and the next starts, the module's other callers decide.
-
-/// A way of giving addresses is taken for the input's if it is so many times as common.
+/// One way of giving addresses is taken to be the input's if it is this many times as common.
 constexpr size_t kClearMajority = 4;
 
 RecordedCall call_to(ModuleCode& code, const Destination& destination, ElfAddress return_address) {
@@ -48,7 +48,7 @@ std::optional<RecordedCall> call_before(const Site& site) {
   return indirect;
 }
 
-/// A jump fits too, since that is where an earlier conversion put a frame that it restored.
+/// The call at the site. A jump fits too, since an earlier conversion puts restored frames there.
 std::optional<RecordedCall> call_at(const Site& site) {
   const std::optional<Instruction> branch = decode_instruction(site.code->file(), site.address);
   if (!branch || branch->flow == Flow::kNext || branch->flow == Flow::kReturn) return std::nullopt;
@@ -57,7 +57,7 @@ std::optional<RecordedCall> call_at(const Site& site) {
   return call_to(*site.code, site.code->destination_of(*branch), branch->end());
 }
 
-/// An earlier conversion puts a frame at its function's start if the way out of it is unknown.
+/// An earlier conversion puts a restored frame at its function's start if its exit is unknown.
 bool stands_for_function(const Site& site) {
   const Routine* routine = site.is_named ? site.code->routine_at(site.address) : nullptr;
   return routine != nullptr && routine->range.begin == site.address;
@@ -69,7 +69,7 @@ struct Readings {
   std::optional<RecordedCall> at;
 };
 
-/// How many callers can be read in only the one way, and in only the other.
+/// How many callers fit only a call before their address, and how many only a call at it.
 struct Convention {
   size_t before = 0;
   size_t at = 0;

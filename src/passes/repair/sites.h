@@ -1,5 +1,7 @@
 #pragma once
 
+// Connects a profile's locations to the machine code that repair reads.
+
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 #include <cstdint>
@@ -37,14 +39,14 @@ class ProgramCode {
   absl::flat_hash_map<std::string_view, std::vector<Definition>> definitions_;
 };
 
-/// A location's place in code that can be read.
+/// Where a location lies in machine code that can be decoded.
 struct Site {
   /// What the input means by a caller's address.
   enum class Meaning : uint8_t {
     kInstruction,
     /// A return address, or one less.
     kReturn,
-    /// The input has named it, and does not say.
+    /// The input came with frames, and does not say which of the two its addresses are.
     kEither,
   };
 
@@ -53,10 +55,10 @@ struct Site {
   Meaning meaning = Meaning::kInstruction;
   /// The input had its frames, so an earlier conversion may have repaired its stacks.
   bool is_named = false;
-  /// There is no code, but a symbol says that a stack may end here.
+  /// The code cannot be decoded, but its symbol shows that a complete stack may begin here.
   bool is_root = false;
 
-  /// Some byte of the instruction that is meant.
+  /// An address inside the instruction, which for a return address is the call.
   ElfAddress inside() const { return meaning == Meaning::kReturn ? address - 1 : address; }
 };
 
@@ -66,16 +68,16 @@ class Sites {
   /// Leaves out the kernel, which patches its own code: the file does not hold what ran.
   Sites(Profile& profile, Bindings& bindings, BinaryStore& binaries, ProgramCode& program);
 
-  /// Without code if the location has no site.
+  /// The site's `code` is null if the location has no site.
   Site& operator[](LocationId id) { return sites_.grown_to(id); }
 
   bool empty() const { return program_.modules().empty() && !has_roots_; }
 
-  /// A bound location for a frame that was not recorded. Where `address` is unknown, it will be
-  /// given the routine's function and no more.
+  /// Returns a bound location for a frame that was not recorded. If `address` is unknown, the
+  /// location will get the routine's function, but no line or inlined frames.
   LocationId restored(const Routine& routine, ElfAddress address);
 
-  /// Says that a return address is where a fiber's code starts, with no call before it.
+  /// Binds a location to a fiber's entry. It looked like a return address, but follows no call.
   void rebind_as_entry(LocationId id, ElfAddress entry);
 
  private:
@@ -100,19 +102,19 @@ struct RecordedCall {
   /// It is the call by which libc's start-up code runs `main`.
   bool runs_main = false;
   Destination destination;
-  /// That of a direct call's target, which holds most callees.
+  /// The range of the routine that a direct call leads to. Most callees lie in it.
   ElfRange target;
 };
 
 class RecordedCalls {
  public:
-  /// Also settles what the callers' addresses mean, where `sites` leaves that open.
+  /// Also decides each caller's Site::Meaning, where `sites` leaves that open.
   RecordedCalls(const Profile& profile, Sites& sites);
 
   const RecordedCall& operator[](LocationId caller) const { return calls_[index_[caller]]; }
 
  private:
-  /// The first stands for every location that makes no call.
+  /// Element 0 stands for every location that makes no call.
   std::vector<RecordedCall> calls_{1};
   IdVector<LocationId, uint32_t> index_;
 };

@@ -1,3 +1,7 @@
+// FrameAssigner takes each module's answers from its binary, and then names the locations that got
+// none. Last come the steps that need all names: undoing repeated lines of `perf script --inline`,
+// noting what is uncertain, and demangling.
+
 #include "passes/symbolize/assign_frames.h"
 
 #include <absl/container/flat_hash_map.h>
@@ -6,65 +10,65 @@
 #include <map>
 #include <span>
 #include <string>
-#include "base/diagnostics.h"
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "binary/elf/instructions.h"
-#include "binary/source_frames.h"
-#include "model/profile.h"
 #include "names/names.h"
-#include "passes/symbolize/graph_inlines.h"
 #include "passes/symbolize/printed_frames.h"
 
 namespace inlinegrind {
 namespace {
 
 /// Why a location's frames are less than certain.
-enum class Doubt : uint8_t {
+enum class Uncertainty : uint8_t {
   kNone,
-  /// Several functions share the code.
-  kFolded,
-  /// Pseudo probes only lie near the address.
+  /// The linker merged identical code (ICF), so several functions share the address.
+  kIdenticalCode,
+  /// The frames come from pseudo probes, which only lie near the address.
   kProbes,
-  /// There is only a line, which was inlined along several paths.
+  /// The input gives only a line, and that line was inlined along several paths.
   kLineOnly,
   /// A name without scopes may stand for several functions.
   kNamesakes,
 };
 
-Doubt doubt_about(const Resolution& resolution) {
-  if (resolution.folded) return Doubt::kFolded;
-  if (resolution.approximate) return Doubt::kProbes;
-  return resolution.has_namesakes ? Doubt::kNamesakes : Doubt::kNone;
+Uncertainty uncertainty_of(const Resolution& resolution) {
+  if (resolution.folded) return Uncertainty::kIdenticalCode;
+  if (resolution.approximate) return Uncertainty::kProbes;
+  return resolution.has_namesakes ? Uncertainty::kNamesakes : Uncertainty::kNone;
 }
 
-/// Says what share of the self cost each kind of doubt covers.
-void note_doubts(const Profile& profile, const IdVector<LocationId, Doubt>& doubts,
-                 Diagnostics& diagnostics) {
-  std::map<Doubt, Cost> costs;
+/// Notes what share of the self cost each kind of uncertainty affects.
+void note_uncertainties(const Profile& profile,
+                        const IdVector<LocationId, Uncertainty>& uncertainties,
+                        Diagnostics& diagnostics) {
+  std::map<Uncertainty, Cost> costs;
   const EventId event = profile.default_event();
-  if (std::all_of(doubts.begin(), doubts.end(), [](Doubt doubt) { return doubt == Doubt::kNone; }))
+  if (std::all_of(uncertainties.begin(), uncertainties.end(),
+                  [](Uncertainty kind) { return kind == Uncertainty::kNone; }))
     return;
   for (const SampleId sample : profile.samples().ids()) {
     const StackId stack = profile.samples()[sample].stack;
-    if (stack) costs[doubts[profile.stacks[stack].location]] += profile.cost(sample, event);
+    if (stack) costs[uncertainties[profile.stacks[stack].location]] += profile.cost(sample, event);
   }
-  const auto note = [&](Doubt doubt, std::string_view what) {
-    if (costs[doubt] == 0 &&
-        (doubt != Doubt::kProbes || std::find(doubts.begin(), doubts.end(), doubt) == doubts.end()))
+  const auto note = [&](Uncertainty kind, std::string_view what) {
+    if (costs[kind] == 0 &&
+        (kind != Uncertainty::kProbes ||
+         std::find(uncertainties.begin(), uncertainties.end(), kind) == uncertainties.end()))
       return;
-    diagnostics.note("{} of the self cost {}", percent(costs[doubt], profile.total(event)), what);
+    diagnostics.note("{} of the self cost {}", percent(costs[kind], profile.total(event)), what);
   };
-  note(Doubt::kFolded, "is in identical code that was folded into one, and is named \"a | b\"");
-  note(Doubt::kProbes,
+  note(Uncertainty::kIdenticalCode,
+       "is in identical code that was folded into one, and is named \"a | b\"");
+  note(Uncertainty::kProbes,
        "has approximate inline frames, from pseudo probes; build with -g for exact ones");
   // Valgrind can list instructions, but has no addresses for allocations.
   const bool has_remedy = static_cast<bool>(profile.events().with_role(Role::kInstructions));
-  note(Doubt::kLineOnly,
+  note(Uncertainty::kLineOnly,
        std::string(
            "is on lines whose inlined functions are ambiguous, and stays with their callers") +
            (has_remedy ? "; valgrind --dump-instr=yes removes the doubt" : ""));
-  note(Doubt::kNamesakes,
+  note(Uncertainty::kNamesakes,
        "is under names that may each stand for several functions, because the build has line "
        "tables only; build with -g to tell them apart");
 }
@@ -72,13 +76,14 @@ void note_doubts(const Profile& profile, const IdVector<LocationId, Doubt>& doub
 /// Gives a call graph's locations the inlined frames that were found for them, and says what is
 /// then an estimate.
 void assign_graph_frames(Profile& profile, std::span<const InlineExpansion::Expanded> expanded,
-                         IdVector<LocationId, Doubt>& doubts, Diagnostics& diagnostics) {
+                         IdVector<LocationId, Uncertainty>& uncertainties,
+                         Diagnostics& diagnostics) {
   bool any_inlined = false;
   for (const auto& [id, frame, ambiguous] : expanded) {
     Location location = profile.locations[id];
     location.frame = frame;
     any_inlined = any_inlined || profile.frames[frame].inlined_into;
-    if (ambiguous) doubts[id] = Doubt::kLineOnly;
+    if (ambiguous) uncertainties[id] = Uncertainty::kLineOnly;
     profile.locations.replace(id, location);
   }
   if (any_inlined) {
@@ -90,12 +95,12 @@ void assign_graph_frames(Profile& profile, std::span<const InlineExpansion::Expa
 
 /// Valgrind joins the names of a function and its callers with apostrophes.
 std::string demangled_with_callers(std::string_view name) {
-  std::string decoded;
+  std::string result;
   while (true) {
     const std::string_view own = without_context(name);
-    decoded += demangled(own);
-    if (own.size() == name.size()) return decoded;
-    decoded += '\'';
+    result += demangled(own);
+    if (own.size() == name.size()) return result;
+    result += '\'';
     name.remove_prefix(own.size() + 1);
   }
 }
@@ -107,10 +112,10 @@ void demangle_names(Profile& profile) {
   for (const FunctionId id : profile.functions.ids()) {
     Function function = profile.functions[id];
     const std::string_view printed = profile.name_of(id);
-    const std::string decoded =
+    const std::string result =
         function.from_call_graph ? demangled_with_callers(printed) : demangled(printed);
-    if (decoded == printed) continue;
-    function.name = profile.strings.intern(decoded);
+    if (result == printed) continue;
+    function.name = profile.strings.intern(result);
     if (function.from_call_graph) {
       profile.set_linkage_name(id, profile.linkage_name_of(id));
       profile.functions.replace(id, function);
@@ -134,7 +139,7 @@ class FrameAssigner {
       : profile_(profile),
         binaries_(binaries),
         diagnostics_(diagnostics),
-        doubts_(profile.locations.size()),
+        uncertainties_(profile.locations.size()),
         printed_as_(profile.locations.size()) {}
 
   void run(ResolvedAddresses& resolved) {
@@ -144,14 +149,14 @@ class FrameAssigner {
     }
     for (const auto& [id, module] : resolved.bindings) name_the_rest(module);
     merge_repeated_outer_frames(profile_, printed_as_);
-    note_doubts(profile_, doubts_, diagnostics_);
+    note_uncertainties(profile_, uncertainties_, diagnostics_);
     demangle_names(profile_);
   }
 
  private:
-  /// The module that results belong to: one for all recordings of the same file.
+  /// The module that will own the named locations. All recordings of the same file share one.
   ModuleId owner_of(const ModuleBindings& module) {
-    if (module.module == kUnknownModule || !module.hosts.empty()) return module.module;
+    if (module.module == kUnknownModule || !module.graph_nodes.empty()) return module.module;
     const Module& recorded = profile_.modules()[module.module];
     const ElfFile* file = module.binary != nullptr ? &module.binary->file() : nullptr;
     if (recorded.keeps_placement && (file == nullptr || !recorded.build_id.empty()))
@@ -175,7 +180,7 @@ class FrameAssigner {
     const ModuleId owner = owner_of(module);
     FrameImporter importer(profile_, owner);
     if (expansion) {
-      assign_graph_frames(profile_, expansion->expand(answers, profile_, importer), doubts_,
+      assign_graph_frames(profile_, expansion->expand(answers, profile_, importer), uncertainties_,
                           diagnostics_);
     }
 
@@ -200,23 +205,24 @@ class FrameAssigner {
           printed_as_[binding.location] = {recorded.offset, profile_.depth_of(recorded.frame),
                                            resolution.joined_frames};
         }
-        location.frame = binding.function_only ? host_without_line(resolution, importer)
+        location.frame = binding.function_only ? outer_without_line(resolution, importer)
                                                : importer.import(resolution.frames);
         location.is_folded = resolution.folded;
         location.naming = Naming::kFinal;
-        doubts_[binding.location] = doubt_about(resolution);
+        uncertainties_[binding.location] = uncertainty_of(resolution);
       }
       profile_.locations.replace(binding.location, location);
     }
   }
 
-  static FrameId host_without_line(const Resolution& resolution, FrameImporter& importer) {
-    SourceFrame host = resolution.frames.front();
-    host.line = 0;
-    return importer.import({&host, 1});
+  static FrameId outer_without_line(const Resolution& resolution, FrameImporter& importer) {
+    SourceFrame outer = resolution.frames.front();
+    outer.line = 0;
+    return importer.import({&outer, 1});
   }
 
-  /// Viewers need the start of a call, or else the return address: nothing in between.
+  /// Moves a return address to the start of its call, if that is found. Viewers accept either
+  /// address, but none in between.
   static void set_address(Location& location, const Binding& binding, const Resolution& resolution,
                           InstructionSweep& sweep) {
     location.address = binding.address;
@@ -230,7 +236,7 @@ class FrameAssigner {
 
   void name_the_rest(const ModuleBindings& module) {
     const ModuleId owner = owner_of(module);
-    const auto settle = [&](LocationId id, FrameId frame) {
+    const auto assign = [&](LocationId id, FrameId frame) {
       Location location = profile_.locations[id];
       if (location.naming != Naming::kFinal && location.module == module.module)
         location.module = owner;
@@ -240,10 +246,10 @@ class FrameAssigner {
       profile_.locations.replace(id, location);
     };
     std::vector<LocationId> nameless;
-    for (const auto* group : {&module.raw, &module.printed, &module.hosts}) {
+    for (const auto* group : {&module.raw, &module.printed, &module.graph_nodes}) {
       for (const LocationId id : *group) {
         if (const FrameId frame = profile_.locations[id].frame) {
-          settle(id, frame);
+          assign(id, frame);
         } else {
           nameless.push_back(id);
         }
@@ -252,17 +258,35 @@ class FrameAssigner {
     const std::vector<FrameId> frames =
         name_fileless_code(profile_, binaries_, diagnostics_, module.module, owner, nameless);
     for (size_t index = 0; index < nameless.size(); ++index)
-      settle(nameless[index], frames[index] ? frames[index] : profile_.unresolved_frame(owner));
+      assign(nameless[index], frames[index] ? frames[index] : profile_.unresolved_frame(owner));
   }
 
   Profile& profile_;
   BinaryStore& binaries_;
   Diagnostics& diagnostics_;
-  IdVector<LocationId, Doubt> doubts_;
+  IdVector<LocationId, Uncertainty> uncertainties_;
   IdVector<LocationId, PrintedAs> printed_as_;
 };
 
 }  // namespace
+
+ResolvedAddresses resolve_addresses(const Profile& profile, Bindings bindings, InlineSource source,
+                                    WorkerPool& pool) {
+  ResolvedAddresses resolved{.bindings = std::move(bindings),
+                             .resolver = std::make_unique<Resolver>(pool, source)};
+  for (const auto& [id, module] : resolved.bindings) {
+    if (module.binary == nullptr) continue;
+    std::vector<ElfAddress> addresses;
+    std::optional<InlineExpansion>& expansion = resolved.expansions.emplace_back();
+    if (!module.graph_nodes.empty())
+      addresses = expansion.emplace(profile, *module.binary, module.graph_nodes).addresses_needed();
+    for (const Binding& binding : module.placed) addresses.push_back(binding.meant());
+    resolved.modules.push_back(id);
+    resolved.answers.emplace_back(module.binary, std::move(addresses));
+  }
+  resolved.resolver->resolve(resolved.answers);
+  return resolved;
+}
 
 void assign_frames(Profile& profile, ResolvedAddresses resolved, BinaryStore& binaries,
                    Diagnostics& diagnostics) {

@@ -1,4 +1,4 @@
-// The first step of symbolizing: which binary each location lies in, and where.
+// The first step of symbolizing: which binary each location lies in, and at which ELF address.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -13,8 +13,8 @@
 
 namespace inlinegrind {
 
-/// What is left of a name when all that tools print differently is removed: mangling, signature,
-/// template arguments, version, clone suffix and Valgrind's contexts.
+/// A name without what tools print differently, so that theirs can be compared with ours: mangling,
+/// signature, template arguments, version, clone suffix and Valgrind's contexts.
 std::string comparable_name(std::string_view name);
 
 /// Compares the names that another tool printed with a binary's symbols.
@@ -35,7 +35,7 @@ class SymbolMatcher {
 struct Binding {
   LocationId location;
   ElfAddress address;
-  /// The address lies after a call, and it is the call that is meant.
+  /// The address is a return address, so the call before it is looked up.
   bool is_return = false;
   /// The address only stands for its function: the line, and what is inlined there, are unknown.
   bool function_only = false;
@@ -48,20 +48,20 @@ struct ModuleBindings {
   ModuleId module;
   /// Null if the file is not at hand, or is not the one that ran.
   Binary* binary = nullptr;
-  /// By what the input said of them: only an address, what perf script printed, or a call graph's
-  /// function.
+  /// The locations, by what the input gave for them: only an address, what `perf script` printed,
+  /// or a node of a call graph.
   std::vector<LocationId> raw;
   std::vector<LocationId> printed;
-  std::vector<LocationId> hosts;
-  /// Those raw and printed locations that have a place in the binary. A location that was printed
-  /// without its module is among those of every binary that it could lie in.
+  std::vector<LocationId> graph_nodes;
+  /// The raw and printed locations whose ELF address was found. A location that was printed without
+  /// its module is listed for every binary that it could lie in.
   std::vector<Binding> placed;
 };
 
 using Bindings = std::map<ModuleId, ModuleBindings>;
 
-/// A location that was stored with no more than a symbol's name is named anew, if the file with its
-/// build id now has debug information for it.
+/// Binds every location that lacks its final frames. That includes one which was stored with only a
+/// symbol's name, if the file with its build id now has debug information for it.
 Bindings bind_locations(Profile& profile, BinaryStore& binaries, WorkerPool& pool,
                         Diagnostics& diagnostics);
 

@@ -1,9 +1,10 @@
-// Valgrind names only the function that holds the code, the host, but gives the line of the
-// innermost inlined function. This puts the inlined functions back. A location with an address gets
-// the binary's frames for it. For one with only a line, all the host's instructions are resolved,
-// and it gets the frames that those on its line have in common, which are right whichever of them
-// ran. Costs only move from a host to functions inside it, so no total changes. Nothing in the file
-// identifies the build, so the binary is used only if its names and lines agree with the file's.
+// Puts inlined functions back into a call graph. Valgrind names only the outer function, but gives
+// the line of the innermost inlined function. A location with an address gets the binary's frames
+// for it. For one with only a line, all the outer function's instructions are resolved, and it gets
+// the frames that those on its line have in common, which are right whichever of them ran. Costs
+// only move from an outer function to functions inlined into it, so no total changes. Nothing in
+// the file identifies the build, so the binary is used only if its names and lines agree with the
+// file's.
 #include "passes/symbolize/graph_inlines.h"
 
 #include <algorithm>
@@ -65,7 +66,7 @@ void move_into(Profile& profile, LocationId id, ModuleId module, std::string_vie
   profile.locations.replace(id, location);
 }
 
-// A binary is another build if more than one in so many names, or lines, differ.
+// A binary is another build if more than 1 name in 20, or 1 line in 5, differs.
 constexpr size_t kNamesPerMismatch = 20;
 constexpr Cost kLinesPerMismatch = 5;
 
@@ -97,23 +98,24 @@ SourceFrames common_frames(std::span<const Resolution* const> candidates, bool& 
 
 }  // namespace
 
-FrameId FrameImporter::import(std::span<const SourceFrame> frames, FunctionId host) {
+FrameId FrameImporter::import(std::span<const SourceFrame> frames, FunctionId outer_function) {
   // Neighbouring addresses share most of their frames.
   const auto same = [](const SourceFrame& source, const std::pair<SourceFrame, FrameId>& old) {
     return source.function == old.first.function && source.file == old.first.file &&
            source.line == old.first.line;
   };
-  if (std::exchange(last_host_, host) != host) last_.clear();
+  if (std::exchange(last_outer_function_, outer_function) != outer_function) last_.clear();
   last_.erase(std::mismatch(frames.begin(), frames.end(), last_.begin(), last_.end(), same).second,
               last_.end());
   FrameId outer = last_.empty() ? FrameId() : last_.back().second;
   for (const SourceFrame& source : frames.subspan(last_.size())) {
-    const bool is_host = host && !outer;
-    Frame frame{is_host ? host : function_of(source), file_of(source.file), source.line, outer};
+    const bool is_outer = outer_function && !outer;
+    Frame frame{is_outer ? outer_function : function_of(source), file_of(source.file), source.line,
+                outer};
     // Valgrind spells paths in its own way, and two spellings would split the function.
     const StringId home = profile_.functions[frame.function].file;
-    if (frame.file == kEmptyString ||
-        (is_host && base_name(profile_.strings[frame.file]) == base_name(profile_.strings[home]))) {
+    if (frame.file == kEmptyString || (is_outer && base_name(profile_.strings[frame.file]) ==
+                                                       base_name(profile_.strings[home]))) {
       frame.file = home;
     }
     outer = profile_.frames.intern(frame);
@@ -194,7 +196,7 @@ InlineExpansion::InlineExpansion(const Profile& profile, Binary& binary,
   const SymbolTable& symbols = binary.symbols();
   SymbolMatcher matcher(symbols);
   absl::flat_hash_map<FunctionId, std::string> names;
-  // What holds for one location mostly holds for the next.
+  // These are kept between rounds, since the next location is mostly in the same symbol.
   std::span<const Symbol> aliases;
   FunctionId last_function;
   bool checkable = false;
@@ -267,8 +269,8 @@ const std::string* InlineExpansion::home_of(const Location& location,
                                             const ResolveRequest& resolved) const {
   const std::string* home = nullptr;
   for (const Resolution* one : candidates(location, resolved)) {
-    const SourceFrame& host = one->frames.front();
-    const std::string* file = host.function->file != nullptr ? host.function->file : host.file;
+    const SourceFrame& outer = one->frames.front();
+    const std::string* file = outer.function->file != nullptr ? outer.function->file : outer.file;
     if (file == nullptr || (home != nullptr && *home != *file)) return nullptr;
     home = file;
   }
@@ -294,7 +296,7 @@ std::string InlineExpansion::contradiction(const ResolveRequest& resolved) const
     if (!has_lines || frame.line == 0 || !is_real_name(profile_.name_of(frame.function))) continue;
     const Candidates found = candidates(location, resolved);
     ++compared;
-    // Under --no-inline we give the host's line, where Valgrind gives the innermost.
+    // With --no-inline we write the outer function's line, where Valgrind writes the innermost.
     const bool fits = !found.empty() && (found.front()->frames.back().line == frame.line ||
                                          found.front()->frames.front().line == frame.line);
     moved += fits ? 0 : 1;

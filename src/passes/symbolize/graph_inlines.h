@@ -12,13 +12,13 @@
 
 namespace inlinegrind {
 
-/// Interns what a binary said of its addresses.
+/// Interns the frames that a binary gave for its addresses into a profile.
 class FrameImporter {
  public:
   FrameImporter(Profile& profile, ModuleId module) : profile_(profile), module_(module) {}
 
-  /// The innermost of `frames`. If `host` is given, it takes the outermost function's place.
-  FrameId import(std::span<const SourceFrame> frames, FunctionId host = {});
+  /// Returns the innermost of `frames`. If given, `outer_function` replaces the outermost one.
+  FrameId import(std::span<const SourceFrame> frames, FunctionId outer_function = {});
 
  private:
   FunctionId function_of(const SourceFrame& frame);
@@ -26,7 +26,7 @@ class FrameImporter {
 
   Profile& profile_;
   ModuleId module_;
-  FunctionId last_host_;
+  FunctionId last_outer_function_;
   std::vector<std::pair<SourceFrame, FrameId>> last_;
   absl::flat_hash_map<const SourceFunction*, FunctionId> functions_;
   absl::flat_hash_map<const std::string*, StringId> files_;
@@ -46,9 +46,9 @@ class InlineExpansion {
 
   const std::vector<ElfAddress>& addresses_needed() const { return needed_; }
 
-  /// The file records no build id, so names and lines are compared. Empty if they fit.
+  /// Why the binary is another build, or empty. Lacking a build id, it compares names and lines.
   std::string contradiction(const ResolveRequest& resolved) const;
-  /// The file that declares the location's host. Null unless the binary leaves just one.
+  /// The file that declares the location's outer function. Null if there are none or several.
   const std::string* home_of(const Location& location, const ResolveRequest& resolved) const;
 
   struct Expanded {
@@ -68,7 +68,7 @@ class InlineExpansion {
   const Profile& profile_;
   std::vector<LocationId> locations_;
   std::vector<ElfAddress> needed_;
-  /// For functions whose locations have no address.
+  /// The addresses of all instructions, for each function whose locations have no address.
   absl::flat_hash_map<FunctionId, std::vector<ElfAddress>> instructions_;
   mutable absl::flat_hash_map<std::pair<FunctionId, uint32_t>, std::vector<const Resolution*>>
       by_line_;

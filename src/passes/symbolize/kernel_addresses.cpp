@@ -1,7 +1,7 @@
 // KASLR keeps it secret where the kernel and its modules lie, and one address gives that away. The
-// image moves as a whole, so where the recording has its anchor, it is moved to kStandInAnchor, and
-// can still be named later. Any other page of the kernel's gets a number, in the order of the
-// addresses, so that places stay distinct and in order but no distance is left.
+// image moves as a whole, so if the recording has its anchor symbol, that is shifted to
+// kStandInAnchor, and the image can still be symbolized later. Other kernel pages are numbered in
+// order, so that addresses stay distinct and sorted but no distance is left.
 #include "passes/symbolize/kernel_addresses.h"
 
 #include <fmt/format.h>
@@ -67,7 +67,7 @@ void KernelAddresses::hide(Profile& profile, const BinaryStore& binaries) const 
     const bool is_in_image = recorded.kind == ModuleKind::kKernel && kernel.is_anchored() &&
                              RuntimeAddress(address) - kernel.anchor < kLargestImage;
     if (!is_in_image && !tells_load_address(profile.modules()[location.module], address)) continue;
-    // An address that a binary gave is the one that it was linked for.
+    // Keep an address that came from a binary: it is the link-time address, and reveals nothing.
     if (!location.offset.known() || binaries.opened(location.module) == nullptr)
       location.address = {};
     if (is_in_image) {
@@ -80,7 +80,7 @@ void KernelAddresses::hide(Profile& profile, const BinaryStore& binaries) const 
     profile.locations.replace(id, location);
   }
   uint64_t page = kFirstNumberedPage;
-  for (const auto& [place, locations] : pages) {
+  for (const auto& [key, locations] : pages) {
     for (const LocationId id : locations) {
       Location location = profile.locations[id];
       location.offset = location.offset + page;

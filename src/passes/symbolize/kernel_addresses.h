@@ -5,13 +5,13 @@
 
 namespace inlinegrind {
 
-/// Replaces the kernel's run-time addresses by ones that do not tell where it was loaded. Naming
-/// needs the true addresses and forgets the boot that they belong to, so this takes two steps.
+/// Replaces the kernel's run-time addresses by ones that do not reveal where it was loaded. It
+/// takes two steps, since assign_frames() needs the true addresses but forgets their boot.
 class KernelAddresses {
  public:
-  /// Before the locations are named.
+  /// Construct it before assign_frames().
   explicit KernelAddresses(const Profile& profile);
-  /// After that.
+  /// Call this after assign_frames().
   void hide(Profile& profile, const BinaryStore& binaries) const;
 
  private:

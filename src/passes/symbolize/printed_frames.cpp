@@ -1,8 +1,8 @@
-// Several lines with one address are either inlined functions, printed under their host's name, or
-// real recursion. Inlining gives a multiple of the number of frames that the binary has there, and
-// recursion does so only by chance. The whole text was printed one way, so each module's runs vote,
-// and a run that does not fit counts for far more than one that does. Repair took the lines for
-// recursion, so the frames that it restored between them go when they do.
+// Several lines with one address are either inlined functions, printed under the outer function's
+// name, or real recursion. Inlining gives a multiple of the number of frames that the binary has
+// there, and recursion does so only by chance. The whole text was printed one way, so each module's
+// runs of lines vote, and a run that does not fit counts for far more than one that does. Repair
+// took the lines for recursion, so the frames that it restored between them are removed too.
 #include "passes/symbolize/printed_frames.h"
 
 #include <algorithm>
@@ -57,7 +57,7 @@ constexpr int64_t kMisfitVotes = 8;
 struct SameAddressRun {
   LocationId innermost;
   size_t lines = 0;
-  /// How many the binary has at the address.
+  /// How many frames the binary has at the address.
   size_t frames = 0;
 
   bool is_expanded() const { return frames > 1 && lines % frames == 0; }

@@ -1,21 +1,20 @@
 #pragma once
 
+// Weighs the names that `perf script` printed against a binary's, and names code without a binary.
+
 #include <span>
-#include "binary/binary.h"
 #include "binary/binary_store.h"
 #include "binary/source_frames.h"
 #include "model/profile.h"
 
 namespace inlinegrind {
 
-// Weighs the names that perf script printed against those that a binary gives.
-
 /// Whether a location that was printed without a module is the function that `binary` has there.
 /// perf drops the module of a function whose DWARF name is not its symbol's.
 bool is_printed_function(const Profile& profile, const Location& location,
                          const Resolution& resolution, Binary& binary);
 
-/// The machine that printed the text may have had debug information that this one lacks.
+/// Whether the text has lines or inlined frames that the binary here lacks debug information for.
 bool printed_says_more(const Profile& profile, const Location& location,
                        const Resolution& resolution);
 
@@ -30,13 +29,13 @@ std::vector<FrameId> name_fileless_code(Profile& profile, BinaryStore& binaries,
 struct PrintedAs {
   FileOffset address;
   uint32_t lines = 0;
-  /// perf prints these too; see Resolution.
+  /// Further frames for which perf prints a line; see Resolution::joined_frames.
   uint32_t joined_frames = 0;
 };
 
 /// `perf script --inline` prints an inlined function that has no linkage name as a copy of its
-/// host's line, which looks like recursion. Where an address always has as many lines as the binary
-/// has frames there, this makes those lines one location again.
+/// outer function's line, which looks like recursion. Where an address always has as many lines as
+/// the binary has frames there, this makes those lines one location again.
 void merge_repeated_outer_frames(Profile& profile, const IdVector<LocationId, PrintedAs>& printed);
 
 }  // namespace inlinegrind

@@ -58,11 +58,11 @@ class PartJoiner {
   bool calls_own_part(LocationId caller, LocationId callee) {
     if (!in_part_[callee]) return false;
     const Frame& calling = profile_.frames[profile_.locations[caller].frame];
-    // A part that seems to call itself did so through a start that left no frame.
+    // A part that seems to call itself is truly recursive: its first half just left no frame.
     if (in_part_[caller] && !calling.inlined_into) return false;
     const FunctionId part = profile_.outer_function(callee);
     if (calling.function == part) return true;
-    // The halves may be spelled by different sources.
+    // The halves' names may come from different sources, such as DWARF and the symbol table.
     const auto [known, is_new] = are_namesakes_.try_emplace({calling.function, part});
     if (is_new) {
       known->second =
