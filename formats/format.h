@@ -61,13 +61,13 @@ struct WriteContext {
   BinaryStore& binaries;
   WorkerPool& pool;
   Diagnostics& diagnostics;
-  /// Already applied to the profile. For a writer that asks the binaries more.
+  /// The profile's frames follow this already. A writer that resolves further addresses applies it.
   const NamePolicy& names;
   /// The style that the profile's names are in, and what they are in the others.
   NameStyle style = NameStyle::kFull;
   const Spellings& spellings;
   Weight weight = Weight::kPeriod;
-  /// Of measure(). Null unless two profiles are compared.
+  /// The noise of measure(). It is null unless two profiles are compared.
   const Noise* noise = nullptr;
   /// What --mine=DIR names.
   std::span<const std::string> own_directories;
@@ -78,7 +78,7 @@ struct WriteContext {
 
 /// What a writer asks of the passes before it.
 struct Needs {
-  /// A call graph's stacks have to be estimated.
+  /// The format cannot show a call graph's arcs, so stacks have to be estimated from them.
   bool stacks = true;
   /// The readers fill Profile::timeline() of this detail.
   TimeDetail time = TimeDetail::kNone;
@@ -95,14 +95,15 @@ struct Writer {
   Needs needs;
 };
 
-/// What a reader knows its format by. Formats are tried in this order, the surest first.
+/// The kind of evidence by which a format is recognized: a magic number, a keyword, a structure
+/// that parses, the columns of its lines, or just how they end. Formats are tried in this order.
 enum class Signature : uint8_t { kMagic, kKeyword, kStructure, kLineLayout, kLineEnding };
 
 /// What --open runs.
 struct Viewer {
   /// The first that is installed is taken.
   std::vector<std::string_view> programs;
-  /// What it cannot start without.
+  /// What it needs in order to start, for the message if it fails.
   std::string_view needs;
 };
 

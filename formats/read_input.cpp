@@ -1,3 +1,5 @@
+// Finds the reader for an input from its first bytes. An input that no reader takes is refused, by
+// the name of its format where that is known.
 #include "formats/read_input.h"
 
 #include <algorithm>
@@ -21,10 +23,10 @@ namespace {
 
 struct ForeignFormat {
   std::string_view name;
-  /// One a line. They are compared without the line's indent.
+  /// The texts with which a telling line may start, after its indent. Newlines separate them.
   std::string_view openings;
   std::string_view remedy;
-  /// For a line that no fixed text opens.
+  /// Recognizes a telling line that starts with no fixed text.
   bool (*has_line)(std::string_view line) = nullptr;
 };
 
@@ -98,7 +100,7 @@ bool has_opening(std::string_view line, std::string_view openings) {
   return false;
 }
 
-/// Such a line outweighs any other, which may be what the profiled program printed.
+/// One such line makes the text ours. Its other lines may be what the profiled program printed.
 bool is_surely_a_sample(std::string_view line) {
   const std::optional<HeaderLine> header = parse_header_line(line);
   if (header && header->time && header->tid) return true;

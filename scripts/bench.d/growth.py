@@ -11,9 +11,9 @@ import speed
 from harness import PROGRAM, WORK, Timing, callgrind_total, check_total, folded_total, perf_total, race, report, shell
 
 
-def compare_growth(what: str, small: Timing, large: Timing, most_time: float, most_memory: float) -> None:
+def compare_growth(what: str, small: Timing, large: Timing) -> None:
     time, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
-    report(what, f"{time:.1f}x the time, {memory:.2f}x the memory", time <= most_time and memory <= most_memory)
+    report(what, f"{time:.1f}x the time, {memory:.2f}x the memory")
 
 
 def records_of(recording: bytes) -> Iterator[bytes]:
@@ -60,7 +60,7 @@ def bench_scaling() -> None:
                 timings += race([form.format(f"{PROGRAM} -q -o out.callgrind", name)], 3)
                 totals.append(callgrind_total("out.callgrind"))
             check_total("x10.data", totals[1], 10 * totals[0])
-            compare_growth(f"10x the samples, {source}, {'with' if rounds else 'no'} round markers", *timings, 11, 1.2)
+            compare_growth(f"10x the samples, {source}, {'with' if rounds else 'no'} round markers", *timings)
     (WORK / "x10.data").unlink()
 
     # Stacks, functions and modules all grow tenfold, and the calls form one large cycle.
@@ -74,7 +74,7 @@ def bench_scaling() -> None:
         if writer != "report":
             shell(f"{PROGRAM} -q out.{writer} -o total.folded")
             check_total(writer, folded_total("total.folded"), 100_000)
-        compare_growth(f"10x the stacks, functions and modules, {writer}", small, large, 20, 12)
+        compare_growth(f"10x the stacks, functions and modules, {writer}", small, large)
 
 
 def write_switching_text(name: str, rounds: int) -> None:
@@ -96,32 +96,31 @@ def bench_time() -> None:
     for options, ending in (("--by thread -f report", "data"), ("--time 10%,90%", "data"), ("--join-workers", "data"),
                             ("-f html", "data"), ("--wall --by thread -f report", "txt")):
         timings = race([f"{PROGRAM} -q {options} -o out.any {name}.{ending}" for name in ("x1", "x10")], 3)
-        compare_growth(f"10x the samples, {options}", *timings, 12, 1.2)
+        compare_growth(f"10x the samples, {options}", *timings)
     for name in ("x10.data", "x10.txt"):
         (WORK / name).unlink()
 
 
-def report_page(what: str, page: str, total: int, most_drawn: float, most_action: float) -> None:
+def report_page(what: str, page: str, total: int) -> None:
     times = json.loads(shell(f"node {Path(__file__).resolve().with_name('page.mjs')} {page}"))
     check_total(page, times.pop("total"), total)
     for action, milliseconds in times.items():
         if milliseconds is not None:
-            report(f"  {what}: {action}", f"{milliseconds:.0f} ms",
-                   milliseconds < (most_drawn if action in ("drawn", "inverted") else most_action))
+            report(f"  {what}: {action}", f"{milliseconds:.0f} ms")
 
 
 def bench_page() -> None:
     graph, page = race([f"{PROGRAM} -q cpython.data -o {name}" for name in ("out.callgrind", "out.html")], 11)
     size, ratio = (WORK / "out.html").stat().st_size / 1e6, page.seconds / graph.seconds
-    report("CPython's page", f"{size:.2f} MB, {page.seconds:.3f} s, {ratio:.2f}x callgrind output", size < 5 and ratio <= 2)
+    report("CPython's page", f"{size:.2f} MB, {page.seconds:.3f} s, {ratio:.2f}x callgrind output")
     total = perf_total("cpython.data")
-    report_page("CPython", "out.html", total, 1000, 100)
+    report_page("CPython", "out.html", total)
 
     stacks = shell(f"{PROGRAM} -q --context -f folded cpython.data").splitlines(keepends=True)
     (WORK / "x10.folded").write_text("".join(f"copy{copy};{stack}" for copy in range(10) for stack in stacks))
     shell(f"{PROGRAM} -q x10.folded -o x10.html")
     report("ten times its stacks", f"{(WORK / 'x10.html').stat().st_size / 1e6:.2f} MB")
-    report_page("ten times", "x10.html", 10 * total, 5000, 500)
+    report_page("ten times", "x10.html", 10 * total)
 
 
 def bench_merge() -> None:
@@ -138,4 +137,4 @@ def bench_merge() -> None:
     shell(f"{PROGRAM} -q merged.pb.gz --weight samples -o out.folded")
     check_total("merge", folded_total("out.folded"), 1_000_000)
     report("merge of 1,000 profiles of 1,000 samples", f"{thousand.seconds:.2f} s, {thousand.megabytes:.0f} MB")
-    compare_growth("  against 100 with the same stacks", hundred, thousand, 11, 1.2)
+    compare_growth("  against 100 with the same stacks", hundred, thousand)

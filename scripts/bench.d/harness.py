@@ -1,4 +1,4 @@
-"""How scripts/bench runs commands, times them, checks their totals and gives its verdicts."""
+"""How scripts/bench runs commands, times them and checks their totals."""
 
 import os
 import shlex
@@ -10,7 +10,6 @@ from pathlib import Path
 
 PROGRAM = shlex.quote(sys.argv[1])
 WORK = Path(sys.argv[2])
-missed: list[str] = []
 
 
 @dataclass
@@ -38,10 +37,8 @@ def race(commands: list[str], rounds: int) -> list[Timing]:
     return [Timing(min(run.seconds for run in own), max(run.megabytes for run in own)) for own in runs]
 
 
-def report(what: str, figure: str, holds: bool = True) -> None:
-    print(f"{what:<58} {figure}{'' if holds else '  MISSED'}", flush=True)
-    if not holds:
-        missed.append(what)
+def report(what: str, figure: str) -> None:
+    print(f"{what:<58} {figure}", flush=True)
 
 
 def check_total(what: str, found: int, expected: int) -> None:

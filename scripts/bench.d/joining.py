@@ -25,6 +25,8 @@ HISTORY = (
 # The command that prepares each, and the one that is recorded.
 WORKLOADS = {
     "clang-tidy-14": ("true", f"clang-tidy-14 {TIDY}"),
+    # With one cheap check, nearly all of the time goes into the parser and its large frames.
+    "clang-tidy-14-parsing": ("true", "clang-tidy-14 --quiet --checks='-*,misc-unused-alias-decls' source.cpp -- -std=c++17"),
     "clang-tidy-22": ("true", f"clang-tidy-22 {TIDY}"),
     "git-log": (HISTORY, "git -C repository log -p"),
     "git-repack": (HISTORY, "git -C repository repack -adfq --threads=1"),

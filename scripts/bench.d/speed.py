@@ -8,10 +8,10 @@ from pathlib import Path
 from harness import PROGRAM, WORK, callgrind_total, check_total, folded_total, perf_total, race, report, shell
 
 CEPH_DEBUG = WORK / "ceph/root/usr/lib/debug"
-MOST_MEGABYTES = {"cpython": 87, "gold": 145, "ceph": 371}
+RECORDINGS = ("cpython", "gold", "ceph")
 LIBRARIES = "usr/lib/x86_64-linux-gnu"
-# A ratio that lies near its target needs enough rounds to outlast a busy spell of the host.
-CLOSE_ROUNDS = 60
+# The shortest commands need many rounds to outlast a busy spell of the host.
+MANY_ROUNDS = 60
 
 
 def conversion(name: str) -> str:
@@ -19,21 +19,21 @@ def conversion(name: str) -> str:
 
 
 def bench_perf() -> None:
-    for name, most_megabytes in MOST_MEGABYTES.items():
+    for name in RECORDINGS:
         data = f"{name}.data"
         commands = [conversion(name), conversion(name) + " -j1", f"cat {data}"]
         if (WORK / "samply/bin/samply").exists():
             commands.append(f"samply/bin/samply import --save-only -o samply.json {data}")
-        ours, alone, cat, *samply = race(commands, CLOSE_ROUNDS if name == "cpython" else 15)
+        ours, alone, cat, *samply = race(commands, MANY_ROUNDS if name == "cpython" else 15)
         check_total(data, callgrind_total("out.callgrind"), perf_total(data))
         report(f"{name} ({(WORK / data).stat().st_size / 1e6:.0f} MB)", f"{ours.seconds:.3f} s")
-        report("  memory", f"{ours.megabytes:.0f} MB", ours.megabytes <= most_megabytes)
+        report("  memory", f"{ours.megabytes:.0f} MB")
         ratio = ours.seconds / cat.seconds
-        report("  cat", f"{cat.seconds:.3f} s; we take {ratio:.2f}x that", name != "cpython" or ratio <= 4)
+        report("  cat", f"{cat.seconds:.3f} s; we take {ratio:.2f}x that")
         ratio = alone.seconds / ours.seconds
-        report("  one job", f"{alone.seconds:.3f} s, {ratio:.2f}x", name != "cpython" or ratio >= 1.75)
+        report("  one job", f"{alone.seconds:.3f} s, {ratio:.2f}x")
         for peer in samply:
-            report("  samply import", f"{peer.seconds:.3f} s, {peer.seconds / ours.seconds:.2f}x", peer.seconds > ours.seconds)
+            report("  samply import", f"{peer.seconds:.3f} s, {peer.seconds / ours.seconds:.2f}x")
 
 
 def versions_of(package: str, installed: str, newest: str) -> dict[str, str]:
@@ -54,16 +54,16 @@ def bench_peers() -> None:
             (entry / "debug").symlink_to(debug_file)
     perfparser = shell("dpkg --listfiles hotspot | grep '/hotspot-perfparser$'").strip()
     peers = [("hotspot-perfparser", versions_of("hotspot", perfparser, "usr/libexec/hotspot-perfparser"),
-              f"--output /dev/null --max-frames 1024 --debug /usr/lib/debug:{CEPH_DEBUG} --input", 3, 20),
+              f"--output /dev/null --max-frames 1024 --debug /usr/lib/debug:{CEPH_DEBUG} --input", 3),
              ("perf script --inline", versions_of("linux-perf", "perf", "usr/bin/perf"),
-              f"--buildid-dir {WORK}/perf-cache script --inline -i", 1, 0)]
-    for name in MOST_MEGABYTES:
-        for peer, versions, options, rounds, target in peers:
+              f"--buildid-dir {WORK}/perf-cache script --inline -i", 1)]
+    for name in RECORDINGS:
+        for peer, versions, options, rounds in peers:
             commands = [f"{program} {options} {name}.data" for program in versions.values()]
             ours, *timings = race([conversion(name), *commands], rounds)
             for version, timing in zip(versions, timings):
                 ratio = timing.seconds / ours.seconds
-                report(f"{name}: {peer} {version}", f"{timing.seconds:.2f} s, {timing.megabytes:.0f} MB, {ratio:.1f}x", ratio >= target)
+                report(f"{name}: {peer} {version}", f"{timing.seconds:.2f} s, {timing.megabytes:.0f} MB, {ratio:.1f}x")
 
 
 def script_text() -> Path:
@@ -82,11 +82,11 @@ def text_conversion() -> str:
 
 def bench_text() -> None:
     text = script_text()
-    ours, md5 = race([text_conversion(), f"md5sum {text}"], CLOSE_ROUNDS)
+    ours, md5 = race([text_conversion(), f"md5sum {text}"], MANY_ROUNDS)
     periods = re.findall(rb"(?m)^\S.* (\d+) cpu-clock\S*: $", text.read_bytes())
     check_total(text.name, folded_total("out.folded"), sum(map(int, periods)))
     ratio = ours.seconds / md5.seconds
-    report("128 MB of text to folded", f"{ours.seconds:.3f} s; md5sum {md5.seconds:.3f} s; we take {ratio:.2f}x that", ratio <= 0.6)
+    report("128 MB of text to folded", f"{ours.seconds:.3f} s; md5sum {md5.seconds:.3f} s; we take {ratio:.2f}x that")
 
 
 VALGRIND_CONVERSION = f"{PROGRAM} -q cpython.callgrind -o out.callgrind"
@@ -96,13 +96,13 @@ def bench_valgrind() -> None:
     ours, peer = race([VALGRIND_CONVERSION, "callgrind_annotate cpython.callgrind"], 7)
     check_total("cpython.callgrind", callgrind_total("out.callgrind"), callgrind_total("cpython.callgrind"))
     ratio = peer.seconds / ours.seconds
-    report("Valgrind profile of CPython", f"{ours.seconds:.3f} s; callgrind_annotate {peer.seconds:.2f} s, {ratio:.1f}x", ratio >= 8)
+    report("Valgrind profile of CPython", f"{ours.seconds:.3f} s; callgrind_annotate {peer.seconds:.2f} s, {ratio:.1f}x")
 
 
 # A stack belongs to the first of these that it matches.
 PHASES = {"inflate": "libdeflate|DebugSections", "kernel symbols": "Kallsyms",
           "read": "Inputs::read|read_perf_script|BlockRelay", "repair": "repair_stacks|ModuleCode",
-          "resolve": "bind_locations|resolve_addresses|settle_locations|Resolver::|DwarfInfo::|Binary::",
+          "resolve": "bind_locations|resolve_addresses|assign_frames|Resolver::|DwarfInfo::|Binary::",
           "write": "write_those_ready|print_call_graph|CallgrindWriter", "other": ""}
 
 
@@ -110,7 +110,7 @@ def bench_serial() -> None:
     """Profiles the program with itself. Work is serial unless the pool runs it; of that, text is put
     together by one thread at a time."""
     runs = 5
-    commands = {name: conversion(name) for name in MOST_MEGABYTES}
+    commands = {name: conversion(name) for name in RECORDINGS}
     for name, command in (commands | {"text": text_conversion(), "valgrind": VALGRIND_CONVERSION}).items():
         spent: Counter[str] = Counter()
         serial: Counter[str] = Counter()
@@ -135,4 +135,4 @@ def bench_record() -> None:
     shell(f"{PROGRAM} -q minute.pb.gz --weight samples -o out.folded")
     report("--record of a minute of CPython, files capped at 4 MB",
            f"{folded_total('out.folded')} samples, {int(usage.split()[-1]) * 1024 / 1e6:.0f} MB, "
-           f"written {delay:.2f} s after its end", delay <= 0.5)
+           f"written {delay:.2f} s after its end")

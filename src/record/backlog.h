@@ -11,21 +11,21 @@
 
 namespace inlinegrind {
 
-/// Bytes on their way from a thread that must not be kept waiting to one that may fall behind.
-/// They wait in memory up to a limit, and then in an unnamed file. Only when that takes no more
-/// does the writer wait.
+/// A queue of bytes between the thread that drains a recorder's pipe and the thread that converts
+/// them. The first must not block, or the recorder loses samples. So the bytes wait in memory up to
+/// a limit, and then in an unnamed file. The writer blocks only when the disk is full too.
 class Backlog final : public ByteSource {
  public:
   Backlog(size_t most_in_memory, std::string directory)
       : most_in_memory_(most_in_memory), directory_(std::move(directory)) {}
 
   void append(std::string_view bytes);
-  /// Nothing more will come or, from the reader, nothing more is wanted.
+  /// The writer calls this when nothing more will come, and the reader when it wants nothing more.
   void close();
   bool is_closed() const;
 
   size_t read_some(char* buffer, size_t size) override;
-  /// For the reader. Returns false as soon as the writer cannot go on without it.
+  /// For the reader. Returns false, early, if the queue is full and the writer waits for a read.
   bool wait_until_closed();
 
  private:

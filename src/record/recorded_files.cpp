@@ -40,18 +40,18 @@ RecordedFiles::RecordedFiles(std::string keep) : keep_(std::move(keep)) {
 }
 
 RecordedFiles::~RecordedFiles() {
-  if (termination_hook_) write_raw(whereabouts_.c_str());
+  if (termination_hook_) write_raw(kept_message_.c_str());
   std::error_code ignored;
   fs::remove(directory_, ignored);  // Only if it is empty.
 }
 
 std::string RecordedFiles::path_for_perf() const { return directory_ / kFileName; }
 
-void RecordedFiles::note_whereabouts() {
+void RecordedFiles::update_kept_message() {
   termination_hook_.reset();
-  whereabouts_ = fmt::format("inlinegrind: the recording is kept as {}\n",
-                             printable(fmt::to_string(fmt::join(files_, " "))));
-  termination_hook_.emplace([this] { write_raw(whereabouts_.c_str()); });
+  kept_message_ = fmt::format("inlinegrind: the recording is kept as {}\n",
+                              printable(fmt::to_string(fmt::join(files_, " "))));
+  termination_hook_.emplace([this] { write_raw(kept_message_.c_str()); });
 }
 
 void RecordedFiles::collect() {
@@ -65,7 +65,7 @@ void RecordedFiles::collect() {
   if (files_.empty()) return;
   // --switch-output adds the time to each name.
   std::ranges::sort(files_);
-  note_whereabouts();
+  update_kept_message();
   if (keep_.empty()) return;
   for (std::string& file : files_) {
     const std::string kept = keep_ + file.substr(path_for_perf().size());
@@ -73,7 +73,7 @@ void RecordedFiles::collect() {
     fs::rename(file, kept);
     file = kept;
   }
-  note_whereabouts();
+  update_kept_message();
   fs::remove(directory_);
 }
 

@@ -32,12 +32,12 @@ class RecordedFiles {
   void discard();
 
  private:
-  void note_whereabouts();
+  void update_kept_message();
 
   std::string keep_;
   std::filesystem::path directory_;
   std::vector<std::string> files_;
-  std::string whereabouts_;
+  std::string kept_message_;
   std::optional<TerminationHook> termination_hook_;
 };
 

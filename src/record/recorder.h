@@ -13,7 +13,7 @@
 
 namespace inlinegrind {
 
-/// What perf is to record: a command, or a process that is running.
+/// What to record: a command, or a process that is running.
 struct RecordRequest {
   std::vector<std::string> command;
   std::optional<int32_t> pid;
@@ -84,7 +84,8 @@ class Recorder {
   std::string failure_;
 };
 
-/// Starts a live recording, or makes a stored one. Throws Error, with the remedy.
+/// Chooses the recorder. A live recording is only started here, and any other is made to its end.
+/// Throws Error, with the remedy.
 std::unique_ptr<Recorder> start_recording(const RecordRequest& request, const RecorderSetup& setup,
                                           Diagnostics& diagnostics);
 

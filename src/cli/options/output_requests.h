@@ -11,13 +11,14 @@ struct OutputRequest {
   const Format* format = nullptr;
   Writer writer;
   std::string path;
-  /// The name was chosen here, and so is printed.
+  /// The user gave no name, so the one that was chosen is printed.
   bool is_default = false;
-  /// For a recording's default output, which replaces no earlier one: what the name is made from.
+  /// A recording's default output never replaces an earlier one: it is numbered, as app, app-2 and
+  /// so on. This is the part before the number. It is empty for any other output.
   std::string numbered_stem;
   NameStyle style = NameStyle::kFull;
 
-  /// That name for the first recording, the second and so on.
+  /// The path of such an output, for the first recording in a directory, the second and so on.
   std::string numbered_path(size_t number) const;
 };
 

@@ -97,7 +97,8 @@ size_t viewable_among(const std::vector<OutputRequest>& outputs) {
 }
 
 std::vector<std::string> directories_of(const std::vector<std::string>& inputs) {
-  // A fleet's thousand directories hold no binaries, and would make every search slow.
+  // Binaries are looked for beside the inputs. Inputs from a fleet may lie in a thousand
+  // directories, and searching them all would be slow.
   constexpr size_t kMostDirectories = 4;
   std::vector<std::string> directories;
   for (const std::filesystem::path input : inputs) {
@@ -118,6 +119,7 @@ size_t jobs_of(const OptionValues& options) {
   return std::min(options.get(option::kJobs).value_or(cores), kMostPerCore * cores);
 }
 
+/// The reasons why options that were given have no effect.
 std::vector<std::string> idle_among(const OptionValues& options,
                                     const std::vector<OutputRequest>& outputs) {
   std::set<std::string_view> formats;
@@ -181,7 +183,8 @@ std::optional<RecordRequest> record_request(const OptionValues& options,
     request.pid = static_cast<int32_t>(*options.get(option::kAttach));
     request.command = command_of(*request.pid);
   }
-  // Each piece would lack the mappings of the processes that have ended by the time perf starts it.
+  // --switch-output cuts a recording into files, and a later file lacks the mappings of processes
+  // that have ended. Nothing is gained by that unless the files are kept.
   if (request.keep.empty() && !request.passes({"--overwrite"})) {
     std::erase_if(request.perf_arguments, [](std::string_view argument) {
       return take_until(argument, '=') == "--switch-output";

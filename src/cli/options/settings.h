@@ -11,7 +11,7 @@
 
 namespace inlinegrind {
 
-/// What one run is to do.
+/// What one run is to do, as the command line says it, checked for contradictions.
 struct Settings {
   /// Throws UsageError.
   Settings(const OptionValues& options, const std::vector<std::string>& operands);
@@ -25,14 +25,14 @@ struct Settings {
   std::vector<std::string> inputs;
   /// Each is one run of the baseline.
   std::vector<std::string> bases;
-  /// In place of the inputs.
+  /// If this is set, there are no `inputs`.
   std::optional<RecordRequest> recording;
   std::vector<OutputRequest> outputs;
 
   bool use_binaries = true;
   SearchPaths search;
   ReplayOptions replay;
-  /// Without its span of time, which may be another in each input.
+  /// Its `from` and `to` are unset, because `span` may give other times in each input.
   Selection selection;
   std::optional<TimeSpan> span;
   std::string event;

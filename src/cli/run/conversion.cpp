@@ -90,7 +90,8 @@ Verdict::Kind Conversion::run() {
   if (settings_.strict && !diagnostics_.is_within(settings_.tolerance))
     throw Error("--strict: there were losses, so nothing is written");
 
-  // Estimating stacks uses up a call graph's arcs, so the formats that can show those go first.
+  // Estimating stacks replaces a call graph's arcs, which are exact. So the formats that can show
+  // arcs are written first, and the others afterwards.
   write(outputs, progress);
   if (!outputs.all_written()) {
     apply(estimate_stacks, diagnostics_);
@@ -136,7 +137,8 @@ void Conversion::read(Progress& progress) {
   }
   inputs.read_baseline();
   runs_ = inputs.finish();
-  // Debug sections, which make the peak, cannot use the heap that the readers have freed.
+  // Peak memory comes later, from debug sections. Those are mapped apart from the heap, so what the
+  // readers have freed is given back to the system first.
   ::malloc_trim(0);
 }
 
@@ -221,7 +223,7 @@ void Conversion::transform() {
 
 void Conversion::compare() {
   recount(pair_events, settings_.fail_above.has_value(), diagnostics_);
-  // A call graph's roots and recursive calls can be matched with stacks only once it has them too.
+  // A call graph is matched with the other side's stacks, or loses its kernel samples, as stacks.
   if (profile_.shape() == Shape::kMixed || !runs_.partly_user_only.empty())
     apply(estimate_stacks, diagnostics_);
   if (!runs_.partly_user_only.empty()) recount(drop_kernel_cost, runs_.partly_user_only);
@@ -229,7 +231,7 @@ void Conversion::compare() {
   const RunScale scale(profile_, runs_, settings_.normalize);
   filter();
   if (scale.has_several_runs()) apply(estimate_stacks, diagnostics_);
-  // A weight that cannot be answered is an error only for what shows it.
+  // --weight samples is an error if nothing counted samples, but only for an output that uses it.
   const bool has_counts =
       static_cast<bool>(profile_.events().sample_count_of(profile_.default_event()));
   noise_.emplace(profile_, Measure(profile_, has_counts ? settings_.weight : Weight::kPeriod),

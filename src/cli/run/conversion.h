@@ -25,8 +25,8 @@ class Conversion {
   const std::string& opened_path() const { return opened_path_; }
 
  private:
-  /// Run `pass(profile, arguments...)`, and in test builds check the invariants afterwards. Only a
-  /// pass under recount() may change the events or their totals.
+  /// Both run `pass(profile, arguments...)`, and in test builds check the invariants afterwards. A
+  /// pass under apply() has to conserve every event's total. One under recount() need not.
   template <class Pass, class... Args>
   void apply(Pass pass, Args&&... arguments) {
     pass(profile_, std::forward<Args>(arguments)...);

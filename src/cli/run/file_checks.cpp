@@ -68,12 +68,12 @@ void check_for_overwriting(const Settings& settings) {
     const std::optional<FileKey> key = key_of_output(path);
     if (key && inputs.contains(*key)) refuse(path);
     std::error_code ignored;
-    const auto place = [&] {
+    const auto full_path = [&] {
       return is_standard_output(path)
                  ? std::filesystem::path(path)
                  : weakly_canonical(absolute(link_target(path), ignored), ignored);
     };
-    const bool is_new = key ? targets.insert(*key).second : targets.insert(place()).second;
+    const bool is_new = key ? targets.insert(*key).second : targets.insert(full_path()).second;
     if (!is_new && path != "/dev/null")
       throw UsageError(fmt::format("the output {} is given twice", path));
   }

@@ -13,10 +13,10 @@ namespace inlinegrind {
 /// only on commit().
 class Outputs {
  public:
-  /// With `pages`, what goes to a terminal waits for show_held().
+  /// With `pages`, text for a terminal is held back until show_held(), which may start the pager.
   Outputs(std::span<const OutputRequest> requests, bool pages);
 
-  /// Writes those still unwritten that can show a profile of this shape.
+  /// Writes each output that is still unwritten and whose format can show a profile of this shape.
   void write_those_ready(Shape shape, const std::function<WriteContext(NameStyle)>& context_in,
                          Progress& progress);
   bool all_written() const;

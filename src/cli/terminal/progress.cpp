@@ -23,7 +23,7 @@ std::string Progress::bar() {
   constexpr uint64_t kCells = 30;
   const uint64_t bytes =
       total_bytes_ != 0 ? std::min(bytes_read_.load(), total_bytes_) : bytes_read_.load();
-  // With no total to reach, a mark wanders through the bar.
+  // If the size of the input is unknown, one mark moves along the bar to show activity.
   const auto ticks = static_cast<uint64_t>(Clock::now().time_since_epoch() / 100ms);
   const std::string cells = total_bytes_ != 0 ? std::string(bytes * kCells / total_bytes_, '#')
                                               : std::string(ticks % kCells, ' ') + '#';

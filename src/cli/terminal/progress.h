@@ -11,7 +11,7 @@
 
 namespace inlinegrind {
 
-/// Times the phases of a run, and from its second second on draws a bar on standard error.
+/// Times the phases of a run. Once the run has taken a second, it draws a bar on standard error.
 class Progress {
  public:
   /// `total_bytes` is 0 if the size of the input is not known.
@@ -19,7 +19,7 @@ class Progress {
 
   std::atomic<uint64_t>* bytes_read() { return &bytes_read_; }
 
-  /// Ends the phase before.
+  /// Starts a phase, and so ends the one before.
   void begin(std::string phase);
   /// Erases the bar for good.
   void hide() { line_.reset(); }

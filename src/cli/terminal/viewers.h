@@ -1,3 +1,4 @@
+// The programs that show a result: the pager, and the viewers that --open runs.
 #pragma once
 
 #include <string>
@@ -6,7 +7,7 @@
 
 namespace inlinegrind {
 
-/// Whether standard output is a terminal that this job may take over.
+/// Whether standard output is a terminal, and this process is in its foreground.
 bool can_page();
 
 /// Writes to standard output; what is longer than the screen goes through $PAGER, or less.

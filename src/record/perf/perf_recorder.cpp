@@ -1,3 +1,6 @@
+// Records with perf. By default perf writes to a pipe, which is converted as it comes, so that even
+// a long recording needs no disk. perf_command.cpp says which options perf gets, and when it has to
+// write files instead.
 #include "record/perf/perf_recorder.h"
 
 #include <fcntl.h>
@@ -15,10 +18,38 @@
 #include "record/backlog.h"
 #include "record/child_process.h"
 #include "record/perf/perf_command.h"
-#include "record/recorder.h"
 
 namespace inlinegrind {
 namespace {
+
+/// The kernel cuts a thread's name to this length, so the reader sees this name whole.
+constexpr std::string_view kLauncherName = "inlinegrind-run";
+
+/// When perf writes its data to standard output, it sends the recorded program's output to standard
+/// error. To undo that, perf is told to start inlinegrind itself, through a link of another name.
+/// That process restores the standard output and then executes the real program.
+class Launcher {
+ public:
+  /// Puts the link into `directory`, for as long as this object lives.
+  explicit Launcher(const std::filesystem::path& directory)
+      : link_(std::filesystem::absolute(directory) / kLauncherName),
+        output_(::fcntl(STDOUT_FILENO, F_DUPFD, STDERR_FILENO + 1)) {
+    std::filesystem::create_symlink(std::filesystem::read_symlink("/proc/self/exe"), link_);
+  }
+  Launcher(const Launcher&) = delete;
+  Launcher& operator=(const Launcher&) = delete;
+  ~Launcher() { ::unlink(link_.c_str()); }
+
+  /// The command for perf to run in place of `command`.
+  std::vector<std::string> wrap(std::vector<std::string> command) const {
+    command.insert(command.begin(), {link_.string(), std::to_string(output_.get())});
+    return command;
+  }
+
+ private:
+  std::filesystem::path link_;
+  FileDescriptor output_;
+};
 
 /// A recording that is read while perf makes it. A thread of its own takes the bytes from the pipe
 /// at once, so that perf loses no samples while the reader is busy. While this object lives, a
@@ -54,9 +85,9 @@ class PerfPipe {
   std::optional<StatusLine> status_line_;
 };
 
-/// Four seconds of one busy thread, at the default settings.
+/// This holds four seconds of one busy thread, at the default settings.
 constexpr size_t kMostBacklogInMemory = size_t{64} << 20;
-/// The most that any user may ask for, by default.
+/// By default, Linux gives an unprivileged user no larger pipe than this.
 constexpr int kPipeBytes = 1 << 20;
 
 class SourceOf final : public ByteSource {
@@ -178,19 +209,6 @@ class PerfRecorder final : public Recorder {
 };
 
 }  // namespace
-
-Launcher::Launcher(const std::filesystem::path& directory)
-    : link_(std::filesystem::absolute(directory) / kLauncherName),
-      output_(::fcntl(STDOUT_FILENO, F_DUPFD, STDERR_FILENO + 1)) {
-  std::filesystem::create_symlink(std::filesystem::read_symlink("/proc/self/exe"), link_);
-}
-
-Launcher::~Launcher() { ::unlink(link_.c_str()); }
-
-std::vector<std::string> Launcher::wrap(std::vector<std::string> command) const {
-  command.insert(command.begin(), {link_.string(), std::to_string(output_.get())});
-  return command;
-}
 
 void become_program_if_launcher(std::span<char*> argv) {
   constexpr int kCannotExecute = 126;
