@@ -28,9 +28,9 @@ bool has_ended(pid_t child) {
 }
 
 void pass_signal_on(int signal) {
-  // With no recording left to end, the user means whatever else keeps the run waiting.
+  // If the child has ended already, the user wants to end the only other wait: that for debuginfod.
   if (has_ended(running_child)) abandon_downloads();
-  // perf finishes its file, and ends what it started, on SIGINT and SIGTERM alone.
+  // Only on SIGINT and SIGTERM does perf finish its file and end the program that it started.
   signal_to_pass_on = signal == SIGINT ? SIGINT : SIGTERM;
   if (const pid_t child = running_child.load(); child > 0) ::kill(child, signal_to_pass_on);
 }
@@ -63,7 +63,7 @@ ChildProcess::ChildProcess(std::vector<std::string> words, ChildStreams streams)
        {std::pair(streams.output, STDOUT_FILENO), std::pair(streams.errors, STDERR_FILENO)}) {
     if (ours != theirs) posix_spawn_file_actions_adddup2(&actions, ours, theirs);
   }
-  // The signals that this program ignores are the child's own business.
+  // This process ignores these signals, and the child should not inherit that.
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   sigset_t restored;

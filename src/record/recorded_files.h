@@ -28,7 +28,7 @@ class RecordedFiles {
   void collect();
   /// In the order of time; empty if perf wrote nothing.
   const std::vector<std::string>& files() const { return files_; }
-  /// The recording has served, and is removed unless the user keeps it.
+  /// Removes the recording, unless the user gave --keep.
   void discard();
 
  private:

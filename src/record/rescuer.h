@@ -14,14 +14,15 @@ namespace inlinegrind {
 /// Saves a recording that exists only in this process's memory, should the run fail in any way.
 class Rescuer {
  public:
-  /// Takes memory as it is now. After a failure, `prepare` runs on that, and then `save` for each
-  /// path until it throws no Error. That path is printed.
+  /// Forks, and so keeps the process's memory as it is now. After a failure, the child runs
+  /// `prepare`. It then tries `save` with each path until one throws no Error, and prints that
+  /// path.
   Rescuer(WorkerPool& pool, const std::function<void()>& prepare,
           const std::function<void(const std::string&)>& save,
           const std::vector<std::string>& paths);
   Rescuer(const Rescuer&) = delete;
   Rescuer& operator=(const Rescuer&) = delete;
-  /// Unless it was dismissed, saves.
+  /// Saves the recording, unless dismiss() was called.
   ~Rescuer() { let_go(); }
 
   void dismiss();

@@ -54,7 +54,7 @@ bool can_stream(const RecordRequest& request) {
       request.passes({"--aio", "--buildid-all", "--kcore", "--max-size", "--off-cpu", "--overwrite",
                       "--switch-output", "--tail-synthesize", "--threads", "--timestamp-filename"});
   if (needs_files || !request.keep.empty()) return false;
-  // Both perf and the kernel have had it since 5.12.
+  // A pipe carries build ids only with this option, which needs perf and Linux 5.12 or newer.
   const FileDescriptor nowhere(::open("/dev/null", O_WRONLY | O_CLOEXEC));
   const Ending trial = run_program({"perf", "record", "--buildid-mmap", "--dry-run"},
                                    {nowhere.get(), nowhere.get()});
@@ -70,9 +70,10 @@ std::vector<std::string> perf_command(const RecordRequest& request, std::string_
   };
   // What is converted at once needs no copies of the binaries in perf's cache.
   if (request.keep.empty()) add({"--no-buildid-cache"});
-  // A pipe has no table of build ids. perf's watcher of BPF programs takes up to a second to end.
+  // A pipe has no table of build ids, so each mapping has to carry its own. BPF programs are not
+  // watched, because perf takes up to a second to stop that.
   if (output == kPipeOutput) add({"--buildid-mmap", "--no-bpf-event"});
-  // The monotonic clock is that of jitdump files.
+  // jitdump files use the monotonic clock, and their times are compared with the samples'.
   if (!request.passes({"-k", "--clockid"})) add({"--clockid", "monotonic"});
   if (!request.passes({"-g", "--call-graph"})) add({"--call-graph", "dwarf,16384"});
   if (!request.passes({"-F", "--freq", "-c", "--count"})) add({"--freq", "999"});
@@ -97,7 +98,7 @@ std::vector<std::string> perf_command(const RecordRequest& request, std::string_
   return words;
 }
 
-/// perf ends as its command did, by the same signal too.
+/// perf exits with its command's status, or kills itself with the signal that killed the command.
 std::string failure_in(const RecordRequest& request, const Ending& ending) {
   const int status = ending.status;
   if (request.pid) return {};
