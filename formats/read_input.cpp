@@ -7,11 +7,12 @@
 #include <filesystem>
 #include <string_view>
 #include <vector>
+
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text/text.h"
 #include "base/text/wording.h"
-#include "formats/perf_script/header_line.h"
+#include "formats/perf_script/line_kind.h"
 #include "formats/registry.h"
 
 namespace inlinegrind {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <string>
+
 #include "formats/format.h"
 
 namespace inlinegrind {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "formats/callgrind/part_header.h"

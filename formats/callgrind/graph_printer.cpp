@@ -4,12 +4,14 @@
 #include "formats/callgrind/graph_printer.h"
 
 #include <fmt/compile.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <numeric>
 #include <span>
 #include <vector>
+
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "formats/callgrind/callgrind.h"
@@ -102,7 +104,7 @@ class EntryOrder {
   std::vector<uint32_t> chunk_ends_;
 };
 
-using Kind = CallGraph::Kind;
+using EntryKind = CallGraph::Kind;
 
 /// The lines of some functions. Names are left as gaps, because whether one is spelled out or only
 /// numbered depends on all the text before it.
@@ -133,7 +135,7 @@ class ChunkPrinter {
         graph_.costs[next->index()].for_each(
             [&](size_t column, Cost cost) { add_checked(costs[column], cost); });
       }
-      if (entry.kind != Kind::kSelf ||
+      if (entry.kind != EntryKind::kSelf ||
           std::any_of(costs.begin(), costs.end(), [](Cost cost) { return cost != 0; }))
         print_entry(entry, costs, counts);
     }
@@ -150,8 +152,8 @@ class ChunkPrinter {
       print_name(file == graph_.nodes[node_].file ? "fe=" : "fi=", NameKind::kFile,
                  (file_ = file).index());
     }
-    if (entry.kind == Kind::kSelf) return print_position(entry.position, costs);
-    if (entry.kind == Kind::kCall) {
+    if (entry.kind == EntryKind::kSelf) return print_position(entry.position, costs);
+    if (entry.kind == EntryKind::kCall) {
       print_identity(entry.target, {"cob=", "cfi=", "cfn="});
       // callgrind_annotate books the cost of "calls=0" as self cost.
       fmt::format_to(fmt::appender(text_), FMT_COMPILE("calls={} "),
@@ -160,7 +162,7 @@ class ChunkPrinter {
       print_jump(entry, counts);
     }
     print_position(entry.target_position, {});
-    print_position(entry.position, entry.kind == Kind::kCall ? costs : CostRow());
+    print_position(entry.position, entry.kind == EntryKind::kCall ? costs : CostRow());
   }
 
   void print_name(std::string_view field, NameKind kind, uint32_t index) {
@@ -182,7 +184,7 @@ class ChunkPrinter {
         leaves ? graph_.nodes[jump.target].file : graph_.file_of(jump.target, jump.target_position);
     if (file != file_) print_name("jfi=", NameKind::kFile, file.index());
     if (leaves) print_name("jfn=", NameKind::kFunction, jump.target.index());
-    if (jump.kind == Kind::kJump) {
+    if (jump.kind == EntryKind::kJump) {
       fmt::format_to(fmt::appender(text_), FMT_COMPILE("jump={} "), counts.taken);
     } else {
       fmt::format_to(fmt::appender(text_), FMT_COMPILE("jcnd={}/{} "), counts.taken,

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "formats/folded/folded.h"

@@ -1,8 +1,10 @@
 // Writes one line for each distinct stack, in byte order, as stackcollapse-perf.pl does.
 #include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 #include <functional>
 #include <map>
+
 #include "base/containers/growing_array.h"
 #include "base/text/text.h"
 #include "base/text/wording.h"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_set.h>
+
 #include <map>
 
 #include "formats/common/json.h"

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <map>
 #include <optional>
+
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "formats/common/gzip.h"

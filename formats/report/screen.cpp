@@ -1,6 +1,7 @@
 #include "formats/report/screen.h"
 
 #include <cstdlib>
+
 #include "base/text/wording.h"
 #include "model/units.h"
 #include "names/names.h"

@@ -2,6 +2,7 @@
 // inclusive cost, and then either the callers of each top function or one tree from the roots.
 #include <algorithm>
 #include <cmath>
+
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "formats/report/report.h"

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 #include <set>
+
 #include "base/text/wording.h"
 #include "formats/svg/svg.h"
 #include "model/units.h"

@@ -149,7 +149,7 @@ void FunctionNamer::apply(Resolution& one) {
   }
   if (one.frames.empty()) one.frames.emplace_back();
   one.frames.front().function = entry->second.function;
-  one.folded = entry->second.is_icf;
+  one.is_icf = entry->second.is_icf;
   // Drop the first inlined function that has no name, and all frames inside it.
   one.frames.erase(
       std::find_if(one.frames.begin(), one.frames.end(),

@@ -58,7 +58,7 @@ struct Resolution {
   /// The inlined frames come from pseudo probes that only lie near the address.
   bool approximate = false;
   /// Several functions with identical code share this address (ICF).
-  bool folded = false;
+  bool is_icf = false;
   /// One of the frames has a bare name that may stand for several functions.
   bool has_namesakes = false;
   /// How many of DWARF's frames were merged into others because they were parts of the same

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <tuple>
 #include <vector>
+
 #include "base/address.h"
 #include "base/containers/id.h"
 #include "base/containers/interner.h"

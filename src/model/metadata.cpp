@@ -1,9 +1,11 @@
 #include "model/metadata.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <utility>
+
 #include "base/text/text.h"
 
 namespace inlinegrind {

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
 #include "model/cost_table.h"
 #include "model/event_list.h"
 

@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 #include <vector>
+
 #include "base/io/expansion_budget.h"
 #include "base/limits.h"
 #include "model/profile.h"

@@ -1,6 +1,7 @@
 #include "model/selection.h"
 
 #include <algorithm>
+
 #include "base/error.h"
 #include "base/text/text.h"
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+
 #include "model/entities.h"
 
 namespace inlinegrind {

@@ -4,9 +4,8 @@
 
 // libiberty declares basename() in a way that conflicts with glibc's, unless told that it exists.
 #define HAVE_DECL_BASENAME 1
-#include <libiberty/demangle.h>
-
 #include <fmt/format.h>
+#include <libiberty/demangle.h>
 
 #include <algorithm>
 #include <array>

@@ -5,6 +5,7 @@
 #include "names/names.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 

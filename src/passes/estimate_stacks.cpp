@@ -13,6 +13,7 @@
 #include <cmath>
 #include <map>
 #include <span>
+
 #include "base/containers/digraph.h"
 
 namespace inlinegrind {

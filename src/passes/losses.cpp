@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <string>
+
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "names/names.h"

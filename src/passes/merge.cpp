@@ -1,7 +1,9 @@
 #include "passes/merge.h"
 
 #include <fmt/format.h>
+
 #include <utility>
+
 #include "base/text/text.h"
 
 namespace inlinegrind {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <set>
 #include <string>
+
 #include "model/profile.h"
 
 namespace inlinegrind {

@@ -1,6 +1,7 @@
 #include "passes/renaming.h"
 
 #include <filesystem>
+
 #include "base/text/text.h"
 #include "names/readable/readable_names.h"
 #include "passes/stand_ins.h"

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <vector>
+
 #include "binary/resolver.h"
 #include "model/profile.h"
 #include "names/names.h"

@@ -1,8 +1,10 @@
 #include "record/recorder.h"
 
 #include <fmt/ranges.h>
+
 #include <algorithm>
 #include <limits>
+
 #include "base/io/read_files.h"
 #include "base/text/text.h"
 #include "record/perf/perf_recorder.h"

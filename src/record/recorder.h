@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "base/diagnostics.h"
 #include "base/io/input.h"
 #include "record/recorded_files.h"

@@ -5,6 +5,7 @@
 #include "views/frame_tree.h"
 
 #include <absl/container/flat_hash_set.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <set>
+
 #include "base/text/text.h"
 #include "model/stack_walk.h"
 

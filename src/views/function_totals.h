@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <vector>
+
 #include "names/names.h"
 #include "passes/filters/own_code.h"
 #include "views/measure.h"

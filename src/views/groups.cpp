@@ -1,9 +1,11 @@
 #include "views/groups.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
+
 #include "base/text/text.h"
 #include "views/function_totals.h"
 

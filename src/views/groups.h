@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <vector>
+
 #include "views/measure.h"
 
 namespace inlinegrind {

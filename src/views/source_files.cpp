@@ -8,11 +8,13 @@
 
 #include <fmt/ranges.h>
 #include <md5.h>
+
 #include <algorithm>
 #include <array>
 #include <filesystem>
 #include <fstream>
 #include <limits>
+
 #include "base/io/input.h"
 #include "base/io/read_files.h"
 #include "base/text/text.h"

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <vector>
+
 #include "base/diagnostics.h"
 #include "binary/binary_store.h"
 #include "passes/renaming.h"

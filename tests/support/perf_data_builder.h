@@ -1,8 +1,8 @@
 #pragma once
 
 #include <linux/perf_event.h>
-
 #include <sys/mman.h>
+
 #include <cstdint>
 #include <map>
 #include <string>

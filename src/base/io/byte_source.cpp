@@ -3,11 +3,13 @@
 #include <archive.h>
 #include <iconv.h>
 #include <sys/mman.h>
+
 #include <algorithm>
 #include <array>
 #include <new>
 #include <utility>
 #include <vector>
+
 #include "base/error.h"
 #include "base/io/handles.h"
 #include "base/io/read_files.h"

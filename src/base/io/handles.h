@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <unistd.h>
+
 #include <array>
 #include <memory>
 #include <utility>
+
 #include "base/error.h"
 
 namespace inlinegrind {

@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <filesystem>
+
 #include "base/io/output.h"
 #include "base/io/read_files.h"
 #include "base/limits.h"

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
 #include "base/error.h"
 #include "base/io/byte_source.h"
 #include "base/io/handles.h"

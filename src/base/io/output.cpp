@@ -3,10 +3,12 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+
 #include <array>
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
+
 #include "base/error.h"
 
 namespace inlinegrind {

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <fmt/format.h>
+
 #include <filesystem>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
+
 #include "base/io/handles.h"
 
 namespace inlinegrind {

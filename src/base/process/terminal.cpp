@@ -1,10 +1,12 @@
 #include "base/process/terminal.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <utility>
+
 #include "base/text/wording.h"
 
 namespace inlinegrind {

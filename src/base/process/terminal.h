@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <thread>
+
 #include "base/diagnostics.h"
 
 namespace inlinegrind {

@@ -1,6 +1,7 @@
 #include "base/process/worker_pool.h"
 
 #include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
 #include <exception>

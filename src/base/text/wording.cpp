@@ -1,8 +1,10 @@
 #include "base/text/wording.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+
 #include "base/text/text.h"
 
 namespace inlinegrind {
@@ -46,15 +48,6 @@ std::string escape(std::string_view text, bool reversible) {
 }  // namespace
 
 std::string printable(std::string_view text) { return escape(text, false); }
-
-std::string json_string(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char c : printable(text)) {
-    if (c == '"' || c == '\\') quoted += '\\';
-    quoted += c;
-  }
-  return quoted += '"';
-}
 
 std::string escape_bytes(std::string_view text) { return escape(text, true); }
 

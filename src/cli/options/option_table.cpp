@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+
 #include <array>
+
 #include "base/text/text.h"
 #include "cli/options/general_options.h"
 #include "formats/registry.h"

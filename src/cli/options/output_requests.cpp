@@ -1,6 +1,7 @@
 #include "cli/options/output_requests.h"
 
 #include <unistd.h>
+
 #include <algorithm>
 #include <map>
 #include <set>

@@ -3,7 +3,9 @@
 
 #include <fmt/ranges.h>
 #include <malloc.h>
+
 #include <cstdio>
+
 #include "base/io/read_files.h"
 #include "base/process/terminal.h"
 #include "base/text/wording.h"

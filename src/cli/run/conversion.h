@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "cli/options/settings.h"
 #include "cli/run/gate.h"
 #include "cli/run/inputs.h"

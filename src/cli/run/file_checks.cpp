@@ -1,10 +1,12 @@
 #include "cli/run/file_checks.h"
 
 #include <unistd.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <set>
 #include <variant>
+
 #include "base/io/read_files.h"
 #include "record/child_process.h"
 #include "record/recorded_files.h"

@@ -1,6 +1,7 @@
 #include "cli/run/inputs.h"
 
 #include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 #include <array>
 #include <filesystem>

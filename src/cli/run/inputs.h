@@ -25,7 +25,7 @@ class Inputs {
   void read_named_files();
   void read_recording(Recorder& recorder);
   void read_baseline();
-  /// Settles the profile's events, and returns what was read.
+  /// Joins the inputs' events and chooses the default one, and returns what was read.
   Runs finish();
 
   /// Throws what reading the baseline would throw. A recording may be costly to make again, so this

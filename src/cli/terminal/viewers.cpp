@@ -4,9 +4,11 @@
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <vector>
+
 #include "base/error.h"
 #include "base/io/output.h"
 #include "base/text/text.h"

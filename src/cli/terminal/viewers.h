@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+
 #include "formats/format.h"
 
 namespace inlinegrind {

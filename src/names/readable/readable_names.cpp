@@ -5,7 +5,9 @@
 
 #include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
+
 #include <map>
+
 #include "base/containers/interner.h"
 #include "base/text/text.h"
 #include "names/name_tree.h"

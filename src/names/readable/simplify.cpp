@@ -6,6 +6,7 @@
 #include "names/readable/simplify.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <functional>
 

@@ -14,6 +14,7 @@
 
 #include <algorithm>
 #include <map>
+
 #include "base/text/text.h"
 #include "model/stack_tree.h"
 #include "names/names.h"

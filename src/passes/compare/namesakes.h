@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+
 #include "model/profile.h"
 
 namespace inlinegrind {

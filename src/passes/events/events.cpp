@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+
 #include <algorithm>
+
 #include "base/text/text.h"
 #include "model/units.h"
 #include "passes/events/input_events.h"

@@ -4,6 +4,7 @@
 
 #include <string>
 #include <string_view>
+
 #include "base/diagnostics.h"
 #include "model/profile.h"
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+
 #include "base/text/text.h"
 #include "model/units.h"
 #include "passes/events/events.h"

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <vector>
+
 #include "base/diagnostics.h"
 #include "model/profile.h"
 

@@ -7,8 +7,10 @@
 #include "passes/filters/filter.h"
 
 #include <absl/container/flat_hash_set.h>
+
 #include <array>
 #include <cmath>
+
 #include "base/text/wording.h"
 #include "model/stack_tree.h"
 #include "passes/estimate_stacks.h"

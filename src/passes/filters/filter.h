@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "base/diagnostics.h"
 #include "model/profile.h"
 #include "passes/filters/name_pattern.h"

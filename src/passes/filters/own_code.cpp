@@ -6,9 +6,11 @@
 #include "passes/filters/own_code.h"
 
 #include <fmt/ranges.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <set>
+
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "model/stack_tree.h"

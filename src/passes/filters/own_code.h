@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+
 #include "model/profile.h"
 #include "passes/renaming.h"
 

@@ -12,7 +12,9 @@
 #include "passes/repair/gap_filler.h"
 
 #include <absl/container/flat_hash_set.h>
+
 #include <algorithm>
+
 #include "binary/calls/stack_roots.h"
 
 namespace inlinegrind {

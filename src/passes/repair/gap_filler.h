@@ -2,11 +2,13 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/node_hash_map.h>
+
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <tuple>
 #include <vector>
+
 #include "base/process/worker_pool.h"
 #include "passes/repair/sites.h"
 

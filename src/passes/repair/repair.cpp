@@ -5,12 +5,14 @@
 
 #include <absl/container/flat_hash_set.h>
 #include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdlib>
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "base/text/wording.h"
 #include "binary/calls/stack_roots.h"
 #include "model/stack_tree.h"

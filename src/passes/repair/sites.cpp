@@ -9,6 +9,7 @@
 #include <map>
 #include <optional>
 #include <utility>
+
 #include "binary/calls/stack_roots.h"
 
 namespace inlinegrind {

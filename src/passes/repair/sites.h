@@ -4,10 +4,12 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
+
 #include <cstdint>
 #include <deque>
 #include <string_view>
 #include <vector>
+
 #include "binary/calls/module_code.h"
 #include "passes/symbolize/bind.h"
 

@@ -5,11 +5,13 @@
 #include "passes/symbolize/assign_frames.h"
 
 #include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <map>
 #include <span>
 #include <string>
+
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "binary/elf/instructions.h"
@@ -33,7 +35,7 @@ enum class Uncertainty : uint8_t {
 };
 
 Uncertainty uncertainty_of(const Resolution& resolution) {
-  if (resolution.folded) return Uncertainty::kIdenticalCode;
+  if (resolution.is_icf) return Uncertainty::kIdenticalCode;
   if (resolution.approximate) return Uncertainty::kProbes;
   return resolution.has_namesakes ? Uncertainty::kNamesakes : Uncertainty::kNone;
 }
@@ -207,7 +209,7 @@ class FrameAssigner {
         }
         location.frame = binding.function_only ? outer_without_line(resolution, importer)
                                                : importer.import(resolution.frames);
-        location.is_folded = resolution.folded;
+        location.is_folded = resolution.is_icf;
         location.naming = Naming::kFinal;
         uncertainties_[binding.location] = uncertainty_of(resolution);
       }

@@ -12,6 +12,7 @@
 #include "passes/symbolize/bind.h"
 
 #include <algorithm>
+
 #include "base/text/text.h"
 #include "binary/elf/instructions.h"
 #include "names/names.h"

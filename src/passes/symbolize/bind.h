@@ -2,11 +2,13 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+
 #include <map>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
 #include "binary/binary_store.h"
 #include "binary/symbols/symbol_table.h"
 #include "model/profile.h"

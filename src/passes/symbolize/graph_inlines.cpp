@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "binary/elf/instructions.h"

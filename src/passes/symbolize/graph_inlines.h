@@ -1,9 +1,11 @@
 #pragma once
 
 #include <absl/container/inlined_vector.h>
+
 #include <span>
 #include <string>
 #include <vector>
+
 #include "binary/binary_store.h"
 #include "binary/resolver.h"
 #include "binary/source_frames.h"

@@ -6,6 +6,7 @@
 #include "passes/symbolize/printed_frames.h"
 
 #include <algorithm>
+
 #include "base/containers/range_map.h"
 #include "base/text/wording.h"
 #include "binary/symbols/jit_symbols.h"

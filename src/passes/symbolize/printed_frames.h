@@ -3,6 +3,7 @@
 // Weighs the names that `perf script` printed against a binary's, and names code without a binary.
 
 #include <span>
+
 #include "binary/binary_store.h"
 #include "binary/source_frames.h"
 #include "model/profile.h"

@@ -4,9 +4,11 @@
 #include "record/perf/perf_recorder.h"
 
 #include <fcntl.h>
+
 #include <cstdlib>
 #include <optional>
 #include <thread>
+
 #include "base/error.h"
 #include "base/io/handles.h"
 #include "base/process/terminal.h"

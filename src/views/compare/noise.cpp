@@ -9,13 +9,13 @@
 // needs 2.7 standard errors, and one with a thousandth needs 4.3.
 #include "views/compare/noise.h"
 
-#include "base/text/wording.h"
-#include "views/function_totals.h"
-
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <numeric>
+
+#include "base/text/wording.h"
+#include "views/function_totals.h"
 
 namespace inlinegrind {
 namespace {

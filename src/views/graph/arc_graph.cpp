@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <map>
+
 #include "base/containers/digraph.h"
 
 namespace inlinegrind {

@@ -3,6 +3,7 @@
 
 #include <span>
 #include <vector>
+
 #include "model/profile.h"
 #include "views/graph/call_graph.h"
 

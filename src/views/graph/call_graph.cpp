@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+
 #include "base/text/text.h"
 #include "base/text/wording.h"
 

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <absl/container/flat_hash_set.h>
+
 #include <string>
 #include <vector>
+
 #include "model/profile.h"
 #include "names/names.h"
 

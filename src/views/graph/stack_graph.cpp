@@ -8,8 +8,10 @@
 #include "views/graph/stack_graph.h"
 
 #include <absl/container/flat_hash_set.h>
+
 #include <algorithm>
 #include <cmath>
+
 #include "base/containers/digraph.h"
 #include "base/text/text.h"
 #include "base/text/wording.h"

@@ -1,6 +1,6 @@
-#include "support/prelude.h"
-
 #include <regex>
+
+#include "support/prelude.h"
 
 namespace test::branch_text {
 

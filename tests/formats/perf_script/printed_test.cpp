@@ -1,6 +1,6 @@
-#include "support/chain_program.h"
-
 #include <regex>
+
+#include "support/chain_program.h"
 #include "support/prelude.h"
 #include "support/script_text.h"
 

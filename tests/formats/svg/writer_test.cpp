@@ -3,7 +3,6 @@
 #include <regex>
 
 #include "support/prelude.h"
-
 #include "support/script_text.h"
 
 namespace test::svg_writer {

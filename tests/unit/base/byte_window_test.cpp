@@ -1,10 +1,9 @@
-#include "base/io/byte_source.h"
-
 #include <doctest/doctest.h>
 
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/io/byte_source.h"
 #include "base/io/input.h"
 #include "base/io/read_files.h"
 #include "support/workspace.h"

@@ -1,8 +1,8 @@
-#include "passes/events/events.h"
-
 #include <doctest/doctest.h>
 
 #include <ostream>
+
+#include "passes/events/events.h"
 
 namespace inlinegrind::event_names_test {
 

@@ -1,10 +1,9 @@
-#include "passes/repair/gap_filler.h"
-
 #include <doctest/doctest.h>
 
 #include <algorithm>
 #include <set>
 
+#include "passes/repair/gap_filler.h"
 #include "unit/random.h"
 
 namespace test::shared_path {

@@ -1,11 +1,10 @@
-#include "replay/process/address_space.h"
-
 #include <doctest/doctest.h>
 
 #include <algorithm>
 #include <array>
 #include <vector>
 
+#include "replay/process/address_space.h"
 #include "unit/random.h"
 
 namespace test::unit_shared_range_map {

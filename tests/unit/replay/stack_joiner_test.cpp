@@ -1,7 +1,6 @@
-#include "replay/stream/sample_stream.h"
-
 #include <doctest/doctest.h>
 
+#include "replay/stream/sample_stream.h"
 #include "unit/random.h"
 
 namespace inlinegrind {

@@ -1,3 +1,5 @@
+#include "views/frame_tree.h"
+
 #include <doctest/doctest.h>
 
 #include <algorithm>
@@ -6,7 +8,6 @@
 #include <set>
 
 #include "model/profile_builder.h"
-#include "views/frame_tree.h"
 #include "views/line_costs.h"
 #include "views/profiled_command.h"
 

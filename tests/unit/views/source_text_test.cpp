@@ -1,11 +1,11 @@
-#include "views/source_files.h"
-
 #include <doctest/doctest.h>
 #include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
 #include <random>
+
+#include "views/source_files.h"
 
 namespace inlinegrind::source_text_test {
 
