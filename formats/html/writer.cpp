@@ -41,9 +41,10 @@ class SampleRows {
   SampleRows(const Profile& profile, const SampleTree& tree, const Measure& measure)
       : profile_(profile) {
     const IdVector<LabelsId, ThreadId> thread_of = number_threads(measure);
-    for (const SampleId sample : profile.samples().ids())
+    for (const SampleId sample : profile.samples().ids()) {
       row_of_.push(
           rows_.intern({tree.leaves[sample], thread_of[profile.samples()[sample].labels]}));
+    }
   }
 
   Json threads_json() const {

@@ -86,6 +86,7 @@ std::vector<std::string> Diagnostics::warnings() const {
     if (!loss.is_small()) largest_first.emplace(-share, loss.message);
   }
   std::vector<std::string> shown;
+  shown.reserve(largest_first.size());
   for (const auto& [share, message] : largest_first) shown.emplace_back(message);
   for (std::string& message : condensed(false)) shown.push_back(std::move(message));
   return shown;

@@ -91,13 +91,12 @@ class SourceFiles {
     std::optional<std::vector<LineTable>> line_tables;
   };
 
-  void add_use(LocationId location);
+  void add_use(LocationId id);
   SourceFile judge(const std::string& path, const Use& use);
   std::vector<ElfAddress> addresses_in(ModuleId module, Binary& binary);
   std::vector<LineTable>& line_tables_of(ModuleId module, Binary& binary);
   Evidence evidence_in(ModuleId module, const std::string& path);
-  std::string sign_of_change(const SourceText& text, ModuleId module,
-                             const Evidence& evidence) const;
+  std::string sign_of_change(const SourceText& text, ModuleId id, const Evidence& evidence) const;
 
   const Profile& profile_;
   BinaryStore& binaries_;

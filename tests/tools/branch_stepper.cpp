@@ -14,8 +14,8 @@
 #include <exception>
 #include <iostream>
 
-#include "stepping.h"
-#include "trace_recorder.h"
+#include "tools/stepping.h"
+#include "tools/trace_recorder.h"
 
 namespace stepper {
 namespace {

@@ -17,7 +17,7 @@
 #include <string>
 #include <vector>
 
-#include "stepping.h"
+#include "tools/stepping.h"
 
 namespace stepper {
 namespace {

@@ -1,4 +1,4 @@
-#include "stepping.h"
+#include "tools/stepping.h"
 
 #include <Zydis/Zydis.h>
 

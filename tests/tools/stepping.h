@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "tracee.h"
+#include "tools/tracee.h"
 
 namespace stepper {
 

@@ -1,4 +1,4 @@
-#include "trace_recorder.h"
+#include "tools/trace_recorder.h"
 
 #include <array>
 #include <iomanip>

@@ -8,7 +8,7 @@
 #include <tuple>
 #include <vector>
 
-#include "stepping.h"
+#include "tools/stepping.h"
 
 namespace stepper {
 

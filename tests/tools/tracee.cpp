@@ -1,4 +1,4 @@
-#include "tracee.h"
+#include "tools/tracee.h"
 
 #include <elf.h>
 #include <sys/personality.h>

@@ -106,7 +106,7 @@ std::string fetch_from_debuginfod(Artifact artifact, const std::string& build_id
   }
   static std::mutex one_at_a_time;
   const std::lock_guard lock(one_at_a_time);
-  const std::string cached = path_in_client_cache(artifact, build_id);
+  std::string cached = path_in_client_cache(artifact, build_id);
   if (downloads_abandoned) return cached;
   const std::unique_ptr<debuginfod_client, decltype(&debuginfod_end)> client(
       client_function<decltype(debuginfod_begin)>("debuginfod_begin")(),

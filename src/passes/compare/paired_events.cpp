@@ -78,9 +78,10 @@ void pair_events(Profile& profile, bool prefers_speed, Diagnostics& diagnostics)
     throw Error("the profile and its --base have no event in common: it has {}, and the base {}",
                 names_of(profile, Side::kCurrent), names_of(profile, Side::kBaseline));
   }
-  if (prefers_speed)
+  if (prefers_speed) {
     std::ranges::stable_partition(shared,
                                   [](const Event* event) { return measures_speed(*event); });
+  }
   profile.metadata.default_event = shared[0]->name;
   if (!is_shared(usual))
     diagnostics.note("the base has no {}, so {} is compared", usual.name, shared[0]->name);

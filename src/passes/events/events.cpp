@@ -126,7 +126,7 @@ void keep_only_event(Profile& profile, std::string_view name) {
 void show_event_with_cost(Profile& profile, Diagnostics& diagnostics) {
   const EventList& events = profile.events();
   const EventId usual = profile.default_event();
-  if (events.size() == 0 || profile.has_costs(usual)) return;
+  if (events.empty() || profile.has_costs(usual)) return;
   // Keep the event if the baseline has cost in it: the comparison should show that this has gone.
   if (const EventId base = events.baseline_of(usual); base && profile.has_costs(base)) return;
   EventId chosen;

@@ -24,9 +24,10 @@ Strings table(const std::string& report, const std::string& heading) {
       std::ranges::find_if(all, [&](const std::string& one) { return one.starts_with(heading); });
   REQUIRE_MESSAGE(line != all.end(), report);
   Strings rows;
-  for (line += 2; line != all.end() && !line->empty(); ++line)
+  for (line += 2; line != all.end() && !line->empty(); ++line) {
     rows.push_back(
         without_amounts(join(words(std::regex_replace(*line, std::regex(R"(\|.*\|)"), "")), " ")));
+  }
   return rows;
 }
 
