@@ -110,6 +110,8 @@ struct Viewer {
 struct Format {
   std::string_view name;
 
+  /// What messages and --help call an input in this format.
+  std::string_view input_title;
   Signature signature = Signature::kMagic;
   /// Whether the first bytes of an input are in this format. Null if it is only written.
   bool (*recognizes)(std::string_view head) = nullptr;

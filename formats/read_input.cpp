@@ -153,10 +153,8 @@ const Format& recognize(Input& input) {
       contains(head, "# ===")) {
     throw NoSamples("there are only comments");
   }
-  throw Error(
-      "unknown format: no samples of perf.data, perf script text, callgrind, pprof, inlinegrind's "
-      "XML or folded stacks; it starts with {}",
-      excerpt(head.substr(0, head.find('\n'))));
+  throw Error("unknown format: no samples of {}; it starts with {}", list_of_input_formats(),
+              excerpt(head.substr(0, head.find('\n'))));
 }
 
 }  // namespace

@@ -66,6 +66,15 @@ std::span<const Format* const> input_formats() {
   return formats;
 }
 
+std::string list_of_input_formats() {
+  std::string list;
+  for (const Format* format : input_formats()) {
+    if (!list.empty()) list += format == input_formats().back() ? " or " : ", ";
+    list += format->input_title;
+  }
+  return list;
+}
+
 const Format* output_format(std::string_view name) {
   for (const Format* format : output_formats()) {
     if (format->name == name) return format;

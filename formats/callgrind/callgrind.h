@@ -28,6 +28,7 @@ inline constexpr CountOption kSeparateCallers("separate-callers", "N", {0, 1000}
 
 inline const Format kCallgrindFormat{
     .name = "callgrind",
+    .input_title = "callgrind.out",
     .signature = Signature::kKeyword,
     .recognizes = is_callgrind,
     .read = read_callgrind,

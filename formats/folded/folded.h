@@ -23,6 +23,7 @@ inline constexpr Switch kSrcline("srcline", "The same as --context.");
 
 inline const Format kFoldedFormat{
     .name = "folded",
+    .input_title = "folded stacks",
     .signature = Signature::kLineEnding,
     .recognizes = is_folded,
     .read = read_folded,

@@ -9,6 +9,10 @@ bool is_perf_data(std::string_view head);
 void read_perf_data(Input& input, const ReadContext& context);
 
 inline const Format kPerfDataFormat{
-    .name = "perf.data", .recognizes = is_perf_data, .read = read_perf_data};
+    .name = "perf.data",
+    .input_title = "perf.data",
+    .recognizes = is_perf_data,
+    .read = read_perf_data,
+};
 
 }  // namespace inlinegrind

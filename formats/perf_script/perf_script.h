@@ -17,6 +17,7 @@ inline constexpr std::string_view kBracketGuard = "::";
 
 inline const Format kPerfScriptFormat{
     .name = "perf-script",
+    .input_title = "perf script text",
     .signature = Signature::kLineLayout,
     .recognizes = is_perf_script,
     .read = read_perf_script,

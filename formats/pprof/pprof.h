@@ -11,6 +11,7 @@ void write_pprof(const WriteContext& context, Output& output);
 
 inline const Format kPprofFormat{
     .name = "pprof",
+    .input_title = "pprof",
     .signature = Signature::kStructure,
     .recognizes = is_pprof,
     .read = read_pprof,

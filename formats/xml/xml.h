@@ -14,6 +14,7 @@ void write_xml(const WriteContext& context, Output& output);
 
 inline const Format kXmlFormat{
     .name = "xml",
+    .input_title = "inlinegrind's XML",
     .recognizes = is_xml,
     .read = read_xml,
     .configure = [](const OptionValues&) { return Writer{write_xml}; },

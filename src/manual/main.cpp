@@ -24,7 +24,7 @@ std::string manual_page() {
       ".TH INLINEGRIND 1 \"\" \"inlinegrind {}\"\n.nh\n.ad l\n.SH NAME\n"
       "inlinegrind \\- convert profiles, with every inlined function a real call\n"
       ".SH SYNOPSIS\n{}\n.br\n{}\n.SH DESCRIPTION\n{}\n.SH EXAMPLES\n",
-      INLINEGRIND_VERSION, roff(kUsage), roff(kRecordUsage), roff(kAbout));
+      INLINEGRIND_VERSION, roff(kUsage), roff(kRecordUsage), roff(about()));
   for (const Example& example : examples())
     page += fmt::format(".TP\n.B {}\n{}\n", roff(example.command), roff(example.meaning));
   page += ".SH OPTIONS\n";
@@ -49,7 +49,7 @@ std::string markdown() {
       "<!-- Made from the options' declarations by `cmake --build build --target options-page`. "
       "-->\n"
       "# Options\n\n```\n{}\n{}\n```\n\n{}\n\n{}\n",
-      kUsage, kRecordUsage, kAbout, kExitStatus);
+      kUsage, kRecordUsage, about(), kExitStatus);
   for (const OptionGroup& section : option_sections()) {
     page += fmt::format("\n## {}\n\n| Option | Meaning |\n|---|---|\n", section.title);
     for (const Option& option : options_in(section))

@@ -61,7 +61,8 @@ inline constexpr Switch kJoinWorkers(
     "busy waits as [spinning].");
 
 // Finding names
-inline constexpr Switch kNoInline("no-inline", "Leave inlined functions inside their hosts.");
+inline constexpr Switch kNoInline(
+    "no-inline", "Count inlined code as part of the function that it was inlined into.");
 inline constexpr Switch kInline(
     "inline",
     "Resolve inlined functions. This is the default; stackcollapse-perf.pl has the option.");
@@ -105,18 +106,17 @@ inline constexpr TextOption kIgnore("ignore", "REGEX",
                                     "Drop the stacks that have a matching function.");
 
 // Simplifying stacks
-inline constexpr ListOption kMine(
-    "mine", "[=DIR]",
-    "Fold library code into your own functions that call it. With DIR, your own are those "
-    "whose sources lie there.");
-inline constexpr TextOption kHide("hide", "REGEX", "Fold matching functions into their callers.");
-inline constexpr TextOption kShow("show", "REGEX",
-                                  "Fold all but the matching functions into their callers.");
-inline constexpr TextOption kHideFile(
-    "hide-file", "REGEX", "Fold the functions of matching source files into their callers.");
+inline constexpr ListOption kMine("mine", "[=DIR]",
+                                  "Hide library code, and give its cost to your own functions that "
+                                  "call it. With DIR, your own are those "
+                                  "whose sources lie there.");
+inline constexpr TextOption kHide("hide", "REGEX",
+                                  "Hide matching functions, and give their cost to their callers.");
+inline constexpr TextOption kShow("show", "REGEX", "Hide all but the matching functions.");
+inline constexpr TextOption kHideFile("hide-file", "REGEX",
+                                      "Hide the functions of matching source files.");
 inline constexpr TextOption kHideModule(
-    "hide-module", "REGEX",
-    "Fold the functions of matching executables and libraries into their callers.");
+    "hide-module", "REGEX", "Hide the functions of matching executables and libraries.");
 inline constexpr Switch kMergeThreads("merge-threads", "Treat all threads and processes as one.");
 inline constexpr Switch kCollapseRecursion("collapse-recursion",
                                            "Keep one round of each recursion.");

@@ -86,7 +86,7 @@ std::string help_text() {
   std::string text = "Examples:\n";
   for (const Example& example : examples())
     text += fmt::format("  {}\n      {}\n", example.command, example.meaning);
-  text += fmt::format("\nUsage: {}\n       {}\n\n{}", kUsage, kRecordUsage, wrapped(kAbout, 0));
+  text += fmt::format("\nUsage: {}\n       {}\n\n{}", kUsage, kRecordUsage, wrapped(about(), 0));
   for (const OptionGroup& section : option_sections()) {
     text += fmt::format("\n{}:\n", section.title);
     for (const Option& option : options_in(section)) {
@@ -121,6 +121,14 @@ const TextOption& option::format() {
 std::span<const OptionGroup> option_sections() {
   static const std::vector<OptionGroup> sections = gather_sections();
   return sections;
+}
+
+std::string about() {
+  return fmt::format(
+      "Converts profiles, and makes every inlined function a real function with calls. An INPUT is "
+      "{}, perhaps compressed. It defaults to perf.data, - is standard input, and several are "
+      "merged.",
+      list_of_input_formats());
 }
 
 std::span<const Variable> environment_variables() { return kVariables; }

@@ -36,10 +36,8 @@ std::span<const Example> examples();
 
 constexpr std::string_view kUsage = "inlinegrind [OPTIONS] [INPUT...]";
 constexpr std::string_view kRecordUsage = "inlinegrind [OPTIONS] --record -- COMMAND [ARGUMENT...]";
-constexpr std::string_view kAbout =
-    "Converts profiles, and makes every inlined function a real function with calls. An INPUT is "
-    "perf.data, perf script text, callgrind.out, pprof, inlinegrind's XML or folded stacks, "
-    "perhaps compressed. It defaults to perf.data, - is standard input, and several are merged.";
+/// What the program does, and what it reads.
+std::string about();
 constexpr std::string_view kExitStatus =
     "The exit status is 0 on success, 1 for bad input or a failed write, 2 for bad usage, 3 if "
     "--fail-above finds growth, and 4 if it cannot tell.";
