@@ -23,16 +23,16 @@ struct CallgrindOptions {
   bool separate_threads = false;
 };
 
-struct Column {
+struct EventHeading {
   std::string name;
   std::string description;
 };
 
-std::vector<Column> columns_of(const Profile& profile) {
-  std::vector<Column> columns;
+std::vector<EventHeading> columns_of(const Profile& profile) {
+  std::vector<EventHeading> columns;
   for (const EventId id : profile.events().ids()) {
     const Event& event = profile.events()[id];
-    Column column{event.name, event.description};
+    EventHeading column{event.name, event.description};
     if (!event.exact) {
       column.name = as_identifier(event.name);
       const EventId counted = profile.events().counted_by(id);
@@ -48,7 +48,7 @@ std::vector<Column> columns_of(const Profile& profile) {
                       event.is_baseline() ? "before" : "after");
     }
     while (std::any_of(columns.begin(), columns.end(),
-                       [&](const Column& other) { return other.name == column.name; }))
+                       [&](const EventHeading& other) { return other.name == column.name; }))
       column.name += '_';
     columns.push_back({printable(column.name), printable(column.description)});
   }
@@ -193,7 +193,7 @@ class CallgrindWriter {
                     contains(comment, ":") ? "" : "Comment: ", printable(trim(comment)));
     }
     output_.print("positions: {}line\n", with_addresses_ ? "instr " : "");
-    for (const Column& column : columns_) {
+    for (const EventHeading& column : columns_) {
       if (!column.description.empty())
         output_.print("event: {} : {}\n", column.name, column.description);
     }
@@ -202,7 +202,7 @@ class CallgrindWriter {
         output_.print("event: {}\n", printable(formula));
     }
     output_.write("events:");
-    for (const Column& column : columns_) output_.print(" {}", column.name);
+    for (const EventHeading& column : columns_) output_.print(" {}", column.name);
     output_.print("\nsummary:{}\n", totals);
   }
 
@@ -211,7 +211,7 @@ class CallgrindWriter {
   KnownComment inlining_;
   WorkerPool& pool_;
   Output& output_;
-  std::vector<Column> columns_;
+  std::vector<EventHeading> columns_;
   std::optional<FunctionNames> names_;
   /// Present if the profile is a call graph.
   std::optional<InlineInstances> instances_;

@@ -87,7 +87,7 @@ std::vector<MergedNodes> callees_of(const MergedNodes& caller, const SampleTree&
 }
 
 /// A box of this share is about half a pixel wide.
-constexpr double kLeastShare = 0.0005;
+constexpr double kLeastBoxShare = 0.0005;
 /// These keep the file under a megabyte, and the picture within a few screens.
 constexpr size_t kMostBoxes = 3000;
 constexpr uint32_t kMostRows = 150;
@@ -99,7 +99,7 @@ FlameLayout lay_out(const Profile& profile, const Measure& measure, const Sample
     return BoxCosts{after, before,
                     std::abs(static_cast<double>(after)) + std::abs(static_cast<double>(before))};
   });
-  const double least_weight = kLeastShare * sums[FrameTree::kRoot].weight;
+  const double least_weight = kLeastBoxShare * sums[FrameTree::kRoot].weight;
 
   // The widest box that is not yet drawn comes next, and of equal ones the nearest to the root.
   const auto rank = [](const MergedNodes& group) {
@@ -156,7 +156,7 @@ constexpr double kBoxHeight = kRowHeight - 1;
 /// From the top of a row to the baseline of its text.
 constexpr double kBaseline = 12.5;
 
-constexpr std::string_view kOpening = R"svg(<?xml version="1.0" encoding="UTF-8"?>
+constexpr std::string_view kSvgOpening = R"svg(<?xml version="1.0" encoding="UTF-8"?>
 <svg xmlns="http://www.w3.org/2000/svg" version="1.1" width="{0}" height="{1}" viewBox="0 0 {0} {1}"
  font-family="DejaVu Sans Mono, Menlo, monospace" font-size="11" fill="#1d2430">
 <title>{2}</title>
@@ -233,7 +233,7 @@ uint32_t change_colour(Cost before, Cost after) {
 class Drawing {
  public:
   Drawing(Output& output, double height, std::string_view title) : output_(output) {
-    output_.print(kOpening, kPictureWidth, height, escaped(title));
+    output_.print(kSvgOpening, kPictureWidth, height, escaped(title));
   }
 
   /// How many letters of a label a box of this width shows.
