@@ -18,6 +18,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 # files of one layer may therefore not use the same local name. -DCMAKE_UNITY_BUILD=OFF gives editors
 # a command for each file.
 option(CMAKE_UNITY_BUILD "Compile the sources in batches" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16 CACHE STRING "Files in a batch; 0 is a whole layer")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
