@@ -63,22 +63,22 @@ std::string_view meaning_of_call_counts(const Profile& profile) {
   return "Called: counts samples, not calls";
 }
 
-struct Thread {
+struct ThreadIds {
   static constexpr int32_t kUnknown = std::numeric_limits<int32_t>::min();
   int32_t pid = kUnknown;
   int32_t tid = kUnknown;
 
-  auto operator<=>(const Thread&) const = default;
+  auto operator<=>(const ThreadIds&) const = default;
 };
 
 /// One part for all, or one for each process and thread.
-std::map<Thread, ProfilePart> split_into_parts(const Profile& profile, bool by_thread) {
-  std::map<Thread, ProfilePart> parts;
+std::map<ThreadIds, ProfilePart> split_into_parts(const Profile& profile, bool by_thread) {
+  std::map<ThreadIds, ProfilePart> parts;
   const auto part_of = [&](LabelsId id) -> ProfilePart& {
     const Labels& labels = profile.labels[id];
-    return parts[by_thread ? Thread{labels.pid.value_or(Thread::kUnknown),
-                                    labels.tid.value_or(Thread::kUnknown)}
-                           : Thread()];
+    return parts[by_thread ? ThreadIds{labels.pid.value_or(ThreadIds::kUnknown),
+                                       labels.tid.value_or(ThreadIds::kUnknown)}
+                           : ThreadIds()];
   };
   for (const SampleId id : profile.samples().ids())
     part_of(profile.samples()[id].labels).samples.push_back(id);
@@ -169,10 +169,11 @@ class CallgrindWriter {
   }
 
   // KCachegrind rejects these lines in most other orders.
-  void write_part_header(const Thread& thread, const ProfilePart& part, std::string_view totals) {
+  void write_part_header(const ThreadIds& thread, const ProfilePart& part,
+                         std::string_view totals) {
     Metadata metadata = profile_.metadata;
-    const bool has_pid = thread.pid != Thread::kUnknown;
-    const bool has_tid = thread.tid != Thread::kUnknown;
+    const bool has_pid = thread.pid != ThreadIds::kUnknown;
+    const bool has_tid = thread.tid != ThreadIds::kUnknown;
     if (has_pid || !metadata.pid.empty())
       output_.print("pid: {}\n", has_pid ? std::to_string(thread.pid) : printable(metadata.pid));
     if (has_tid) {

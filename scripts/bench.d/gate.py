@@ -16,7 +16,7 @@ RUNS = 10
 HERE = Path(__file__).resolve().parent
 # The source, and the rounds that take about half a second.
 PROGRAMS = {"compute-bound": (HERE.parents[1] / "tests/programs/fixed_work.c", 70_000),
-            "memory-bound": (HERE / "table_walk.c", 900)}
+            "memory-bound": (HERE / "table_walk.c", 700)}
 # A buffer of eight pages holds one sample with its copy of the stack, so perf cannot keep up.
 LOSSY = "--perf-arg=-m8 --perf-arg=-F10000"
 
