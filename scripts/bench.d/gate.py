@@ -1,8 +1,9 @@
 """The section of scripts/bench that counts the verdicts of --fail-above on fresh recordings.
 
-Each trial follows the recipe of docs/comparing.md. Its ten base runs are compared with ten runs of the
-same program and ten of one whose hottest function is a third slower, all recorded by turns. They are
-also compared with a run that crashes, and with a slower one that loses many samples.
+Each trial follows the recipe of docs/comparing.md. Ten base runs are compared with ten runs of the same
+program and ten of one whose hottest function is a third slower, all recorded by turns. While the gate
+cannot tell, ten more are added, twice at the most. The base runs are also compared with a run that
+crashes, and with a slower one that loses many samples.
 """
 
 import subprocess
@@ -13,8 +14,10 @@ from harness import PROGRAM, WORK, report, shell
 
 TRIALS = 20
 RUNS = 10
+MOST_ROUNDS = 3
+CANNOT_TELL = 4
 HERE = Path(__file__).resolve().parent
-# The source, and the rounds that take about half a second.
+# The source, and the argument with which it takes about half a second.
 PROGRAMS = {"compute-bound": (HERE.parents[1] / "tests/programs/fixed_work.c", 70_000),
             "memory-bound": (HERE / "table_walk.c", 700)}
 # A buffer of eight pages holds one sample with its copy of the stack, so perf cannot keep up.
@@ -22,25 +25,30 @@ LOSSY = "--perf-arg=-m8 --perf-arg=-F10000"
 
 
 def verdict(inputs: str) -> int:
-    bases = " ".join(f"--base gate/base{run}.pb.gz" for run in range(RUNS))
+    bases = " ".join(f"--base {path}" for path in sorted(WORK.glob("gate/base-*.pb.gz")))
     command = f"{PROGRAM} -q {bases} --mine --fail-above 5 -o gate/change.json {inputs}"
     return subprocess.run(command, shell=True, cwd=WORK, stderr=subprocess.DEVNULL).returncode
 
 
+def trial(size: int) -> dict[str, int]:
+    shell("rm -f gate/*.pb.gz")
+    verdicts = {"unchanged": CANNOT_TELL, "slower": CANNOT_TELL}
+    for round_number in range(MOST_ROUNDS):
+        undecided = [program for program, status in verdicts.items() if status == CANNOT_TELL]
+        for run in range(RUNS if undecided else 0):
+            for program in ("base", *undecided):
+                shell(f"{PROGRAM} -q --record -o gate/{program}-{round_number}-{run}.pb.gz -- gate/{program} {size}")
+        verdicts |= {program: verdict(f"gate/{program}-*.pb.gz") for program in undecided}
+    return verdicts | {"a crash": verdict(f"--record -- gate/slower {size // 10} abort"),
+                       "slower, with lost samples": verdict(f"--record {LOSSY} -- gate/slower {size}")}
+
+
 def bench_gate() -> None:
     (WORK / "gate").mkdir(exist_ok=True)
-    for name, (source, rounds) in PROGRAMS.items():
-        shell(f"gcc -O2 -g {source} -o gate/base && cp gate/base gate/same")
+    for name, (source, size) in PROGRAMS.items():
+        shell(f"gcc -O2 -g {source} -o gate/base && cp gate/base gate/unchanged")
         shell(f"gcc -O2 -g -DHOT_STEPS=4000 {source} -o gate/slower")
-        cases = {"unchanged": "gate/same?.pb.gz", "one function a third slower": "gate/slower?.pb.gz",
-                 "a crash": f"--record -- gate/slower {rounds // 10} abort",
-                 "slower, with heavy loss": f"--record {LOSSY} -- gate/slower {rounds}"}
-        verdicts: dict[str, Counter[int]] = {case: Counter() for case in cases}
-        for _ in range(TRIALS):
-            for run in range(RUNS):
-                for program in ("base", "same", "slower"):
-                    shell(f"{PROGRAM} -q --record -o gate/{program}{run}.pb.gz -- gate/{program} {rounds}")
-            for case, inputs in cases.items():
-                verdicts[case][verdict(inputs)] += 1
-        for case, counts in verdicts.items():
-            report(f"gate, {name}: {case}", ", ".join(f"{count} of status {status}" for status, count in sorted(counts.items())))
+        trials = [trial(size) for _ in range(TRIALS)]
+        for case in trials[0]:
+            counts = sorted(Counter(verdicts[case] for verdicts in trials).items())
+            report(f"gate, {name}: {case}", ", ".join(f"{count} of status {status}" for status, count in counts))
