@@ -62,6 +62,13 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   add_compile_options(-Wno-array-bounds -Wno-restrict -Wno-stringop-overflow)
 endif()
 
+# GCC limits how much inlining may grow a large translation unit. A batch reaches that limit, and then
+# even tiny functions in hot loops are called. Lifting it at -O2 costs less compile time than -O3 does.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  string(REPLACE -O3 "-O2 --param=large-unit-insns=10000000" CMAKE_CXX_FLAGS_RELEASE
+    "${CMAKE_CXX_FLAGS_RELEASE}")
+endif()
+
 add_library(inlinegrind-options INTERFACE)
 target_include_directories(inlinegrind-options INTERFACE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
 target_compile_definitions(inlinegrind-options INTERFACE INLINEGRIND_VERSION="${PROJECT_VERSION}")
