@@ -114,6 +114,8 @@ const DebugSections::Inflated* DebugSections::inflate(Packed& packed) const {
     if (method == kCompressedWithZstd) {
       whole = ZSTD_decompress(result->data, result->size, in.data(), in.size()) == result->size;
     } else if (method == ELFCOMPRESS_ZLIB) {
+      // A streaming inflater such as ISA-L could hand on units as they arrive. But it is slower,
+      // and in a large program the last unit that is wanted lies near the section's end.
       const CHandle<libdeflate_decompressor, libdeflate_free_decompressor> inflater(
           libdeflate_alloc_decompressor());
       if (!inflater) throw std::bad_alloc();

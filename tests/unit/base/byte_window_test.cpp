@@ -9,8 +9,7 @@
 #include "support/workspace.h"
 #include "unit/random.h"
 
-namespace inlinegrind {
-namespace {
+namespace inlinegrind::byte_window_test {
 
 /// Takes pieces of random sizes, keeps some, and looks at those again when all has passed.
 void check_window(std::unique_ptr<ByteWindow> window, std::string_view expected,
@@ -70,5 +69,4 @@ TEST_CASE("byte window: a file that shrinks while it is mapped is named") {
   CHECK_NOTHROW(RewriteWatch::check());
 }
 
-}  // namespace
-}  // namespace inlinegrind
+}  // namespace inlinegrind::byte_window_test

@@ -7,8 +7,7 @@
 #include "model/stack_tree.h"
 #include "unit/random.h"
 
-namespace inlinegrind {
-namespace {
+namespace inlinegrind::interner_test {
 
 using TestId = Id<struct TestTag>;
 
@@ -66,5 +65,4 @@ TEST_CASE("stack tree: numbers nodes as a map does") {
   }
 }
 
-}  // namespace
-}  // namespace inlinegrind
+}  // namespace inlinegrind::interner_test

@@ -7,8 +7,7 @@
 
 #include "unit/random.h"
 
-namespace inlinegrind {
-namespace {
+namespace inlinegrind::range_map_test {
 
 TEST_CASE("range map: agrees with an array that holds a value for each key") {
   constexpr int kKeys = 40;
@@ -57,5 +56,4 @@ TEST_CASE("range map: an empty or reversed range replaces nothing") {
   CHECK(visited == std::vector{'a'});
 }
 
-}  // namespace
-}  // namespace inlinegrind
+}  // namespace inlinegrind::range_map_test

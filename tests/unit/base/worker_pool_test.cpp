@@ -7,8 +7,7 @@
 #include <latch>
 #include <stdexcept>
 
-namespace inlinegrind {
-namespace {
+namespace inlinegrind::worker_pool_test {
 
 TEST_CASE("worker pool: each index runs once, and a worker runs one at a time") {
   for (const size_t jobs : {1, 2, 5}) {
@@ -106,5 +105,4 @@ TEST_CASE("worker pool: offered work without a size begins first, and then the l
   CHECK(order == std::vector<size_t>{1, 2, 3, 4});
 }
 
-}  // namespace
-}  // namespace inlinegrind
+}  // namespace inlinegrind::worker_pool_test

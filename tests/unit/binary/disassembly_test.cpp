@@ -6,8 +6,7 @@
 #include "support/needs.h"
 #include "support/workspace.h"
 
-namespace inlinegrind {
-namespace {
+namespace inlinegrind::disassembly_test {
 
 // Compares each distinct instruction of objdump's listing, and returns how many there were.
 size_t compare_with_objdump(test::Workspace& workspace, const std::string& arguments,
@@ -82,5 +81,4 @@ long double mix(const float* a, const short* b, double* c, long* d, int count) {
   }
 }
 
-}  // namespace
-}  // namespace inlinegrind
+}  // namespace inlinegrind::disassembly_test

@@ -7,8 +7,7 @@
 #include "support/needs.h"
 #include "support/workspace.h"
 
-namespace inlinegrind {
-namespace {
+namespace inlinegrind::entry_skimmer_test {
 
 using Listing = std::vector<std::tuple<Dwarf_Off, int, int, bool>>;
 
@@ -109,5 +108,4 @@ TEST_CASE("entry skimmer: a damaged unit is an error, and never a loop or a stra
   CHECK_THROWS_AS(skim("100000", ".byte 3,0,0"), Error);
 }
 
-}  // namespace
-}  // namespace inlinegrind
+}  // namespace inlinegrind::entry_skimmer_test

@@ -9,8 +9,7 @@
 #include "support/needs.h"
 #include "support/recording.h"
 
-namespace inlinegrind {
-namespace {
+namespace inlinegrind::inferred_rules_test {
 
 /// Where the rule finds a register, from the frame's start; 0 if it is left as it is.
 int32_t slot_of(const UnwindRule& rule, uint8_t number) {
@@ -66,5 +65,4 @@ TEST_CASE("inferred rules: equal the compiler's own, in a stripped file") {
   }
 }
 
-}  // namespace
-}  // namespace inlinegrind
+}  // namespace inlinegrind::inferred_rules_test

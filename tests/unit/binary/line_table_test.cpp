@@ -9,8 +9,7 @@
 #include "support/bytes.h"
 #include "unit/random.h"
 
-namespace inlinegrind {
-namespace {
+namespace inlinegrind::line_table_test {
 
 /// The last row only ends it.
 using Sequence = std::vector<LineRow>;
@@ -156,5 +155,4 @@ TEST_CASE("line table: each address gets the row of the first live sequence that
   }
 }
 
-}  // namespace
-}  // namespace inlinegrind
+}  // namespace inlinegrind::line_table_test

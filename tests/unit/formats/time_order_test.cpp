@@ -7,8 +7,7 @@
 
 #include "unit/random.h"
 
-namespace inlinegrind {
-namespace {
+namespace inlinegrind::time_order_test {
 
 using Times = std::vector<uint64_t>;
 
@@ -90,5 +89,4 @@ TEST_CASE("time order: changes that were read ahead come before the samples of t
             {kRecordMmap, 5}, {kRecordSample, 10}, {kRecordMmap, 20}, {kRecordSample, 20}});
 }
 
-}  // namespace
-}  // namespace inlinegrind
+}  // namespace inlinegrind::time_order_test

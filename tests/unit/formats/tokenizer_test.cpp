@@ -4,8 +4,7 @@
 
 #include "unit/random.h"
 
-namespace inlinegrind {
-namespace {
+namespace inlinegrind::tokenizer_test {
 
 TEST_CASE("tokenizer: remembering and predicting lines never changes what a line is") {
   // Some lines begin as others do, and one is also the end of a header.
@@ -51,5 +50,4 @@ TEST_CASE("tokenizer: remembering and predicting lines never changes what a line
   }
 }
 
-}  // namespace
-}  // namespace inlinegrind
+}  // namespace inlinegrind::tokenizer_test

@@ -4,8 +4,7 @@
 
 #include <stdexcept>
 
-namespace inlinegrind {
-namespace {
+namespace inlinegrind::invariants_test {
 
 using Totals = InvariantCheck::Totals;
 
@@ -63,5 +62,4 @@ TEST_CASE_FIXTURE(CheckedProfile, "invariants: an arc among stacks is found") {
   expect_broken("only a call graph has arcs");
 }
 
-}  // namespace
-}  // namespace inlinegrind
+}  // namespace inlinegrind::invariants_test

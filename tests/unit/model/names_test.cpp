@@ -4,8 +4,7 @@
 
 #include <ostream>
 
-namespace inlinegrind {
-namespace {
+namespace inlinegrind::names_test {
 
 TEST_CASE("names: a stable name has no number that an edit elsewhere changes") {
   const std::vector<std::pair<std::string_view, std::string_view>> before_and_after = {
@@ -81,5 +80,4 @@ TEST_CASE("names: a region's name tells its function") {
   CHECK(!function_of_region("solve::{omp region#0}::{lambda:4}::operator()"));
 }
 
-}  // namespace
-}  // namespace inlinegrind
+}  // namespace inlinegrind::names_test

@@ -10,8 +10,7 @@
 #include "replay/stream/sample_stream.h"
 #include "unit/random.h"
 
-namespace inlinegrind {
-namespace {
+namespace inlinegrind::timeline_test {
 
 using Entry = Timeline::Entry;
 using Sums = std::map<std::pair<uint64_t, uint32_t>, Cost>;
@@ -128,5 +127,4 @@ TEST_CASE_FIXTURE(TimedProfile, "inputs: equal stacks of two inputs stay two sam
   CHECK(profile.inputs()[profile.labels[second].input] == "rank1");
 }
 
-}  // namespace
-}  // namespace inlinegrind
+}  // namespace inlinegrind::timeline_test

@@ -7,8 +7,7 @@
 #include "unit/random.h"
 #include "unit/reachability.h"
 
-namespace inlinegrind {
-namespace {
+namespace inlinegrind::digraph_test {
 
 constexpr uint32_t kVertices = 10;
 
@@ -69,5 +68,4 @@ TEST_CASE("digraph: a ring too long for recursion loses only its last edge") {
   CHECK(closes.back());
 }
 
-}  // namespace
-}  // namespace inlinegrind
+}  // namespace inlinegrind::digraph_test

@@ -8,8 +8,7 @@
 
 #include "unit/random.h"
 
-namespace inlinegrind {
-namespace {
+namespace inlinegrind::estimate_stacks_test {
 
 /// Functions are letters, and a stack is written from its root.
 struct Graph {
@@ -96,5 +95,4 @@ TEST_CASE("estimated stacks: in any graph, self costs stay exact and every step 
   }
 }
 
-}  // namespace
-}  // namespace inlinegrind
+}  // namespace inlinegrind::estimate_stacks_test

@@ -14,8 +14,7 @@
 #include "names/readable/outline.h"
 #include "unit/random.h"
 
-namespace inlinegrind {
-namespace {
+namespace inlinegrind::readable_names_test {
 
 const std::string kString =
     "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >";
@@ -168,5 +167,4 @@ TEST_CASE("readable: distinct functions stay distinct, short, and the same in an
   }
 }
 
-}  // namespace
-}  // namespace inlinegrind
+}  // namespace inlinegrind::readable_names_test

@@ -10,8 +10,7 @@
 #include "unit/random.h"
 #include "unit/reachability.h"
 
-namespace inlinegrind {
-namespace {
+namespace inlinegrind::stack_graph_test {
 
 /// A letter for each function, the leaf first, and a cost.
 using Stacks = std::vector<std::pair<std::string, Cost>>;
@@ -92,5 +91,4 @@ TEST_CASE("stand-ins: of two functions that call each other, the lighter call is
                                                     {"a'2 (calling b) -> b", 2}});
 }
 
-}  // namespace
-}  // namespace inlinegrind
+}  // namespace inlinegrind::stack_graph_test

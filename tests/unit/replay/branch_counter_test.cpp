@@ -9,8 +9,7 @@
 #include "unit/assembled_code.h"
 #include "unit/random.h"
 
-namespace inlinegrind {
-namespace {
+namespace inlinegrind::branch_counter_test {
 
 struct Operation {
   Flow flow = Flow::kNext;
@@ -136,5 +135,4 @@ TEST_CASE("branch counter: counts what an interpreter executed, under the same c
   }
 }
 
-}  // namespace
-}  // namespace inlinegrind
+}  // namespace inlinegrind::branch_counter_test

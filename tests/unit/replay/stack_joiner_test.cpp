@@ -3,8 +3,7 @@
 #include "replay/stream/sample_stream.h"
 #include "unit/random.h"
 
-namespace inlinegrind {
-namespace {
+namespace inlinegrind::stack_joiner_test {
 
 using Stacks = std::vector<std::string>;
 
@@ -123,5 +122,4 @@ TEST_CASE_FIXTURE(Joining, "joining: a long run is let through as it goes, in or
   CHECK((joined({}) == truth));
 }
 
-}  // namespace
-}  // namespace inlinegrind
+}  // namespace inlinegrind::stack_joiner_test

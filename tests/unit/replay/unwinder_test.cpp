@@ -9,8 +9,7 @@
 #include "unit/assembled_code.h"
 #include "unit/random.h"
 
-namespace inlinegrind {
-namespace {
+namespace inlinegrind::unwinder_test {
 
 enum class Step : uint8_t { kPush, kPushFramePointer, kSetFramePointer, kSpoilFramePointer, kGrow };
 constexpr uint64_t kGrownWords = 5;
@@ -183,5 +182,4 @@ TEST_CASE_FIXTURE(Model, "unwinder: a return address outside all code ends the s
   }
 }
 
-}  // namespace
-}  // namespace inlinegrind
+}  // namespace inlinegrind::unwinder_test

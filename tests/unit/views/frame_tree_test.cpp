@@ -11,8 +11,7 @@
 #include "views/line_costs.h"
 #include "views/profiled_command.h"
 
-namespace inlinegrind {
-namespace {
+namespace inlinegrind::frame_tree_test {
 
 /// Random recursive stacks with inlined frames, and what each was made of.
 struct MadeProfile {
@@ -162,5 +161,4 @@ TEST_CASE("views: a title leaves out perf's part of the command") {
   }
 }
 
-}  // namespace
-}  // namespace inlinegrind
+}  // namespace inlinegrind::frame_tree_test

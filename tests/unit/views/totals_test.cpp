@@ -9,8 +9,7 @@
 #include "views/frame_tree.h"
 #include "views/function_totals.h"
 
-namespace inlinegrind {
-namespace {
+namespace inlinegrind::totals_test {
 
 TEST_CASE("views: totals and trees equal sums made stack by stack, also of a comparison") {
   for (unsigned seed = 0; seed < 20; ++seed) {
@@ -56,5 +55,4 @@ TEST_CASE("views: totals and trees equal sums made stack by stack, also of a com
   }
 }
 
-}  // namespace
-}  // namespace inlinegrind
+}  // namespace inlinegrind::totals_test
