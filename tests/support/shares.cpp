@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "support/prelude.h"
 
@@ -17,6 +18,22 @@ double sampling_margin(double expected, std::uint64_t samples) {
   const auto count = static_cast<double>(samples);
   const double variance = std::max(count * expected * (1 - expected), 1.0);
   return std::min(5 * std::sqrt(variance) / count, 0.25);
+}
+
+// Without the other programs that ran, such as a shell, and without what is named as loading or
+// ending a process. A recording that includes the kernel has a tenth of a short run there.
+Folded own_work_of(const Folded& folded, std::string_view chain) {
+  std::set<std::string> threads;
+  const Folded working = folded.with(chain);
+  for (const auto& [stack, weight] : working.stacks) threads.insert(split(stack, ';')[0]);
+  Folded own = folded;
+  std::erase_if(own.stacks, [&](const auto& entry) {
+    const std::string& stack = entry.first;
+    const bool is_overhead = contains(stack, ";_dl_start") || contains(stack, "sys_execve") ||
+                             contains(stack, ";do_exit");
+    return is_overhead || !threads.contains(split(stack, ';')[0]);
+  });
+  return own;
 }
 
 }  // namespace
@@ -37,7 +54,9 @@ void check_all_work_in(const Folded& folded, std::string_view chain) {
   constexpr double kLeastWork = 0.98;
   check_share(folded.with(split(std::string(chain), ';').back()), chain, 1);
   INFO(chain, " in ", folded.total(), " samples\n", folded.text());
-  CHECK(folded.share(chain) >= kLeastWork - sampling_margin(kLeastWork, folded.total()));
+  const Folded own = own_work_of(folded, chain);
+  const double margin = sampling_margin(kLeastWork, own.total());
+  CHECK(own.share(chain) >= kLeastWork - margin);
 }
 
 }  // namespace test
