@@ -165,9 +165,10 @@ class TreeRewriter {
 
     profile_.rewrite_samples([&](Sample sample, CostRow costs) {
       if (!sample.stack) return std::optional(sample);
-      // An event that was recorded without call chains has none that could have broken.
+      // A call graph has no chain that could have broken, and neither has an event that was
+      // recorded without call chains.
       const StackNode& node = old_[sample.stack];
-      bool is_chain = true;
+      bool is_chain = !profile_.labels[sample.labels].stackless;
       for (size_t column = 0; !node.caller && column < costs.size(); ++column)
         is_chain = is_chain && (costs[column] == 0 || has_callers[EventId(column)]);
       sample.stack = is_chain ? moved_[sample.stack] : profile_.stacks.intern(node);
