@@ -40,6 +40,16 @@ TEST_CASE("repair: marks a chain of frame pointers that broke") {
   CHECK_FALSE(to_folded(workspace, "--no-repair").mentions("[truncated]"));
 }
 
+TEST_CASE("repair: a call graph beside broken chains is not taken for one") {
+  Workspace workspace;
+  const Folded alone = record_frameless(workspace, "clobber");
+  workspace.convert("--no-repair -o graph.cg");
+  const Folded merged = to_folded(workspace, "perf.data graph.cg");
+  INFO(merged.text());
+  CHECK(merged.total() == 2 * alone.total());
+  CHECK(merged.inclusive("[truncated]") == alone.inclusive("[truncated]"));
+}
+
 TEST_CASE("repair: a stack that is cut off above main is whole") {
   Workspace workspace;
   workspace.write("main.c", R"(
