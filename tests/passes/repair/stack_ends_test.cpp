@@ -43,7 +43,7 @@ TEST_CASE("repair: marks a chain of frame pointers that broke") {
 TEST_CASE("repair: a call graph beside broken chains is not taken for one") {
   Workspace workspace;
   const Folded alone = record_frameless(workspace, "clobber");
-  workspace.convert("--no-repair -o graph.cg");
+  workspace.convert("--no-binaries -o graph.cg");
   const Folded merged = to_folded(workspace, "perf.data graph.cg");
   INFO(merged.text());
   CHECK(merged.total() == 2 * alone.total());
