@@ -88,6 +88,8 @@ struct Needs {
   bool losses = false;
   /// For a page or a picture, whose names are readable unless --names says otherwise.
   bool readable_names = false;
+  /// The format keeps several runs apart. Any other is given their mean.
+  bool runs = false;
 };
 
 struct Writer {

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/text/text.h"
+#include "model/provenance.h"
 #include "passes/events/events.h"
 
 namespace inlinegrind {
@@ -49,6 +50,7 @@ void PartHeader::read(std::string_view key, std::string_view value) {
   } else if (key == "creator") {
     is_ours_ = value.starts_with("inlinegrind");
     promises_totals_ = is_ours_ || value.starts_with("callgrind-");
+    if (!is_ours_ && !is_xtree()) Provenance{.recorder = creator_}.add_to(metadata);
   } else if (key == "totals") {
     has_totals_ = true;
     stated_totals_ = value;

@@ -4,6 +4,7 @@
 
 #include "base/text/text.h"
 #include "formats/common/module_notes.h"
+#include "formats/common/run_notes.h"
 #include "model/stack_tree.h"
 
 namespace inlinegrind {
@@ -29,6 +30,7 @@ IdVector<SampleId, SampleId> link_across_inputs(const Profile& profile) {
 FlatExport::FlatExport(const Profile& profile)
     : profile_(profile), location_ids_(profile.locations.size()) {
   tables_.metadata = profile.metadata;
+  add_run_notes(tables_.metadata);
   tables_.metadata.default_event = profile.events()[profile.default_event()].name;
   for (const Event& event : profile.events()) {
     if (!event.is_baseline())
@@ -137,10 +139,26 @@ void FlatExport::order_functions() {
 /// pprof takes the first mapping for the main program.
 void FlatExport::order_mappings() {
   std::stable_partition(
-      tables_.mappings.begin(), tables_.mappings.end(), [](const FlatMapping& mapping) {
-        return module_kind(mapping.filename) == ModuleKind::kUser &&
-               !is_shared_library(mapping.filename) && !mapping.filename.starts_with('[');
-      });
+      tables_.mappings.begin(), tables_.mappings.end(),
+      [](const FlatMapping& mapping) { return may_be_program(mapping.filename); });
+}
+
+void FlatExport::set_labels(const Labels& labels, FlatSample& flat) const {
+  const auto add_text = [&](std::string_view key, StringId text) {
+    if (text && text != kEmptyString) flat.labels.push_back({key, profile_.strings[text]});
+  };
+  flat.labels.clear();
+  add_text(kThreadLabel, labels.thread);
+  if (labels.pid) flat.labels.push_back({.key = kPidLabel, .number = *labels.pid});
+  if (labels.tid) flat.labels.push_back({.key = kTidLabel, .number = *labels.tid});
+  add_text(kProgramLabel, labels.program);
+  add_text(kArgumentsLabel, labels.arguments);
+  if (labels.run && !profile_.metadata.runs.empty())
+    flat.labels.push_back({.key = kRunLabel, .number = int64_t{labels.run.index()} + 1});
+  for (const Label& label : labels.others) {
+    flat.labels.push_back({profile_.strings[label.name], profile_.strings[label.text], label.number,
+                           profile_.strings[label.unit]});
+  }
 }
 
 void FlatExport::for_each_sample(const std::function<void(const FlatSample&)>& visit) const {
@@ -149,6 +167,15 @@ void FlatExport::for_each_sample(const std::function<void(const FlatSample&)>& v
     if (!profile_.events()[event].is_baseline())
       columns.emplace_back(event, profile_.events().baseline_of(event));
   }
+  // A run of which the filters left nothing still counts, so it gets an empty sample.
+  size_t runs_begun = 0;
+  const auto mark_runs_before = [&](size_t run) {
+    for (; runs_begun < std::min(run, profile_.metadata.runs.size()); ++runs_begun) {
+      FlatSample empty{.values = std::vector<int64_t>(columns.size())};
+      set_labels({.run = RunId(runs_begun)}, empty);
+      visit(empty);
+    }
+  };
   FlatSample flat;
   const IdVector<SampleId, SampleId> next = link_across_inputs(profile_);
   IdVector<SampleId, bool> written(next.size());
@@ -172,17 +199,14 @@ void FlatExport::for_each_sample(const std::function<void(const FlatSample&)>& v
       flat.location_ids.push_back(location_ids_[profile_.stacks[stack].location]);
     }
     const Labels& labels = profile_.labels[sample.labels];
-    flat.labels.clear();
-    if (labels.thread && labels.thread != kEmptyString)
-      flat.labels.push_back({kThreadLabel, profile_.strings[labels.thread]});
-    if (labels.pid) flat.labels.push_back({.key = kPidLabel, .number = *labels.pid});
-    if (labels.tid) flat.labels.push_back({.key = kTidLabel, .number = *labels.tid});
-    for (const Label& label : labels.others) {
-      flat.labels.push_back({profile_.strings[label.name], profile_.strings[label.text],
-                             label.number, profile_.strings[label.unit]});
+    if (labels.run) {
+      mark_runs_before(labels.run.index());
+      runs_begun = std::max<size_t>(runs_begun, labels.run.index() + size_t{1});
     }
+    set_labels(labels, flat);
     visit(flat);
   }
+  mark_runs_before(profile_.metadata.runs.size());
 }
 
 }  // namespace inlinegrind

@@ -17,6 +17,7 @@ class FlatExport {
  private:
   void add_location(LocationId id);
   uint64_t add_function(FunctionId id, StringId file);
+  void set_labels(const Labels& labels, FlatSample& flat) const;
   void order_functions();
   void order_mappings();
 

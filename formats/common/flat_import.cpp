@@ -15,9 +15,8 @@ uint32_t to_line(int64_t line) {
 }
 
 /// As pprof merges: the earliest time, the sum of the durations and the longest period.
-void merge_metadata(Profile& profile, const FlatTables& tables, bool is_baseline) {
+void merge_metadata(Profile& profile, Metadata from, const FlatTables& tables, bool is_baseline) {
   Metadata& into = profile.metadata;
-  Metadata from = tables.metadata;
   std::erase_if(from.comments,
                 [](const std::string& comment) { return parse_module_note(comment).has_value(); });
   // Where a profile names no default, pprof shows its last sample type.
@@ -69,7 +68,9 @@ void define(Map& map, uint64_t id, Value value, std::string_view what) {
 FlatImport::FlatImport(const FlatTables& tables, ProfileBuilder& builder)
     : profile_(builder.profile()), builder_(builder), budget_(builder.budget()), stacks_(profile_) {
   if (tables.sample_types.empty()) throw NoSamples("the profile has no sample type");
-  merge_metadata(profile_, tables, builder.is_baseline());
+  Metadata metadata = tables.metadata;
+  noted_runs_ = take_run_notes(metadata);
+  merge_metadata(profile_, std::move(metadata), tables, builder.is_baseline());
   for (Event type : tables.sample_types) {
     const auto is_repeated = [&] {
       return std::find(events_.begin(), events_.end(), builder.find_event(type.name)) !=
@@ -141,12 +142,25 @@ StringId FlatImport::intern(std::string_view text) {
   return profile_.strings.intern(text);
 }
 
+RunId FlatImport::run_numbered(int64_t number) {
+  RunId& run = runs_[number];
+  check_run_count(runs_.size());
+  if (!run) run = builder_.add_run((*noted_runs_)[number]);
+  return run;
+}
+
 Labels FlatImport::labels_of(const FlatSample& sample) {
   Labels labels;
   for (const FlatLabel& label : sample.labels) {
     const bool is_id = label.text.empty() && label.number == static_cast<int32_t>(label.number);
     if (label.key == kThreadLabel && !label.text.empty() && !labels.thread) {
       labels.thread = intern(label.text);
+    } else if (label.key == kProgramLabel && !label.text.empty() && !labels.program) {
+      labels.program = intern(label.text);
+    } else if (label.key == kArgumentsLabel && !label.text.empty() && !labels.arguments) {
+      labels.arguments = intern(label.text);
+    } else if (is_id && label.key == kRunLabel && noted_runs_ && !labels.run) {
+      labels.run = run_numbered(label.number);
     } else if (is_id && (label.key == kPidLabel || label.key == kTidLabel)) {
       (label.key == kPidLabel ? labels.pid : labels.tid) = static_cast<int32_t>(label.number);
     } else {
@@ -154,6 +168,8 @@ Labels FlatImport::labels_of(const FlatSample& sample) {
           {intern(label.key), intern(label.text), label.number, intern(label.unit)});
     }
   }
+  if (noted_runs_ && !labels.run)
+    throw Error("the file holds several runs, but a sample has no label {}", kRunLabel);
   return labels;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/common/flat_tables.h"
+#include "formats/common/run_notes.h"
 #include "model/profile_builder.h"
 
 namespace inlinegrind {
@@ -37,6 +38,7 @@ class FlatImport {
   /// A frame with a function and a file, but no line. The function is null if it has no name.
   Frame frame_of(uint64_t function_id, ModuleId module);
   Labels labels_of(const FlatSample& sample);
+  RunId run_numbered(int64_t number);
   StringId intern(std::string_view text);
 
   Profile& profile_;
@@ -44,6 +46,9 @@ class FlatImport {
   ExpansionBudget& budget_;
   StackBuilder stacks_;
   std::vector<EventId> events_;
+  std::optional<NotedRuns> noted_runs_;
+  /// Only the runs that have samples count, since pprof may have filtered out the others.
+  absl::flat_hash_map<int64_t, RunId> runs_;
   absl::flat_hash_map<uint64_t, std::pair<ModuleId, Placement>> mappings_;
   absl::flat_hash_map<uint64_t, KnownFunction> functions_;
   absl::flat_hash_map<uint64_t, KnownLocation> locations_;

@@ -77,5 +77,9 @@ struct FlatTables {
 constexpr std::string_view kThreadLabel = "thread";
 constexpr std::string_view kPidLabel = "pid";
 constexpr std::string_view kTidLabel = "tid";
+constexpr std::string_view kProgramLabel = "program";
+constexpr std::string_view kArgumentsLabel = "file_arguments";
+/// It has this meaning only in a file with the comments of run_notes.h.
+constexpr std::string_view kRunLabel = "run";
 
 }  // namespace inlinegrind

@@ -1,10 +1,14 @@
-// Writes the totals, the losses and the table of functions as one JSON document.
+// Writes the totals, the losses and the tables of processes and functions as one JSON document.
 #include <algorithm>
+#include <map>
 
+#include "base/text/text.h"
 #include "formats/common/json.h"
 #include "formats/json/json.h"
+#include "model/provenance.h"
 #include "views/compare/noise.h"
 #include "views/function_totals.h"
+#include "views/groups.h"
 
 namespace inlinegrind {
 namespace {
@@ -50,7 +54,9 @@ class JsonWriter {
 
   std::string document() const {
     JsonMembers root = {{"version", kVersion},
-                        {"command", unless_empty(profile_.metadata.command)}};
+                        {"command", unless_empty(profile_.metadata.command)},
+                        {"recording", recording()},
+                        {"runs", profile_.metadata.averaged_runs}};
     describe_event(root, "event", measure_.after);
     if (const Noise* noise = context_.noise) {
       const TotalChange& total = noise->total();
@@ -58,7 +64,6 @@ class JsonWriter {
                          {"change_percent", percent_of(total.change)},
                          {"uncertainty_percent", percent_of(total.uncertainty)},
                          {"within_noise", json_bool(total.is_within_noise())},
-                         {"runs", noise->runs().current.size()},
                          {"base_runs", noise->runs().baseline.size()},
                          {"merged_inputs", noise->runs().merged_inputs},
                          {"normalized", json_bool(noise->is_normalized())}});
@@ -68,11 +73,47 @@ class JsonWriter {
                        {"events", events()},
                        {"losses", losses()},
                        {"warnings", json_list(context_.diagnostics.warnings(), {}, kRowsLayout)}});
+    if (!measure_.before) add_members(root, {{"programs", programs()}, {"processes", processes()}});
     root.emplace_back("functions", functions());
     return json_object(root, kDocumentLayout).text + '\n';
   }
 
  private:
+  Json recording() const {
+    const Provenance about = Provenance::of(profile_.metadata);
+    return json_object({{"date", unless_empty(about.date)},
+                        {"processor", unless_empty(about.processor)},
+                        {"cores", parse_number<uint32_t>(about.cores)},
+                        {"kernel", unless_empty(about.kernel)},
+                        {"recorder", unless_empty(about.recorder)}},
+                       kRowLayout);
+  }
+
+  Json programs() const {
+    const auto row = [](const Group& group) {
+      return json_object({{"name", group.name}, {"cost", group.cost}}, kRowLayout);
+    };
+    return json_list(groups_of(profile_, measure_, Grouping::kProgram), row, kRowsLayout);
+  }
+
+  /// Inputs are told apart only if some other output asks for it, so here they never are.
+  Json processes() const {
+    std::map<std::pair<int32_t, std::string>, Cost> costs;
+    for (const Group& group : groups_of(profile_, measure_, Grouping::kProcess)) {
+      const Labels& labels = profile_.labels[group.labels];
+      if (labels.pid) costs[{*labels.pid, thread_label(profile_, labels)}] += group.cost;
+    }
+    std::vector<std::pair<std::pair<int32_t, std::string>, Cost>> rows(costs.begin(), costs.end());
+    std::ranges::stable_sort(rows, {}, [](const auto& row) { return -std::abs(row.second); });
+    const auto row = [](const auto& process) {
+      return json_object({{"name", unless_empty(process.first.second)},
+                          {"pid", process.first.first},
+                          {"cost", process.second}},
+                         kRowLayout);
+    };
+    return json_list(rows, row, kRowsLayout);
+  }
+
   void describe_event(JsonMembers& object, std::string_view key, EventId id) const {
     const Event& event = profile_.events()[id];
     const EventId count = profile_.events().sample_count_of(id);

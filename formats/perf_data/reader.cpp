@@ -68,6 +68,7 @@ class PerfDataReader {
     order_.finish();
     report_damage();
     session_.finish();
+    recording_.provenance().add_to(context_.profile.metadata);
   }
 
  private:

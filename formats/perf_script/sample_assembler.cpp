@@ -213,7 +213,7 @@ void SampleAssembler::on_interruption(std::string_view line, bool is_comment) {
     return;
   }
   if (trim(line) == kFinalFramesComment) session_.lines().take_frames_as_final();
-  if (is_comment) return;
+  if (is_comment) return session_.read_comment(line);
   warnings_.add(line_, fmt::format("{} is not understood, and is skipped", excerpt(line)));
   // It may be a damaged header, whose frames are not the last sample's.
   if (state_ == State::kAfterBlank) end_sample();

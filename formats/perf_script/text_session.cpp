@@ -3,6 +3,9 @@
 #include <fmt/ranges.h>
 #include <sys/sysmacros.h>
 
+#include <array>
+#include <ctime>
+
 #include "base/text/wording.h"
 
 namespace inlinegrind {
@@ -94,7 +97,7 @@ std::optional<MappedCode> apply_side_band_line(const HeaderLine& header, Tasks& 
     const int32_t tid = take_id(text, ')');
     take_until(text, '(');
     const int32_t parent_pid = take_id(text, ':');
-    tasks.fork(pid, tid, parent_pid, take_id(text, ')'), false);
+    tasks.fork(pid, tid, parent_pid, take_id(text, ')'), false, header.time.value_or(0));
   } else if (consume_prefix(text, "PERF_RECORD_COMM")) {  // " exec: demo:400/412"
     const bool by_exec = text.starts_with(" exec:");
     text.remove_prefix(text.rfind(':') + 1);
@@ -102,6 +105,14 @@ std::optional<MappedCode> apply_side_band_line(const HeaderLine& header, Tasks& 
     tasks.rename(pid, take_id(text, ' '), "", by_exec);
   }
   return std::nullopt;
+}
+
+/// Turns "Thu Aug 17 14:14:43 2017" into "2017-08-17T14:14:43". Empty if it is no such date.
+std::string iso_date(std::string_view printed) {
+  std::tm time{};
+  if (::strptime(std::string(printed).c_str(), "%a %b %d %T %Y", &time) == nullptr) return {};
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%FT%T", &time)};
 }
 
 }  // namespace
@@ -141,7 +152,24 @@ TextSession::TextSession(const ReadContext& context, const std::string& input)
       stream_(context.open_stream(input, false)),
       branch_counter_(profile_, context.binaries, locator_) {}
 
+void TextSession::read_comment(std::string_view line) {
+  if (line = trim(line); !consume_prefix(line, "# ")) return;
+  const std::string_view key = trim(take_until(line, ':'));
+  std::string_view value = trim(line);
+  if (key == "captured on") provenance_.date = iso_date(value);
+  if (key == "cpudesc") provenance_.processor = value;
+  if (key == "nrcpus online" && parse_number(value)) provenance_.cores = value;
+  if (key == "os release") provenance_.kernel = value;
+  if (key == "perf version") provenance_.set_perf_version(value);
+  if (key == "reference time") {  // "2017-08-17 14:14:43.5 = 1502979283.5 (TOD) = ..."
+    take_until(value, '=');
+    provenance_.set_date(parse_number<int64_t>(trim(take_until(value, '.'))).value_or(0));
+  }
+}
+
 void TextSession::apply_side_band(const HeaderLine& line) {
+  has_task_events_ = has_task_events_ || trim(line.rest).starts_with("PERF_RECORD_COMM");
+  heading_.labels = {};  // The thread's program may change.
   losses_.add_side_band(line.rest);
   if (context_.replay.wall || context_.replay.joins_workers) {
     if (const auto change = thread_change_in(line, labels_of(line))) stream_->follow(*change);
@@ -156,8 +184,13 @@ void TextSession::apply_side_band(const HeaderLine& line) {
 }
 
 LabelsId TextSession::labels_of(const HeaderLine& header) {
-  return profile_.labels.intern(
-      {header.comm ? profile_.strings.intern(*header.comm) : StringId(), header.pid, header.tid});
+  Labels labels{header.comm ? profile_.strings.intern(*header.comm) : StringId(), header.pid,
+                header.tid};
+  if (has_task_events_) {
+    const auto pid = header.pid || !header.tid ? header.pid : tasks_.process_of(*header.tid);
+    if (pid) labels.program = tasks_.program_of(*pid);
+  }
+  return profile_.labels.intern(labels);
 }
 
 bool TextSession::begin(const HeaderLine& header) {
@@ -267,6 +300,7 @@ void TextSession::finish(const std::string& input) {
   stream_->finish();
   Diagnostics& diagnostics = context_.diagnostics;
   losses_.report(input, samples_, profile_.metadata, diagnostics);
+  provenance_.add_to(profile_.metadata);
   if (guessed_process_ > 0) {
     diagnostics.note(
         "{}: {} had no process id, and went to the process that had last mapped code at their "

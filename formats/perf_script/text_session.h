@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "formats/perf_script/printed_stacks.h"
+#include "model/provenance.h"
 #include "replay/stream/branch_counter.h"
 #include "replay/stream/sample_stream.h"
 
@@ -47,6 +48,8 @@ class TextSession {
 
   TextLosses& losses() { return losses_; }
 
+  /// Takes any comment line, and heeds those of perf script --header.
+  void read_comment(std::string_view line);
   void apply_side_band(const HeaderLine& line);
   bool has_mappings() const { return last_mapped_pid_.has_value(); }
 
@@ -91,6 +94,9 @@ class TextSession {
   std::unique_ptr<SampleSink> stream_;
   BranchCounter branch_counter_;
   TextLosses losses_;
+  Provenance provenance_;
+  /// Without the lines of --show-task-events, an exec cannot be seen.
+  bool has_task_events_ = false;
   Cost samples_ = 0;
   absl::flat_hash_map<std::string, SampledEvent> events_;
   /// By thread and cookie.

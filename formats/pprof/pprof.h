@@ -15,7 +15,7 @@ inline const Format kPprofFormat{
     .signature = Signature::kStructure,
     .recognizes = is_pprof,
     .read = read_pprof,
-    .configure = [](const OptionValues&) { return Writer{write_pprof}; },
+    .configure = [](const OptionValues&) { return Writer{write_pprof, {.runs = true}}; },
     .endings = {".pprof", ".pb.gz"},
     .rarer_endings = {".pb", ".pprof.gz"},
     .default_path = "inlined.{}.pb.gz",

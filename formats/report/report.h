@@ -13,8 +13,8 @@ Writer configure_report(const OptionValues& options);
 namespace option {
 inline constexpr Switch kTopDown("top-down",
                                  "Show the report's tree from the roots, in place of the callers.");
-inline constexpr std::array<std::string_view, 4> kByWords = {"thread", "process", "module",
-                                                             "input"};
+inline constexpr std::array<std::string_view, 5> kByWords = {"thread", "process", "program",
+                                                             "module", "input"};
 inline constexpr ChoiceOption<Grouping> kBy("by", "WHO", kByWords,
                                             "Add a table of who had the cost to the report.", true);
 }  // namespace option

@@ -62,6 +62,8 @@ void write_title(const WriteContext& context, const Figures& figures, Screen& sc
                                      : "the sum of the costs without their signs"));
     }
   }
+  if (!measure.before && profile.metadata.averaged_runs > 1)
+    screen.heading(fmt::format("Costs are the mean of {} runs", profile.metadata.averaged_runs));
   write_share_left(profile, measure, screen);
   if (profile.metadata.has(KnownComment::kStacksEstimated))
     screen.heading(text_of(KnownComment::kStacksEstimated));
@@ -78,8 +80,11 @@ struct Noun {
 };
 
 /// In the order of Grouping.
-constexpr std::array<Noun, 4> kNouns = {
-    {{"thread", "threads"}, {"process", "processes"}, {"module", "modules"}, {"input", "inputs"}}};
+constexpr std::array<Noun, 5> kNouns = {{{"thread", "threads"},
+                                         {"process", "processes"},
+                                         {"program", "programs"},
+                                         {"module", "modules"},
+                                         {"input", "inputs"}}};
 
 Noun noun_of(Grouping grouping) { return kNouns[static_cast<size_t>(grouping)]; }
 
@@ -96,7 +101,7 @@ std::string bar_of(std::span<const Cost> activity, Cost most) {
   return fmt::format("|{}| ", bar);
 }
 
-/// The report's tables by thread, process, module and input.
+/// The report's tables by thread, process, program, module and input.
 class GroupTables {
  public:
   /// `labels` has a name for each function. Spreads under `least` are left out, and so are such
@@ -111,13 +116,13 @@ class GroupTables {
         screen_(screen) {}
 
   void write(Grouping grouping) {
-    // The two sides of a comparison have modules in common, but not threads, processes or inputs.
-    const bool is_module = grouping == Grouping::kModule;
-    if (measure_.before && !is_module)
+    // The two sides of a comparison have code in common, but not threads, processes or inputs.
+    const bool is_code = grouping == Grouping::kModule || grouping == Grouping::kProgram;
+    if (measure_.before && !is_code)
       throw Error("--by {} cannot be compared with a base", noun_of(grouping).one);
     const std::vector<Group> groups = groups_of(profile_, measure_, grouping);
     write_groups(grouping, groups);
-    if (is_module || groups.size() < 2) return;
+    if (is_code || groups.size() < 2) return;
     const std::string across =
         fmt::format("across {} {}, the most uneven first", groups.size(), noun_of(grouping).many);
     write_spreads("Self cost " + across, self_spreads(profile_, measure_, groups), groups);
@@ -131,7 +136,8 @@ class GroupTables {
   /// For several inputs, or else several threads, says how uneven they are.
   void write_summary() {
     if (measure_.before) return;
-    const Grouping grouping = profile_.inputs().size() > 1 ? Grouping::kInput : Grouping::kThread;
+    const bool has_inputs = profile_.inputs().size() > 1 && profile_.metadata.averaged_runs == 1;
+    const Grouping grouping = has_inputs ? Grouping::kInput : Grouping::kThread;
     const std::vector<Group> groups = groups_of(profile_, measure_, grouping);
     if (groups.size() < 2) return;
     const auto share = [&](Cost cost) { return percent(cost, figures_.whole()); };

@@ -337,6 +337,8 @@ class Picture {
                                    noise_ != nullptr ? noise_->summary() : event().name,
                                    amounts_of(layout_.boxes.front().costs),
                                    measure_.before ? "the cost of both runs" : "cost");
+    if (!measure_.before && profile_.metadata.averaged_runs > 1)
+      text += fmt::format(" Costs are the mean of {} runs.", profile_.metadata.averaged_runs);
     if (profile_.metadata.has(KnownComment::kStacksEstimated))
       text += " The stacks are estimated from a call graph.";
     if (layout_.merges_recursion) text += " Recursive calls are drawn as the first.";

@@ -17,7 +17,7 @@ inline const Format kXmlFormat{
     .input_title = "inlinegrind's XML",
     .recognizes = is_xml,
     .read = read_xml,
-    .configure = [](const OptionValues&) { return Writer{write_xml}; },
+    .configure = [](const OptionValues&) { return Writer{write_xml, {.runs = true}}; },
     .endings = {".xml"},
 };
 

@@ -20,5 +20,7 @@ constexpr size_t kMaxLineBytes = size_t{16} << 20;
 constexpr size_t kMaxStackDepth = 100'000;
 constexpr size_t kMaxInlineDepth = 1'000;
 constexpr size_t kMaxEvents = 2'000;
+/// In one stored file.
+constexpr size_t kMaxRuns = 10'000;
 
 }  // namespace inlinegrind

@@ -52,6 +52,7 @@ using SampleId = Id<struct SampleTag>;
 using ArcId = Id<struct ArcTag>;
 using JumpId = Id<struct JumpTag>;
 using InputId = Id<struct InputTag>;
+using RunId = Id<struct RunTag>;
 
 enum class FunctionKind : uint8_t {
   kCode,
@@ -154,7 +155,7 @@ struct StackNode {
   bool operator==(const StackNode&) const = default;
 };
 
-/// A pprof label, other than the thread's name, pid and tid.
+/// A pprof label, other than those that have a field in Labels.
 struct Label {
   StringId name = kEmptyString;
   StringId text = kEmptyString;
@@ -175,8 +176,16 @@ struct Labels {
   bool stackless = false;
   /// The input that the sample came from. Null in a baseline, or if no writer tells inputs apart.
   InputId input;
+  /// Which run of its side the sample is from. It counts only on a side that has several.
+  RunId run;
+  /// The path of the process's executable. Null unless the input states it.
+  StringId program;
+  /// The base names of the files among the process's arguments, with blanks between them, or null.
+  StringId arguments;
 
-  auto key() const { return std::tie(thread, pid, tid, others, stackless, input); }
+  auto key() const {
+    return std::tie(thread, pid, tid, others, stackless, input, run, program, arguments);
+  }
   bool operator==(const Labels&) const = default;
 };
 

@@ -25,6 +25,11 @@ bool is_shared_library(std::string_view path) {
   return path.ends_with(".so") || contains(base_name(path), ".so.");
 }
 
+bool may_be_program(std::string_view path) {
+  return module_kind(path) == ModuleKind::kUser && !is_shared_library(path) &&
+         !path.starts_with('[') && !path.starts_with("//");
+}
+
 ModuleKind module_kind(std::string_view path) {
   const std::string_view name = base_name(path);
   if (path.empty()) return ModuleKind::kUnknown;

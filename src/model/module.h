@@ -110,6 +110,8 @@ constexpr std::string_view kKernelPath = "[kernel.kallsyms]";
 /// Guesses the kind from a path, by perf's conventions. Only readers need it: others use `kind`.
 ModuleKind module_kind(std::string_view path);
 bool is_shared_library(std::string_view path);
+/// Whether the path is that of a file of user code, and not named like a library.
+bool may_be_program(std::string_view path);
 
 constexpr bool is_kernel(ModuleKind kind) {
   return kind == ModuleKind::kKernel || kind == ModuleKind::kKernelModule;

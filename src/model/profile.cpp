@@ -7,6 +7,32 @@
 #include "model/units.h"
 
 namespace inlinegrind {
+namespace {
+
+/// A sample's cost before and after scaling.
+struct Rescaling {
+  Cost from = 0;
+  Cost to = 0;
+};
+
+/// The event's entries, scaled so that those of each sample add up to its new cost.
+std::vector<Timeline::Entry> rescaled_entries(const Timeline& times, EventId event,
+                                              const IdVector<SampleId, Rescaling>& changes) {
+  std::vector<Timeline::Entry> entries;
+  IdVector<SampleId, Rescaling> so_far;
+  for (Timeline::Entry entry : times.entries()) {
+    const auto [from, to] = changes[entry.sample];
+    if (entry.event != event || from == 0) continue;
+    Rescaling& sum = so_far.grown_to(entry.sample);
+    sum.from += entry.cost;
+    const auto due = static_cast<Cost>(static_cast<__int128_t>(sum.from) * to / from);
+    entry.cost = due - std::exchange(sum.to, due);
+    if (entry.cost != 0) entries.push_back(entry);
+  }
+  return entries;
+}
+
+}  // namespace
 
 Profile::Profile() { add_module({}); }
 
@@ -90,9 +116,11 @@ void Profile::scale_event(EventId event, Cost new_total) {
   // Rounding the running sum, rather than each cost, keeps the total exact.
   Cost before = 0;
   Cost after = 0;
+  IdVector<SampleId, Rescaling> changes;
   for (const SampleId sample : samples_.ids()) {
     before += cost(sample, event);
     const Cost target = before == total(event) ? new_total : scaled(before);
+    changes.push({cost(sample, event), target - after});
     sample_costs_.add(sample.index(), event.index(), target - after - cost(sample, event));
     after = target;
   }
@@ -100,7 +128,12 @@ void Profile::scale_event(EventId event, Cost new_total) {
   totals_[event].filtered_out = scaled(filtered_out(event));
   IdVector<EventId, EventId> others;
   for (const EventId id : events_.ids()) others.push(id == event ? EventId() : id);
-  for (Timeline& times : timelines_) times.renumber(others);
+  for (Timeline& times : timelines_) {
+    const std::vector<Timeline::Entry> entries = rescaled_entries(times, event, changes);
+    times.renumber(others);
+    for (const Timeline::Entry& entry : entries) times.add(entry);
+    times.close();
+  }
   for (const ArcId arc : arcs_.ids()) {
     const Cost inclusive = inclusive_costs(arc)[event.index()];
     arc_costs_.add(arc.index(), event.index(), scaled(inclusive) - inclusive);

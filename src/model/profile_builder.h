@@ -54,12 +54,22 @@ class StackBuilder {
 /// convert to the profile's, and how much memory it may take.
 class ProfileBuilder {
  public:
-  explicit ProfileBuilder(Profile& profile, Side side = Side::kCurrent, Selection selection = {})
-      : profile_(profile), side_(side), selection_(std::move(selection)) {}
+  explicit ProfileBuilder(Profile& profile, Side side = Side::kCurrent, Selection selection = {},
+                          size_t earlier_runs = 0)
+      : profile_(profile),
+        side_(side),
+        selection_(std::move(selection)),
+        earlier_runs_(earlier_runs) {}
 
   Profile& profile() const { return profile_; }
   bool is_baseline() const { return side_ == Side::kBaseline; }
   ExpansionBudget& budget() { return budget_; }
+
+  /// For an input that holds several runs: declares the next, for the labels of its samples.
+  RunId add_run(RunOutcome outcome) {
+    profile_.metadata.runs.push_back(std::move(outcome));
+    return RunId(earlier_runs_++);
+  }
 
   /// Declares an event with the unit that this input has for it.
   EventId add_event(Event event);
@@ -99,6 +109,7 @@ class ProfileBuilder {
   Profile& profile_;
   Side side_;
   Selection selection_;
+  size_t earlier_runs_;
   ExpansionBudget budget_;
   IdVector<EventId, Cost> scales_;
   std::optional<TimeRange> surveyed_times_;

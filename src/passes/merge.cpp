@@ -14,19 +14,25 @@ constexpr std::string_view kCountTopic = "Merged inputs: ";
 
 }  // namespace
 
-void merge_threads(Profile& profile) {
+void relabel(Profile& profile, const std::function<void(Labels&)>& change) {
   IdVector<LabelsId, LabelsId> merged;
   absl::flat_hash_map<Labels, LabelsId> first;
   for (const LabelsId id : profile.labels.ids()) {
     Labels labels = profile.labels[id];
-    labels.thread = {};
-    labels.pid = labels.tid = std::nullopt;
-    // Arcs and jumps keep their label ids, so the labels themselves must lose their thread.
+    change(labels);
+    // Arcs and jumps keep their label ids, so the labels themselves must change.
     profile.labels.replace(id, labels);
     merged.push(first.try_emplace(labels, id).first->second);
   }
   profile.rewrite_samples([&](const Sample& sample, CostRow) {
     return std::optional(Sample{sample.stack, merged[sample.labels]});
+  });
+}
+
+void merge_threads(Profile& profile) {
+  relabel(profile, [](Labels& labels) {
+    labels.thread = labels.program = labels.arguments = {};
+    labels.pid = labels.tid = std::nullopt;
   });
 }
 

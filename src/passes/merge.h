@@ -1,12 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <set>
 #include <string>
 
 #include "model/profile.h"
 
 namespace inlinegrind {
+
+/// Changes every set of labels, and adds up the samples that then no longer differ.
+void relabel(Profile& profile, const std::function<void(Labels&)>& change);
 
 /// Forgets which thread and process each sample is from.
 void merge_threads(Profile& profile);

@@ -8,6 +8,7 @@
 
 #include "base/text/text.h"
 #include "views/function_totals.h"
+#include "views/programs.h"
 
 namespace inlinegrind {
 namespace {
@@ -36,31 +37,76 @@ Key key_of(const Profile& profile, const Sample& sample, Grouping grouping) {
   return {labels.input, id, id ? StringId() : labels.thread, {}};
 }
 
-/// Of the names that a thread had, the one with the most cost. A process prefers its main thread's.
-std::string_view thread_name(const Profile& profile, const Measure& measure, const Group& group,
-                             Grouping grouping) {
-  std::map<StringId, std::pair<bool, Cost>> claims;
-  for (const SampleId sample : group.samples) {
-    const Labels& labels = profile.labels[profile.samples()[sample].labels];
-    auto& [is_leader, cost] = claims[labels.thread];
-    is_leader = is_leader || (grouping == Grouping::kProcess && labels.pid == labels.tid);
-    cost += std::abs(measure.of(profile.costs(sample)));
+/// Puts the samples that have a cost into groups by `key_of(sample)`.
+template <class KeyOf>
+std::vector<Group> gather(const Profile& profile, const Measure& measure, KeyOf key_of) {
+  std::vector<Group> groups;
+  absl::flat_hash_map<decltype(key_of(SampleId())), size_t> index;
+  for (const SampleId sample : measure.samples_in(profile)) {
+    const auto [entry, is_new] = index.try_emplace(key_of(sample), groups.size());
+    Group& group = is_new ? groups.emplace_back() : groups[entry->second];
+    add_checked(group.cost, measure.of(profile.costs(sample)));
+    group.samples.push_back(sample);
   }
-  const StringId name =
-      std::ranges::max_element(claims, {}, [](const auto& claim) { return claim.second; })->first;
-  return name ? profile.strings[name] : "[unnamed]";
+  return groups;
 }
 
-std::string name_of(const Profile& profile, const Measure& measure, const Group& group,
-                    Grouping grouping) {
+/// A program goes by its base name, unless another has the same. The sides of a comparison may be
+/// built in different places, so there the base name is all that counts.
+std::vector<Group> program_groups(const Profile& profile, const Measure& measure) {
+  const IdVector<SampleId, std::string_view> programs = programs_of(profile);
+  // The name of a kernel thread may have a slash too, as in "kworker/0:1".
+  const auto short_name = [](std::string_view program) {
+    return program.starts_with('/') || program.starts_with('.') ? base_name(program) : program;
+  };
+  const auto program_of = [&](SampleId sample) {
+    return measure.before ? short_name(programs[sample]) : programs[sample];
+  };
+  std::vector<Group> groups = gather(profile, measure, program_of);
+  std::map<std::string_view, size_t> namesakes;
+  for (const Group& group : groups) ++namesakes[short_name(program_of(group.samples.front()))];
+  for (Group& group : groups) {
+    const std::string_view program = program_of(group.samples.front());
+    group.name = namesakes[short_name(program)] > 1 ? program : short_name(program);
+    if (group.name.empty()) group.name = "[unknown]";
+  }
+  return groups;
+}
+
+/// Of the names that a thread had, the one with the most cost. A process prefers its main thread's.
+LabelsId naming_labels(const Profile& profile, const Measure& measure, const Group& group,
+                       Grouping grouping) {
+  struct Claim {
+    bool is_leader = false;
+    Cost cost = 0;
+    LabelsId labels;
+  };
+  std::map<std::pair<StringId, StringId>, Claim> claims;
+  for (const SampleId sample : group.samples) {
+    const LabelsId id = profile.samples()[sample].labels;
+    const Labels& labels = profile.labels[id];
+    Claim& claim = claims[{labels.thread, labels.arguments}];
+    claim.is_leader =
+        claim.is_leader || (grouping == Grouping::kProcess && labels.pid == labels.tid);
+    claim.cost += std::abs(measure.of(profile.costs(sample)));
+    claim.labels = id;
+  }
+  const auto strength = [](const auto& one) {
+    return std::pair(one.second.is_leader, one.second.cost);
+  };
+  return std::ranges::max_element(claims, {}, strength)->second.labels;
+}
+
+std::string name_of(const Profile& profile, const Group& group, Grouping grouping) {
   const auto [input, id, thread, module] =
       key_of(profile, profile.samples()[group.samples.front()], grouping);
   if (grouping == Grouping::kModule) {
     return module == kUnknownModule ? "[unknown]"
                                     : std::string(base_name(profile.modules()[module].path));
   }
-  if (grouping == Grouping::kInput) return input ? profile.inputs()[input] : "[unknown]";
-  std::string name(thread_name(profile, measure, group, grouping));
+  if (grouping == Grouping::kInput) return input ? profile.inputs()[input] : "[all inputs]";
+  const Labels& labels = profile.labels[group.labels];
+  std::string name = labels.thread ? thread_label(profile, labels) : "[unnamed]";
   if (id) name += fmt::format(" {}", *id);
   if (input && profile.inputs().size() > 1) name += " in " + profile.inputs()[input];
   return name;
@@ -116,17 +162,29 @@ std::map<FunctionId, Cost> self_costs(const Profile& profile, const Measure& mea
 
 }  // namespace
 
+std::string thread_label(const Profile& profile, const Labels& labels) {
+  constexpr size_t kMostNames = 3;
+  std::string label(labels.thread ? profile.strings[labels.thread] : "");
+  std::string_view names = labels.arguments ? trim(profile.strings[labels.arguments]) : "";
+  for (size_t count = 0; count < kMostNames && !names.empty(); ++count)
+    label.append(" ").append(take_word(names));
+  return names.empty() ? label : label + " ...";
+}
+
 std::vector<Group> groups_of(const Profile& profile, const Measure& measure, Grouping grouping) {
   std::vector<Group> groups;
-  absl::flat_hash_map<Key, size_t> index;
-  for (const SampleId sample : measure.samples_in(profile)) {
-    const auto [entry, is_new] =
-        index.try_emplace(key_of(profile, profile.samples()[sample], grouping), groups.size());
-    Group& group = is_new ? groups.emplace_back() : groups[entry->second];
-    add_checked(group.cost, measure.of(profile.costs(sample)));
-    group.samples.push_back(sample);
+  if (grouping == Grouping::kProgram) {
+    groups = program_groups(profile, measure);
+  } else {
+    groups = gather(profile, measure, [&](SampleId sample) {
+      return key_of(profile, profile.samples()[sample], grouping);
+    });
+    for (Group& group : groups) {
+      if (grouping == Grouping::kThread || grouping == Grouping::kProcess)
+        group.labels = naming_labels(profile, measure, group, grouping);
+      group.name = name_of(profile, group, grouping);
+    }
   }
-  for (Group& group : groups) group.name = name_of(profile, measure, group, grouping);
   std::ranges::stable_sort(groups, {}, [](const Group& group) { return -std::abs(group.cost); });
   return groups;
 }
@@ -137,6 +195,7 @@ std::vector<std::vector<Cost>> activity_of(const Profile& profile, EventId event
   const size_t buckets = timeline.entries().empty() ? 0 : timeline.bucket_count();
   spans = std::min(spans, buckets);
   std::vector<std::vector<Cost>> activity(groups.size(), std::vector<Cost>(spans));
+  if (spans == 0) return activity;
   IdVector<SampleId, std::vector<Cost>*> row_of(profile.samples().size());
   for (size_t index = 0; index < groups.size(); ++index) {
     for (const SampleId sample : groups[index].samples) {

@@ -1,4 +1,5 @@
-// Divides the cost among threads, processes, modules or inputs, and finds uneven work among them.
+// Divides the cost among threads, processes, programs, modules or inputs, and finds uneven work
+// among them.
 #pragma once
 
 #include <span>
@@ -9,12 +10,17 @@
 
 namespace inlinegrind {
 
-enum class Grouping : uint8_t { kThread, kProcess, kModule, kInput };
+enum class Grouping : uint8_t { kThread, kProcess, kProgram, kModule, kInput };
+
+/// The thread's name and the first few files among its process's arguments: "cc1plus parser.cpp".
+std::string thread_label(const Profile& profile, const Labels& labels);
 
 struct Group {
   std::string name;
   Cost cost = 0;
   std::vector<SampleId> samples;
+  /// For a thread or a process, the labels that it is named by.
+  LabelsId labels;
 };
 
 /// Every sample with a cost is in one group; a module has those that end in it. The costliest group

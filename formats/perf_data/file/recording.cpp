@@ -15,11 +15,15 @@ enum Feature : uint64_t {
   kFeatureBuildIds = 2,
   kFeatureHostname = 3,
   kFeatureRelease = 4,
+  kFeatureVersion = 5,
   kFeatureArchitecture = 6,
+  kFeatureCoreCounts = 7,
+  kFeatureProcessor = 8,
   kFeatureCommandLine = 11,
   kFeatureEventNames = 12,
   kFeatureSampleTimes = 21,
   kFeatureDirectory = 24,
+  kFeatureClock = 29,
   kFeatureSimpleperfFiles = 128,
   kFeatureSimpleperfNotes = 129,
   kFeatureSimpleperfFileMessages = 132,
@@ -29,8 +33,8 @@ enum Feature : uint64_t {
 bool is_wanted(uint64_t feature) {
   return (feature >= kFeatureBuildIds && feature <= kFeatureEventNames) ||
          feature == kFeatureSampleTimes || feature == kFeatureDirectory ||
-         feature == kFeatureSimpleperfFiles || feature == kFeatureSimpleperfNotes ||
-         feature == kFeatureSimpleperfFileMessages;
+         feature == kFeatureClock || feature == kFeatureSimpleperfFiles ||
+         feature == kFeatureSimpleperfNotes || feature == kFeatureSimpleperfFileMessages;
 }
 
 /// Whether the word after this option of perf record is its value.
@@ -66,6 +70,14 @@ Recording::Recording(Input& input, Diagnostics& diagnostics)
     input.make_seekable();  // The build ids come after the samples that need them.
     read_file_header(input, diagnostics);
   }
+}
+
+Provenance Recording::provenance() const {
+  constexpr int64_t kNanosPerSecond = 1'000'000'000;
+  Provenance all = provenance_;
+  all.kernel = kernel_release;
+  all.set_date((clock_noted_ != 0 ? clock_noted_ : began()) / kNanosPerSecond);
+  return all;
 }
 
 void Recording::read_file_header(Input& input, Diagnostics& diagnostics) {
@@ -148,6 +160,16 @@ void Recording::read_feature(uint64_t feature, ByteCursor section) {
   }
   if (feature == kFeatureHostname) host = counted_string(section);
   if (feature == kFeatureRelease) kernel_release = counted_string(section);
+  if (feature == kFeatureVersion) provenance_.set_perf_version(counted_string(section));
+  if (feature == kFeatureProcessor) provenance_.processor = trim(counted_string(section));
+  if (feature == kFeatureCoreCounts) {
+    section.skip(4);  // those that are available, online or not
+    if (const uint32_t online = section.u32()) provenance_.cores = std::to_string(online);
+  }
+  if (feature == kFeatureClock) {
+    section.skip(8);  // version, clock id
+    clock_noted_ = static_cast<int64_t>(section.u64());
+  }
   if (feature == kFeatureCommandLine) read_command(section);
   if (feature == kFeatureEventNames) read_event_names(section);
   if (feature == kFeatureArchitecture) {

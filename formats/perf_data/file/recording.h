@@ -1,4 +1,4 @@
-// The header and the feature sections of perf.data: events, build ids, host name and command line.
+// The header and the feature sections of perf.data: events, build ids, machine and command line.
 #pragma once
 
 #include <map>
@@ -8,6 +8,7 @@
 #include "binary/arch/arch.h"
 #include "formats/perf_data/file/record_stream.h"
 #include "formats/perf_data/file/simpleperf.h"
+#include "model/provenance.h"
 
 namespace inlinegrind {
 
@@ -28,6 +29,9 @@ struct Recording {
 
   /// Nanoseconds since the epoch at which perf began, or 0.
   int64_t began() const { return is_original() ? created_ : 0; }
+
+  /// For a pipe, it is complete only when all records have been absorbed.
+  Provenance provenance() const;
 
   std::string name;
   bool swapped = false;
@@ -63,6 +67,9 @@ struct Recording {
   void read_event_names(ByteCursor section);
   void read_command(ByteCursor section);
 
+  Provenance provenance_;
+  /// The time of day at which the recorder noted its clock, or 0.
+  int64_t clock_noted_ = 0;
   int64_t created_ = 0;
   /// From the first sample to the last, or 0.
   int64_t sampled_span_ = 0;

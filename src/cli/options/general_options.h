@@ -126,6 +126,9 @@ inline constexpr ListOption kBase(
     "base", "FILE",
     "Compare with this earlier profile, which may be of another build. Repeat it for "
     "several runs; several inputs are then runs too, and are not added up.");
+inline constexpr Switch kRuns("runs",
+                              "Take each input as one run of the program, and do not add them up. "
+                              "pprof and XML keep runs apart, and other outputs show their mean.");
 inline constexpr Switch kNormalize("normalize", "Scale the base to the same total.");
 inline constexpr PercentOption kFailAbove(
     "fail-above",

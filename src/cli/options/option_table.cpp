@@ -47,7 +47,7 @@ std::vector<OptionGroup> gather_sections() {
       {"Simplifying stacks",
        {&option::kMine, &option::kHide, &option::kShow, &option::kHideFile, &option::kHideModule,
         &option::kMergeThreads, &option::kCollapseRecursion}},
-      {"Comparing", {&option::kBase, &option::kNormalize, &option::kFailAbove}},
+      {"Comparing", {&option::kBase, &option::kRuns, &option::kNormalize, &option::kFailAbove}},
   };
   for (const Format* format : input_formats()) groups.push_back(format->reader_options);
   for (const Format* format : output_formats()) groups.push_back(format->writer_options);

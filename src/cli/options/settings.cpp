@@ -229,6 +229,7 @@ Settings::Settings(const OptionValues& options, const std::vector<std::string>& 
       event(options.get(option::kEventFilter)),
       filter(filter_of(options)),
       merges_threads(options.has(option::kMergeThreads)),
+      inputs_are_runs(options.has(option::kRuns)),
       normalize(options.has(option::kNormalize)),
       names(name_policy_of(options)),
       weight(options.get(option::kWeight).value_or(Weight::kPeriod)),

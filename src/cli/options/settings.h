@@ -38,6 +38,7 @@ struct Settings {
   std::string event;
   StackFilter filter;
   bool merges_threads = false;
+  bool inputs_are_runs = false;
   bool normalize = false;
   /// In percent.
   std::optional<double> fail_above;

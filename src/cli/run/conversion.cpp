@@ -92,9 +92,15 @@ Verdict::Kind Conversion::run() {
   if (settings_.strict && !diagnostics_.is_within(settings_.tolerance))
     throw Error("--strict: there were losses, so nothing is written");
 
-  // Estimating stacks replaces a call graph's arcs, which are exact. So the formats that can show
-  // arcs are written first, and the others afterwards.
+  // Averaging replaces the runs, and estimating stacks replaces a call graph's exact arcs. So the
+  // formats that can hold those are written first, and the others afterwards.
   write(outputs, progress);
+  if (!outputs.all_written() && !profile_.metadata.runs.empty()) {
+    recount(average_runs, runs_);
+    diagnostics_.note("outputs show the mean of the {} runs; only pprof and XML keep them apart",
+                      runs_.current.size());
+    write(outputs, progress);
+  }
   if (!outputs.all_written()) {
     apply(estimate_stacks, diagnostics_);
     write(outputs, progress);
@@ -217,6 +223,7 @@ void Conversion::review() {
 void Conversion::transform() {
   if (settings_.bases.empty()) {
     filter();
+    if (runs_.current.size() > 1) apply(estimate_stacks, diagnostics_);
   } else {
     compare();
   }
@@ -252,7 +259,7 @@ void Conversion::filter() {
 void Conversion::write(Outputs& outputs, Progress& progress) {
   Spellings spellings(profile_);
   outputs.write_those_ready(
-      profile_.shape(), [&](NameStyle style) { return context_in(style, spellings); }, progress);
+      profile_, [&](NameStyle style) { return context_in(style, spellings); }, progress);
   spellings.apply(profile_, NameStyle::kFull);
 }
 

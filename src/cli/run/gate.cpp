@@ -95,8 +95,7 @@ Verdict judge_growth(const Profile& profile, const Measure& measure, const Noise
                                        total_grew ? &total : nullptr, regressions, style);
       verdict.lines.emplace_back(
           noise.runs().merged_inputs > 1
-              ? "the inputs were added up; to compare them as runs, give --base for several runs "
-                "too"
+              ? "the inputs were added up; to compare them as runs, give --runs"
               : "-f report shows every change; if the growth is intended, record a new base");
       return verdict;
     }

@@ -16,12 +16,13 @@ Outputs::Outputs(std::span<const OutputRequest> requests, bool pages) {
   }
 }
 
-void Outputs::write_those_ready(Shape shape,
+void Outputs::write_those_ready(const Profile& profile,
                                 const std::function<WriteContext(NameStyle)>& context_in,
                                 Progress& progress) {
-  const bool has_stacks = shape == Shape::kStacks;
+  const bool has_stacks = profile.shape() == Shape::kStacks;
   for (auto& [request, path, output, written] : results_) {
     if (written || (request.writer.needs.stacks && !has_stacks)) continue;
+    if (!request.writer.needs.runs && !profile.metadata.runs.empty()) continue;
     progress.begin(fmt::format("write {}", request.format->name));
     if (is_standard_output(path)) progress.hide();
     request.writer.write(context_in(request.style), output);

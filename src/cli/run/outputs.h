@@ -16,8 +16,9 @@ class Outputs {
   /// With `pages`, text for a terminal is held back until show_held(), which may start the pager.
   Outputs(std::span<const OutputRequest> requests, bool pages);
 
-  /// Writes each output that is still unwritten and whose format can show a profile of this shape.
-  void write_those_ready(Shape shape, const std::function<WriteContext(NameStyle)>& context_in,
+  /// Writes each output that is still unwritten and whose format can show the profile as it is now.
+  void write_those_ready(const Profile& profile,
+                         const std::function<WriteContext(NameStyle)>& context_in,
                          Progress& progress);
   bool all_written() const;
   /// Throws, before any file appears, if one would replace something that has been read.

@@ -1,46 +1,55 @@
 #include "passes/compare/runs.h"
 
+#include <fmt/format.h>
+
 #include <array>
 #include <cmath>
-#include <optional>
+
+#include "passes/compare/match_threads.h"
+#include "passes/merge.h"
 
 namespace inlinegrind {
 namespace {
 
-/// The label that holds a run's number. It is a sample's last label, and no output ever sees it.
-constexpr std::string_view kRunLabel = "inlinegrind::run";
+void average_counts(Profile& profile, Cost runs) {
+  const auto mean = [&](Cost count) { return count / runs + (count % runs * 2 >= runs ? 1 : 0); };
+  for (auto& [call, count] : profile.counted_calls) count = mean(count);
 
-std::optional<size_t> run_of(const Profile& profile, LabelsId id) {
-  const std::vector<Label>& labels = profile.labels[id].others;
-  if (labels.empty() || profile.strings[labels.back().name] != kRunLabel) return std::nullopt;
-  return labels.back().number;
+  Interner<JumpId, Transfer> jumps;
+  IdVector<JumpId, JumpCounts> sums;
+  for (const JumpId id : profile.jumps().ids()) {
+    Transfer jump = profile.jumps()[id];
+    jump.labels = profile.labels.intern(Labels(profile.labels[jump.labels]));
+    JumpCounts& sum = sums.grown_to(jumps.intern(jump));
+    add_checked(sum.taken, profile.jump_counts(id).taken);
+    add_checked(sum.executed, profile.jump_counts(id).executed);
+  }
+  profile.clear_jumps();
+  for (const JumpId id : jumps.ids())
+    profile.add_jump(jumps[id], {mean(sums[id].taken), mean(sums[id].executed)});
 }
 
 }  // namespace
 
-void mark_run(Profile& profile, Side side, size_t run) {
-  const Label label{.name = profile.strings.intern(kRunLabel), .number = static_cast<int64_t>(run)};
-  IdVector<LabelsId, LabelsId> marked;
-  std::vector<std::pair<EventId, Cost>> costs;
-  for (const SampleId id : profile.samples().ids()) {
-    const Sample sample = profile.samples()[id];
-    if (run_of(profile, sample.labels)) continue;
-    costs.clear();
-    profile.costs(id).for_each([&](size_t column, Cost cost) {
-      if (profile.events()[EventId(column)].side == side) costs.emplace_back(column, cost);
-    });
-    if (costs.empty()) continue;
-    if (!marked.grown_to(sample.labels)) {
-      Labels labels = profile.labels[sample.labels];
-      labels.others.push_back(label);
-      marked[sample.labels] = profile.labels.intern(labels);
-    }
-    const SampleId moved = profile.add_sample({sample.stack, marked[sample.labels]});
-    for (const auto& [event, cost] : costs) {
-      profile.add_cost(id, event, -cost);
-      profile.add_cost(moved, event, cost);
-    }
+void mark_run(Profile& profile, size_t run, size_t first) {
+  for (size_t index = first; index < profile.labels.size(); ++index) {
+    Labels labels = profile.labels[LabelsId(index)];
+    if (labels.run) continue;
+    labels.run = RunId(run);
+    profile.labels.replace(LabelsId(index), labels);
   }
+}
+
+void forget_runs(Profile& profile) {
+  relabel(profile, [](Labels& labels) { labels.run = {}; });
+  profile.metadata.runs.clear();
+}
+
+void average_runs(Profile& profile, const Runs& runs) {
+  match_threads_of_runs(profile);
+  relabel(profile, [](Labels& labels) { labels.input = {}; });
+  RunScale(profile, runs, false).apply(profile);
+  profile.metadata.add_comment(fmt::format("{}{}", kMeanOfRuns, runs.current.size()));
 }
 
 RunScale::RunScale(const Profile& profile, Runs runs, bool normalizes)
@@ -76,25 +85,15 @@ std::vector<std::vector<SampleId>> RunScale::samples_by_run(const Profile& profi
                                                             Side side) const {
   std::vector<std::vector<SampleId>> by_run(runs_.of(side).size());
   for (const SampleId id : profile.samples().ids()) {
-    const auto run = by_run.size() == 1 ? 0 : run_of(profile, profile.samples()[id].labels);
-    if (run && *run < by_run.size()) by_run[*run].push_back(id);
+    const RunId run =
+        by_run.size() == 1 ? RunId(0) : profile.labels[profile.samples()[id].labels].run;
+    if (run && run.index() < by_run.size()) by_run[run.index()].push_back(id);
   }
   return by_run;
 }
 
 void RunScale::apply(Profile& profile) const {
-  if (has_several_runs()) {
-    IdVector<LabelsId, LabelsId> unmarked;
-    for (const LabelsId id : profile.labels.ids()) {
-      Labels labels = profile.labels[id];
-      const bool is_marked = run_of(profile, id).has_value();
-      if (is_marked) labels.others.pop_back();
-      unmarked.push(is_marked ? profile.labels.intern(labels) : id);
-    }
-    profile.rewrite_samples([&](const Sample& sample, CostRow) {
-      return std::optional(Sample{sample.stack, unmarked[sample.labels]});
-    });
-  }
+  if (has_several_runs()) forget_runs(profile);
   for (const EventId id : profile.events().ids()) {
     const auto total = static_cast<double>(profile.total(id));
     if (total == 0 || factor(id) == 1) continue;
@@ -104,8 +103,8 @@ void RunScale::apply(Profile& profile) const {
     const bool is_whole = std::abs(scaled - whole(id)) <= kRoundingError * std::abs(scaled);
     profile.scale_event(id, std::llround(is_whole ? whole(id) : scaled));
   }
-  const auto runs = static_cast<Cost>(runs_.current.size());
-  for (auto& [call, count] : profile.counted_calls) count = (count + runs / 2) / runs;
+  profile.metadata.averaged_runs = runs_.current.size();
+  if (runs_.current.size() > 1) average_counts(profile, static_cast<Cost>(runs_.current.size()));
 }
 
 }  // namespace inlinegrind

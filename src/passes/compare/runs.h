@@ -1,4 +1,5 @@
-// Each side of a comparison is one run of a program, or the mean of several.
+// A profile, or each side of a comparison, is one run of a program or several. Labels::run tells
+// several apart until they are averaged.
 #pragma once
 
 #include <set>
@@ -27,10 +28,20 @@ struct Runs {
   const std::vector<Run>& of(Side side) const {
     return side == Side::kCurrent ? current : baseline;
   }
+  std::vector<Run>& of(Side side) { return side == Side::kCurrent ? current : baseline; }
 };
 
-/// Labels the costs of `side` that were read since the last call as those of one of several runs.
-void mark_run(Profile& profile, Side side, size_t run);
+/// Gives `run` to the labels that have none, from the one numbered `first` on. Once marked, they
+/// differ from those of the next run, whose samples so get ids of their own.
+void mark_run(Profile& profile, size_t run, size_t first = 0);
+/// Adds up the runs of each side.
+void forget_runs(Profile& profile);
+
+/// Opens the comment that says that a file holds a mean. Stored files hold these words.
+constexpr std::string_view kMeanOfRuns = "Runs: the mean of ";
+
+/// Replaces the runs of a profile that has stacks and no baseline by their mean.
+void average_runs(Profile& profile, const Runs& runs);
 
 /// Brings both sides to one scale. Each becomes the mean of its runs, and --normalize then scales
 /// the baseline to the current side's total. The factors are computed before any filter.
@@ -39,7 +50,7 @@ class RunScale {
   RunScale(const Profile& profile, Runs runs, bool normalizes);
 
   const Runs& runs() const { return runs_; }
-  bool has_several_runs() const { return runs_.baseline.size() > 1; }
+  bool has_several_runs() const { return runs_.current.size() > 1 || runs_.baseline.size() > 1; }
   bool normalizes() const { return normalizes_; }
   /// A column's total after scaling, without filters.
   double whole(EventId column) const { return wholes_[column]; }

@@ -66,8 +66,22 @@ ModuleId Tasks::map_file(Process& process, Module module) {
   if (module.kind != ModuleKind::kUser) return file;
   binaries_.hold(module, file);
   if (!process.program) process.program = file;
+  name_program(process, module);
   if (module.build_id.empty()) map_listed_code(process, module, file);
   return file;
+}
+
+/// An old kernel does not mark an exec. There it shows in that the process is named after the file.
+void Tasks::name_program(Process& process, const Module& mapped) {
+  if (!may_be_program(mapped.path)) return;
+  constexpr size_t kThreadNameBytes = 15;
+  const auto leader = threads_.find(mapped.process);
+  const bool is_namesake =
+      leader != threads_.end() && leader->second.name &&
+      profile_.strings[leader->second.name] == base_name(mapped.path).substr(0, kThreadNameBytes);
+  if (process.program_path && !is_namesake) return;
+  process.program_path = profile_.strings.intern(mapped.path);
+  ++renamings_;
 }
 
 void Tasks::map_anonymous(Process& process, const Module& module, bool executable) {
@@ -123,13 +137,23 @@ void Tasks::fork(int32_t pid, int32_t tid, int32_t parent_pid, int32_t parent_ti
   const auto parent = threads_.find(parent_tid);
   const StringId name = parent != threads_.end() ? parent->second.name : StringId();
   if (!synthesized || !threads_.contains(tid)) threads_[tid] = {name, pid};
-  if (pid != parent_pid && !synthesized)
-    processes_[pid] = {space_of(parent_pid, time), processes_[parent_pid].program, true};
+  if (pid == parent_pid || synthesized) return;
+  Process child{space_of(parent_pid, time), processes_[parent_pid].program, true};
+  if (time != 0) {
+    child.program_path = processes_[parent_pid].program_path;
+    child.arguments = processes_[parent_pid].arguments;
+  }
+  processes_[pid] = std::move(child);
 }
 
 void Tasks::rename(int32_t pid, int32_t tid, std::string_view name, bool by_exec) {
   threads_[tid] = {profile_.strings.intern(name), pid};
   if (by_exec) processes_[pid] = {.is_new = true};
+}
+
+void Tasks::name_arguments(int32_t pid, std::string_view names) {
+  processes_[pid].arguments = names.empty() ? StringId() : profile_.strings.intern(names);
+  ++renamings_;
 }
 
 ModuleId Tasks::map_kernel(Module module) {
@@ -180,13 +204,24 @@ std::optional<int32_t> Tasks::process_of(int32_t tid) const {
   return processes_.contains(tid) ? std::optional(tid) : std::nullopt;
 }
 
+StringId Tasks::program_of(int32_t pid) const {
+  const auto process = processes_.find(pid);
+  return process != processes_.end() ? process->second.program_path : StringId();
+}
+
 const Tasks::Thread& Tasks::thread(int32_t pid, int32_t tid) {
   Thread& thread = threads_[tid];
-  if (!thread.labels || thread.pid != pid) {
+  if (!thread.labels || thread.pid != pid || thread.as_of != renamings_) {
     if (!thread.name)
       thread.name = profile_.strings.intern(tid == 0 ? "swapper" : fmt::format(":{}", tid));
     thread.pid = pid;
-    thread.labels = profile_.labels.intern({thread.name, pid, tid});
+    Labels labels{thread.name, pid, tid};
+    if (const auto process = processes_.find(pid); process != processes_.end()) {
+      labels.program = process->second.program_path;
+      labels.arguments = process->second.arguments;
+    }
+    thread.labels = profile_.labels.intern(labels);
+    thread.as_of = renamings_;
   }
   return thread;
 }

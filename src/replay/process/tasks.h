@@ -32,10 +32,13 @@ class Tasks {
   /// Takes a mapping of user code. Returns the module of its file, if it has one.
   ModuleId map(MapEvent event);
   /// `synthesized` marks a record that perf made up for a task that was already running. Such a
-  /// task inherits no mappings, because records of its own follow.
+  /// task inherits no mappings, because records of its own follow. Those records have no `time`.
   void fork(int32_t pid, int32_t tid, int32_t parent_pid, int32_t parent_tid, bool synthesized,
             uint64_t time = 0);
   void rename(int32_t pid, int32_t tid, std::string_view name, bool by_exec);
+  /// Takes the base names of the files among a process's arguments, with blanks between them. They
+  /// hold until its next exec, and for the children that it forks.
+  void name_arguments(int32_t pid, std::string_view names);
 
   /// Takes the kernel's own mapping, whose name ends in its anchor symbol, and those of modules.
   ModuleId map_kernel(Module module);
@@ -49,11 +52,15 @@ class Tasks {
   /// The process's mappings, with the generated code that existed at `time`.
   const AddressSpace& space_of(int32_t pid, uint64_t time);
   std::optional<int32_t> process_of(int32_t tid) const;
+  /// The path of the process's executable. Null until that is mapped.
+  StringId program_of(int32_t pid) const;
 
   struct Thread {
     StringId name;
     std::optional<int32_t> pid;
     LabelsId labels;
+    /// What `renamings_` was when `labels` was made.
+    uint64_t as_of = 0;
   };
   const Thread& thread(int32_t pid, int32_t tid);
 
@@ -67,9 +74,13 @@ class Tasks {
     ModuleId jitdump;
     /// The jitdump's functions whose time has not come yet, the earliest last.
     std::vector<const JitCode*> coming;
+    /// For the labels of its threads.
+    StringId program_path;
+    StringId arguments;
   };
 
   ModuleId map_file(Process& process, Module module);
+  void name_program(Process& process, const Module& mapped);
   void map_anonymous(Process& process, const Module& module, bool executable);
   std::vector<Mapping> code_moved_into(const Process& process, const Placement& memory) const;
   void map_listed_code(Process& process, const Module& mapped, ModuleId file);
@@ -79,6 +90,8 @@ class Tasks {
   Diagnostics& diagnostics_;
   GeneratedCode generated_;
   bool monotonic_ = false;
+  /// How often some process's program or arguments have changed.
+  uint64_t renamings_ = 0;
   KernelImage kernel_;
   AddressSpace kernel_space_;
   absl::node_hash_map<int32_t, Process> processes_;

@@ -37,15 +37,15 @@ TotalChange compare_runs(unsigned seed, size_t current_runs, size_t base_runs) {
   Profile profile;
   const Measure measure(profile.add_event({"samples"}),
                         profile.add_event({.name = "samples", .side = Side::kBaseline}));
-  const Sample sample{profile.stacks.intern({{}, profile.named_location("f")}),
-                      profile.labels.intern({})};
+  const StackId stack = profile.stacks.intern({{}, profile.named_location("f")});
   const Runs runs{std::vector<Run>(current_runs), std::vector<Run>(base_runs)};
   for (const EventId event : {measure.after, measure.before}) {
     const Side side = profile.events()[event].side;
     std::normal_distribution<double> total(1, 0.05);
     for (size_t run = 0; run < runs.of(side).size(); ++run) {
+      const Sample sample{stack, profile.labels.intern({})};
       profile.add_cost(profile.add_sample(sample), event, std::llround(1e6 * total(random)));
-      if (runs.of(side).size() > 1) mark_run(profile, side, run);
+      if (runs.of(side).size() > 1) mark_run(profile, run);
     }
   }
   return Noise(profile, measure, RunScale(profile, runs, false)).total();
