@@ -85,7 +85,7 @@ class PerfDataReader {
     return record.type == kRecordFinishedRound && parts_.size() == 1;
   }
 
-  void take_perf_record(const Record& record) {
+  void take_perf_record(Record& record) {
     if (ends_round(record)) order_.end_round();
     // A pipe cannot be searched ahead for round markers, but every perf that sends features through
     // a pipe also sends markers.
@@ -94,9 +94,18 @@ class PerfDataReader {
     try {
       recording_.absorb(record);
     } catch (const Error& error) {
-      session_.count_damaged(record, error.what());
+      return session_.count_damaged(record, error.what());
     }
+    if (Note::is_in(record)) return enqueue_note(record);
     if (record.type == kRecordAttributes) allow_for_overwriting();
+  }
+
+  bool is_in_order() const { return (recording_.start_flags & kStartBySampler) != 0; }
+
+  void enqueue_note(Record& record) {
+    record.time = Note::in(record).time;
+    if (record.time == 0 || is_in_order()) return session_.apply(record);
+    order_.push_aside(std::move(record));
   }
 
   void allow_for_overwriting() {
@@ -128,7 +137,7 @@ class PerfDataReader {
     if (record.time != 0) part.time = record.time;
     if (read_ahead_ && can_be_read_ahead(part, record)) return;
     session_.look_ahead(record);
-    if (record.time == 0) return session_.apply(record);
+    if (record.time == 0 || is_in_order()) return session_.apply(record);
     order_.push(std::move(record));
     if (order_.is_full() && !read_ahead_) read_changes_ahead();
     if (order_.is_full()) order_.release_older_half();

@@ -13,7 +13,7 @@
 #include "cli/options/option_table.h"
 #include "cli/run/conversion.h"
 #include "cli/terminal/viewers.h"
-#include "record/perf/perf_recorder.h"
+#include "record/program.h"
 
 namespace inlinegrind {
 namespace {
@@ -33,6 +33,7 @@ void occupy_closed_streams() {
 }
 
 void prepare_process() {
+  remember_inheritance();
   occupy_closed_streams();
   // A closed pipe and a full quota are then write errors like any other.
   std::signal(SIGPIPE, SIG_IGN);
@@ -100,7 +101,4 @@ int run(const std::vector<std::string>& words) {
 }  // namespace
 }  // namespace inlinegrind
 
-int main(int argc, char** argv) {
-  inlinegrind::become_program_if_launcher({argv, argv + argc});
-  return inlinegrind::run({argv + 1, argv + argc});
-}
+int main(int argc, char** argv) { return inlinegrind::run({argv + 1, argv + argc}); }

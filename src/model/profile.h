@@ -16,6 +16,10 @@ namespace inlinegrind {
 
 /// The name of FunctionKind::kTruncation.
 constexpr std::string_view kTruncatedName = "[truncated]";
+/// Stacks of one frame, for processor time that no sample stands for. The second is for a recording
+/// that could not sample the kernel.
+constexpr std::string_view kUnsampledName = "[unsampled]";
+constexpr std::string_view kKernelTimeName = "[kernel]";
 /// The names of FunctionKind::kWait.
 constexpr std::string_view kBlockedName = "[blocked]";
 constexpr std::string_view kPreemptedName = "[preempted]";

@@ -46,7 +46,7 @@ bool Backlog::is_closed() const {
 
 size_t Backlog::read_some(char* buffer, size_t size) {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [this] { return closed_ || !pieces_.empty() || has_spilled(); });
+  changed_.wait(lock, [this] { return is_readable(); });
   if (stalled_) changed_.notify_all();
   if (pieces_.empty()) return has_spilled() ? read_spilled(buffer, size) : 0;
   const size_t count = pieces_.front().copy(buffer, size, taken_from_first_);
@@ -70,10 +70,25 @@ size_t Backlog::read_spilled(char* buffer, size_t size) {
   return static_cast<size_t>(count);
 }
 
-bool Backlog::wait_until_closed() {
+bool Backlog::await_bytes() {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [this] { return closed_ || (stalled_ && !has_room()); });
-  return closed_;
+  return changed_.wait_for(lock, std::chrono::seconds(1), [this] { return is_readable(); });
+}
+
+bool Backlog::await_end_or_stall() {
+  std::unique_lock lock(mutex_);
+  return changed_.wait_for(lock, std::chrono::seconds(1),
+                           [this] { return closed_ || (stalled_ && !has_room()); });
+}
+
+pid_t Backlog::fork_closed(const std::function<pid_t()>& fork) {
+  const std::lock_guard lock(mutex_);
+  const pid_t child = fork();
+  if (child == 0) {
+    closed_ = true;
+    stalled_ = false;
+  }
+  return child;
 }
 
 }  // namespace inlinegrind

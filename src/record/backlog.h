@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <deque>
+#include <functional>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -25,13 +26,20 @@ class Backlog final : public ByteSource {
   bool is_closed() const;
 
   size_t read_some(char* buffer, size_t size) override;
-  /// For the reader. Returns false, early, if the queue is full and the writer waits for a read.
-  bool wait_until_closed();
+  /// For the reader. Both wait for a second at most, and return false if that was not enough. The
+  /// first waits until read_some() would not block. The second waits until the queue is closed, or
+  /// is full so that the writer waits for a read.
+  bool await_bytes();
+  bool await_end_or_stall();
+
+  /// Calls `fork` while the writer keeps still. The child has no writer, so its queue is closed.
+  pid_t fork_closed(const std::function<pid_t()>& fork);
 
  private:
   bool spill(std::string_view bytes);
   size_t read_spilled(char* buffer, size_t size);
   bool has_spilled() const { return spilled_begin_ != spilled_end_; }
+  bool is_readable() const { return closed_ || !pieces_.empty() || has_spilled(); }
   bool has_room() const { return !has_spilled() && in_memory_ < most_in_memory_; }
 
   size_t most_in_memory_;

@@ -1,24 +1,19 @@
 #include "record/child_process.h"
 
-#include <spawn.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <atomic>
-#include <csignal>
-#include <filesystem>
 
 #include "base/error.h"
-#include "base/text/text.h"
 #include "binary/search/debuginfod.h"
+#include "record/program.h"
 
 namespace inlinegrind {
 namespace {
 
 std::atomic<pid_t> running_child = 0;
-
-std::atomic<int> signal_to_pass_on = 0;
+std::atomic<int> signal_that_ends = 0;
+std::atomic<bool> was_told_to_end = false;
 
 bool has_ended(pid_t child) {
   siginfo_t ending{};
@@ -27,64 +22,35 @@ bool has_ended(pid_t child) {
          ending.si_pid != 0;
 }
 
-void pass_signal_on(int signal) {
+void pass_signal_on(int /*signal*/) {
   // If the child has ended already, the user wants to end the only other wait: that for debuginfod.
   if (has_ended(running_child)) abandon_downloads();
-  // Only on SIGINT and SIGTERM does perf finish its file and end the program that it started.
-  signal_to_pass_on = signal == SIGINT ? SIGINT : SIGTERM;
-  if (const pid_t child = running_child.load(); child > 0) ::kill(child, signal_to_pass_on);
-}
-
-bool is_executable(const std::string& path) {
-  std::error_code ignored;
-  return ::access(path.c_str(), X_OK) == 0 && !std::filesystem::is_directory(path, ignored);
+  was_told_to_end = true;
+  if (const pid_t child = running_child.load(); child > 0) ::kill(child, signal_that_ends);
 }
 
 }  // namespace
 
-std::string find_program(const std::string& program) {
-  if (contains(program, "/")) return is_executable(program) ? program : "";
-  const char* search = std::getenv("PATH");
-  for (std::string_view rest = search != nullptr ? search : "/usr/bin:/bin"; !rest.empty();) {
-    const std::string_view directory = take_until(rest, ':');
-    std::string path = fmt::format("{}/{}", directory.empty() ? "." : directory, program);
-    if (is_executable(path)) return path;
+ChildProcess::ChildProcess(const std::function<void()>& body, int end_signal)
+    : signals_(end_signal) {
+  sigset_t all;
+  sigset_t earlier;
+  sigfillset(&all);
+  ::pthread_sigmask(SIG_SETMASK, &all, &earlier);
+  child_ = ::fork();
+  if (child_ == 0) {
+    body();
+    std::_Exit(EXIT_SUCCESS);
   }
-  return {};
-}
-
-ChildProcess::ChildProcess(std::vector<std::string> words, ChildStreams streams) {
-  std::vector<char*> argv(words.size() + 1);
-  std::transform(words.begin(), words.end(), argv.begin(),
-                 [](std::string& word) { return word.data(); });
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (const auto& [ours, theirs] :
-       {std::pair(streams.output, STDOUT_FILENO), std::pair(streams.errors, STDERR_FILENO)}) {
-    if (ours != theirs) posix_spawn_file_actions_adddup2(&actions, ours, theirs);
-  }
-  // This process ignores these signals, and the child should not inherit that.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t restored;
-  sigemptyset(&restored);
-  sigaddset(&restored, SIGPIPE);
-  sigaddset(&restored, SIGXFSZ);
-  posix_spawnattr_setsigdefault(&attributes, &restored);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
-
-  const int error = posix_spawnp(&child_, argv[0], &actions, &attributes, argv.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  posix_spawnattr_destroy(&attributes);
-  if (error != 0)
-    throw Error("cannot run {}: {}", words[0], std::generic_category().message(error));
-  running_child = child_;
-  if (signal_to_pass_on != 0) ::kill(child_, signal_to_pass_on);
+  if (child_ > 0) running_child = child_;
+  if (child_ > 0 && was_told_to_end) ::kill(child_, end_signal);
+  ::pthread_sigmask(SIG_SETMASK, &earlier, nullptr);
+  if (child_ < 0) throw Error("cannot start a process: {}", errno_text());
 }
 
 void ChildProcess::end() {
   if (child_ == 0) return;
-  ::kill(child_, SIGTERM);
+  ::kill(child_, signal_that_ends);
   wait();
 }
 
@@ -92,11 +58,12 @@ Ending ChildProcess::wait() {
   int status = 0;
   TEMP_FAILURE_RETRY(::waitpid(child_, &status, 0));
   running_child = child_ = 0;
-  return {status, signal_to_pass_on != 0};
+  return {status, was_told_to_end};
 }
 
-ChildProcess::SignalsPassedOn::SignalsPassedOn() {
-  signal_to_pass_on = 0;
+ChildProcess::SignalsPassedOn::SignalsPassedOn(int as_signal) {
+  signal_that_ends = as_signal;
+  was_told_to_end = false;
   struct sigaction action{};
   action.sa_handler = pass_signal_on;
   action.sa_flags = SA_RESTART;
@@ -111,6 +78,15 @@ ChildProcess::SignalsPassedOn::SignalsPassedOn() {
 ChildProcess::SignalsPassedOn::~SignalsPassedOn() {
   for (size_t index = 0; index < kEndingSignals.size(); ++index)
     ::sigaction(kEndingSignals[index], &earlier_[index], nullptr);
+}
+
+Ending run_program(const std::vector<std::string>& words, ChildStreams streams) {
+  const auto run = [&] {
+    ::dup2(streams.output, STDOUT_FILENO);
+    ::dup2(streams.errors, STDERR_FILENO);
+    become(words);
+  };
+  return ChildProcess(run, SIGTERM).wait();
 }
 
 }  // namespace inlinegrind

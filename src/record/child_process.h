@@ -4,16 +4,13 @@
 
 #include <array>
 #include <csignal>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "base/process/signals.h"
 
 namespace inlinegrind {
-
-/// The executable file that `program` is, or names in $PATH. Empty if there is none.
-std::string find_program(const std::string& program);
-inline bool can_run(const std::string& program) { return !find_program(program).empty(); }
 
 struct Ending {
   /// As waitpid() gives it.
@@ -22,17 +19,13 @@ struct Ending {
   bool was_interrupted = false;
 };
 
-/// The descriptors that a child gets as its own.
-struct ChildStreams {
-  int output = STDOUT_FILENO;
-  int errors = STDERR_FILENO;
-};
-
-/// A program that runs without a shell. While this object lives, the signals that would end this
-/// process ask the child to end. There is one at a time.
+/// A forked child. While this object lives, the signals that would end this process ask the child
+/// to end. There is one at a time.
 class ChildProcess {
  public:
-  ChildProcess(std::vector<std::string> words, ChildStreams streams);
+  /// The child runs `body`, with all signals blocked, and exits. It is asked to end by
+  /// `end_signal`.
+  ChildProcess(const std::function<void()>& body, int end_signal);
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess() { end(); }
@@ -44,7 +37,7 @@ class ChildProcess {
  private:
   class SignalsPassedOn {
    public:
-    SignalsPassedOn();
+    explicit SignalsPassedOn(int as_signal);
     SignalsPassedOn(const SignalsPassedOn&) = delete;
     SignalsPassedOn& operator=(const SignalsPassedOn&) = delete;
     ~SignalsPassedOn();
@@ -57,8 +50,13 @@ class ChildProcess {
   pid_t child_ = 0;
 };
 
-inline Ending run_program(std::vector<std::string> words, ChildStreams streams = {}) {
-  return ChildProcess(std::move(words), streams).wait();
-}
+/// The descriptors that a child gets as its own.
+struct ChildStreams {
+  int output = STDOUT_FILENO;
+  int errors = STDERR_FILENO;
+};
+
+/// Runs a program without a shell, and waits for it.
+Ending run_program(const std::vector<std::string>& words, ChildStreams streams = {});
 
 }  // namespace inlinegrind

@@ -85,21 +85,6 @@ TEST_CASE("record: messages do not name the temporary file, and an empty recordi
   CHECK_CONTAINS(empty.err, "let it run longer");
 }
 
-TEST_CASE("record: a perf that is missing or not permitted gets its remedy") {
-  Workspace workspace;
-  const std::string command = "inlinegrind --record -- /bin/true";
-  const Result missing = workspace.run(with_only_tool(workspace, "other", "") + command);
-  CHECK(missing.status == 1);
-  CHECK_CONTAINS(missing.err, "linux-perf");
-
-  const Result refused = workspace.run(
-      with_only_tool(workspace, "perf", "echo 'No permission to enable event' >&2; exit 255") +
-      command);
-  CHECK(refused.status == 1);
-  CHECK_CONTAINS(refused.err, "perf_event_paranoid");
-  CHECK(workspace.files() == Strings{"tools"});
-}
-
 TEST_CASE("record: a command that is absent or cannot be found") {
   need_perf();
   Workspace workspace;

@@ -109,10 +109,11 @@ TEST_CASE("streaming: a terminal shows the time, the samples and the lost ones, 
   builder.kernel_record(PERF_RECORD_LOST, 0, builder.bytes().u64(1).u64(34));
   workspace.write("made.data", builder.pipe());
   const std::string perf = with_perf(workspace, R"(
-    [[ $* == *--dry-run ]] || { cat made.data; sleep 1.5; })");
+    [[ $* == *--dry-run ]] || { cat made.data; echo inlinegrind-ready >&2; read line || true; })");
   const auto shown = [&](const std::string& options) {
-    return workspace.must(perf + "script -qec 'inlinegrind --record -o out.folded " + options +
-                          " -- true' /dev/null");
+    return workspace.must(perf +
+                          "script -qec 'inlinegrind --record --perf-arg=-ecycles -o out.folded " +
+                          options + " -- sleep 1.5' /dev/null");
   };
   const std::string text = shown("");
   CHECK(std::regex_search(text, std::regex(R"(\[recording 0:0\d, 1,200 samples, 34 lost\])")));

@@ -99,6 +99,14 @@ void EventTable::add(EventAttributes attributes, ByteCursor ids) {
   events_.push_back(std::move(attributes));
 }
 
+void EventTable::add_declared(ByteCursor body) {
+  ByteCursor sized = body;
+  sized.skip(4);
+  const uint32_t size = sized.u32();
+  EventAttributes attributes(body.take(size != 0 ? size : 64));
+  add(std::move(attributes), body);
+}
+
 std::optional<size_t> EventTable::by_id(uint64_t id) const {
   if (const auto known = by_id_.find(id); known != by_id_.end()) return known->second;
   // Records that perf made up have id 0.

@@ -76,6 +76,8 @@ struct EventAttributes {
 class EventTable {
  public:
   void add(EventAttributes attributes, ByteCursor ids);
+  /// Takes the body of the record by which a pipe declares an event.
+  void add_declared(ByteCursor body);
 
   /// One more id of an event that is known.
   void add_id(uint64_t id, uint64_t index) {

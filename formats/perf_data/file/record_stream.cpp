@@ -8,22 +8,6 @@
 
 namespace inlinegrind {
 
-void SampleTally::count(ByteSource& pipe) {
-  std::unique_ptr<ByteWindow> bytes = window_on(pipe);
-  if (!bytes->fill(kPipeHeaderBytes)) return;
-  bytes->skip(kPipeHeaderBytes);
-  RecordStream records(std::move(bytes), false, kPipeHeaderBytes);
-  for (Record record; records.next(record);) {
-    if (record.type == kRecordSample) taken.fetch_add(1, std::memory_order_relaxed);
-    if (record.type == kRecordLost && record.body.size() >= 16) {
-      record.body.skip(8);  // id
-      lost += record.body.u64();
-    }
-  }
-  // Drain whatever follows a damaged record. Reporting it is left to the reader.
-  for (bytes = window_on(pipe); bytes->fill(1);) bytes->skip(bytes->held().size());
-}
-
 /// All the compressed records of a file are one zstd stream that is never closed.
 class RecordStream::Unpacker final : public ByteSource {
  public:
@@ -77,11 +61,8 @@ bool RecordStream::next_stored(Record& record) {
   return true;
 }
 
-/// Two kinds of record are followed by bytes that their size leaves out.
 void RecordStream::skip_payload(const Record& record) {
-  ByteCursor body = record.body;
-  uint64_t left = record.type == kRecordAuxTrace ? body.u64() : (uint64_t{body.u32()} + 7) / 8 * 8;
-  while (left > 0) {
+  for (uint64_t left = record.payload_size(); left > 0;) {
     if (!bytes_->fill(1)) throw Error("the file is cut short inside trace data");
     const size_t count = std::min<uint64_t>(left, held().size());
     bytes_->skip(count);

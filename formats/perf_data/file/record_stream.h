@@ -1,7 +1,6 @@
 // perf.data's records as a stream: their types, their framing and their compression.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -39,6 +38,25 @@ enum RecordType : uint32_t {
   kRecordSimpleperfIds = 32774,
 };
 
+/// The sections that describe a recording.
+enum Feature : uint64_t {
+  kFeatureBuildIds = 2,
+  kFeatureHostname = 3,
+  kFeatureRelease = 4,
+  kFeatureVersion = 5,
+  kFeatureArchitecture = 6,
+  kFeatureCoreCounts = 7,
+  kFeatureProcessor = 8,
+  kFeatureCommandLine = 11,
+  kFeatureEventNames = 12,
+  kFeatureSampleTimes = 21,
+  kFeatureDirectory = 24,
+  kFeatureClock = 29,
+  kFeatureSimpleperfFiles = 128,
+  kFeatureSimpleperfNotes = 129,
+  kFeatureSimpleperfFileMessages = 132,
+};
+
 enum CpuMode : uint16_t {
   kModeKernel = 1,
   kModeUser = 2,
@@ -62,20 +80,16 @@ struct Record {
 
   uint16_t cpu_mode() const { return misc & 7; }
   bool has_flag(int bit) const { return (misc >> bit & 1) != 0; }
+  /// Two kinds of record are followed by bytes that their size leaves out.
+  uint64_t payload_size() const {
+    if (type == kRecordAuxTrace) return ByteCursor(body).u64();
+    return type == kRecordTracingData ? (uint64_t{ByteCursor(body).u32()} + 7) / 8 * 8 : 0;
+  }
   /// Whether it changes what later samples mean.
   bool changes_tasks() const {
     return type == kRecordMmap || type == kRecordMmap2 || type == kRecordComm ||
            type == kRecordFork || type == kRecordKernelSymbol;
   }
-};
-
-/// Counts a recording's samples as its bytes pass, for another thread to show.
-struct SampleTally {
-  std::atomic<uint64_t> taken = 0;
-  std::atomic<uint64_t> lost = 0;
-
-  /// Reads what this machine's perf writes to a pipe, to its end.
-  void count(ByteSource& pipe);
 };
 
 /// Cuts bytes into records, and unpacks the compressed ones.

@@ -4,30 +4,13 @@
 
 #include "base/text/text.h"
 #include "binary/search/file_identity.h"
+#include "formats/perf_data/file/notes.h"
 
 namespace inlinegrind {
 namespace {
 
 constexpr uint64_t kFileHeaderBytes = 104;
 constexpr uint64_t kSectionBytes = 16;
-
-enum Feature : uint64_t {
-  kFeatureBuildIds = 2,
-  kFeatureHostname = 3,
-  kFeatureRelease = 4,
-  kFeatureVersion = 5,
-  kFeatureArchitecture = 6,
-  kFeatureCoreCounts = 7,
-  kFeatureProcessor = 8,
-  kFeatureCommandLine = 11,
-  kFeatureEventNames = 12,
-  kFeatureSampleTimes = 21,
-  kFeatureDirectory = 24,
-  kFeatureClock = 29,
-  kFeatureSimpleperfFiles = 128,
-  kFeatureSimpleperfNotes = 129,
-  kFeatureSimpleperfFileMessages = 132,
-};
 
 /// The other features can be large, and are not read at all.
 bool is_wanted(uint64_t feature) {
@@ -239,6 +222,8 @@ void Recording::read_command(ByteCursor section) {
   }
   describes_tasks_last = std::find(words.begin(), program, "--tail-synthesize") != program;
   if (program != words.end() && *program == "--") ++program;
+  // inlinegrind gives perf "/bin/sh -c SCRIPT NAME" as its workload, followed by the true command.
+  if (words.end() - program > 4 && program[3] == kLauncherName) program += 4;
   command = fmt::format(
       "{}", fmt::join(program == words.end() ? words.begin() : program, words.end(), " "));
 }
@@ -246,11 +231,12 @@ void Recording::read_command(ByteCursor section) {
 void Recording::absorb(const Record& record) {
   ByteCursor body = record.body;
   if (record.type == kRecordAttributes) {
-    ByteCursor sized = body;
-    sized.skip(4);
-    const uint32_t size = sized.u32();
-    EventAttributes attributes(body.take(size != 0 ? size : 64));
-    events.add(std::move(attributes), body);
+    events.add_declared(body);
+  } else if (Note::is_in(record)) {
+    const Note note = Note::in(record);
+    if (note.kind != NoteKind::kStart) return;
+    noted_start_ = static_cast<int64_t>(note.first);
+    start_flags = note.second;
   } else if (record.type == kRecordFeature) {
     const uint64_t feature = body.u64();
     read_feature(feature, body);

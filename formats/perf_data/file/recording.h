@@ -28,7 +28,10 @@ struct Recording {
   }
 
   /// Nanoseconds since the epoch at which perf began, or 0.
-  int64_t began() const { return is_original() ? created_ : 0; }
+  int64_t began() const {
+    if (noted_start_ != 0) return noted_start_;
+    return is_original() ? created_ : 0;
+  }
 
   /// For a pipe, it is complete only when all records have been absorbed.
   Provenance provenance() const;
@@ -43,6 +46,8 @@ struct Recording {
   uint64_t data_end = 0;
   /// Nanoseconds since the epoch, or 0.
   int64_t finished = 0;
+  /// The StartFlags of a recording that inlinegrind made.
+  uint64_t start_flags = 0;
 
   EventTable events;
   /// By path. Empty for a path that has several, since nothing says which mapping has which.
@@ -70,6 +75,7 @@ struct Recording {
   Provenance provenance_;
   /// The time of day at which the recorder noted its clock, or 0.
   int64_t clock_noted_ = 0;
+  int64_t noted_start_ = 0;
   int64_t created_ = 0;
   /// From the first sample to the last, or 0.
   int64_t sampled_span_ = 0;

@@ -16,6 +16,13 @@ class TimeOrder {
   explicit TimeOrder(std::function<void(const Record&)> deliver) : deliver_(std::move(deliver)) {}
 
   void push(Record record);
+  /// Takes a record that was put between perf's own, and so says nothing of how far those have
+  /// come.
+  void push_aside(Record record) {
+    const uint64_t newest = newest_;
+    push(std::move(record));
+    newest_ = newest;
+  }
   /// Takes a record that changes tasks and was read ahead of its turn. It must own its bytes, and
   /// is delivered at its time.
   void push_early(Record record) { early_.push_back(std::move(record)); }

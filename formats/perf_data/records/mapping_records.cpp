@@ -8,6 +8,7 @@
 #include <sys/sysmacros.h>
 
 #include "binary/search/file_identity.h"
+#include "formats/perf_data/file/notes.h"
 
 namespace inlinegrind {
 namespace {
@@ -49,8 +50,8 @@ MapEvent MappingRecords::decode(const Record& record) const {
     if ((protection & kGeneratedCode) != 0) module.placement = fileless(module.placement);
   }
   module.path = body.c_string();
-  // A mapping that perf read from /proc has no time, and may be any part of a segment.
-  module.maps_segment = record.time != 0;
+  // A mapping that was read from /proc may be any part of a segment. perf gives it no time.
+  module.maps_segment = record.time != 0 && (recording_.start_flags & kStartBySampler) == 0;
   module.recorded_by = recording_.finished;
   module.recorded_from = live_since_ != 0 ? live_since_ : recording_.began();
   module.host = recording_.host;

@@ -68,7 +68,9 @@ void IncompleteStacks::report(std::string_view recording, Diagnostics& diagnosti
   explain(without_rule,
           "could not be unwound further; a binary or its call-frame information is missing");
   explain(on_signal_stack,
-          "ran on a signal handler's own stack, and perf copies only that; " + use_frame_pointers);
+          "ran on a signal handler's own stack, and only that was copied; " + use_frame_pointers);
+  explain(not_stopped,
+          "lacked the frame pointer, as a stop to read it would have disturbed the wait");
   explain(chain_full, "reached the kernel's limit on frames; raise kernel.perf_event_max_stack");
   explain(never_completed, "never got the user frames that the kernel deferred");
   explain(unsupported, "cannot be unwound: only 64-bit x86 and Arm can; " + use_frame_pointers);
@@ -272,6 +274,8 @@ void SampleStacks::unwind(const EventAttributes& event, const SampleFields& samp
   incomplete_.copy_size = event.user_stack_size;
   if (result.end == StackEnd::kOtherStack) {
     cut_off(frames, incomplete_.on_signal_stack);
+  } else if (!registers.has(names.frame_pointer)) {
+    cut_off(frames, incomplete_.not_stopped);
   } else {
     cut_off(frames, too_small ? incomplete_.copy_exhausted : incomplete_.without_rule);
   }

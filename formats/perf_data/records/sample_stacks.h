@@ -55,6 +55,7 @@ struct IncompleteStacks {
   uint64_t copy_exhausted = 0;
   uint64_t without_rule = 0;
   uint64_t on_signal_stack = 0;
+  uint64_t not_stopped = 0;
   uint64_t chain_full = 0;
   uint64_t never_completed = 0;
   uint64_t unsupported = 0;

@@ -5,10 +5,14 @@
 namespace inlinegrind {
 namespace {
 
+// What the high bits of `misc` mean depends on the record.
+constexpr int kExecBit = 13;
+constexpr int kSynthesizedForkBit = 13;
 constexpr int kSwitchOutBit = 13;
 constexpr int kPreemptedBit = 14;
+constexpr int kFilteredOnPurposeBit = 15;
 
-/// What a record says of a thread's life, once `tasks` has info it in. Throws Error if it is
+/// What a record says of a thread's life, once `tasks` has taken it in. Throws Error if it is
 /// short.
 std::optional<ThreadChange> thread_change_in(const Record& record, const EventTable& events,
                                              Tasks& tasks) {
@@ -31,6 +35,9 @@ std::optional<ThreadChange> thread_change_in(const Record& record, const EventTa
     change.kind = record.has_flag(kPreemptedBit) ? Kind::kPreempted : Kind::kBlocked;
     if (!record.has_flag(kSwitchOutBit)) change.kind = Kind::kResumed;
     change.tid = events.thread_of(body);
+  } else if (record.type == kRecordComm && record.has_flag(kExecBit)) {
+    change.kind = Kind::kExecuted;
+    change.tid = body.i32();  // It has the process's id now, whichever thread it was.
   } else {
     return std::nullopt;
   }
@@ -38,11 +45,6 @@ std::optional<ThreadChange> thread_change_in(const Record& record, const EventTa
     change.labels = tasks.thread(*pid, change.tid).labels;
   return change;
 }
-
-// What the high bits of `misc` mean depends on the record.
-constexpr int kExecBit = 13;
-constexpr int kSynthesizedForkBit = 13;
-constexpr int kFilteredOnPurposeBit = 15;
 
 }  // namespace
 
@@ -55,6 +57,7 @@ Session::Session(const Recording& recording, const ReadContext& context)
       locator_(profile_),
       sample_stacks_(recording, context, tasks_, locator_),
       stream_(context.open_stream(recording.name, true)),
+      notes_(recording, context, tasks_, sample_stacks_, *stream_),
       branch_counter_(profile_, context.binaries, locator_),
       damaged_(context.diagnostics, recording.name, "offset"),
       locations_seen_(profile_.locations.size()) {}
@@ -76,10 +79,13 @@ void Session::apply(const Record& record) {
       const EventAttributes& attributes = recording_.events[*event];
       SampleFields fields(attributes, body);
       if (attributes.name == "offcpu-time") fields.unwrap_off_cpu();
+      notes_.complete_stack(fields);
       find_charges(*event, fields);
       sample = fields;
     } else if (record.changes_tasks()) {
       apply_change(record);
+    } else if (record.type == kRecordEventType) {
+      apply_note(record);
     } else if (record.type == kRecordDeferredChain) {
       apply_deferred_chain(record);
     } else if (record.type == kRecordLost) {
@@ -98,8 +104,16 @@ void Session::apply(const Record& record) {
 }
 
 bool Session::is_launcher(LabelsId labels) const {
-  return !context_.replay.launcher.empty() && labels &&
-         profile_.strings[profile_.labels[labels].thread] == context_.replay.launcher;
+  return labels && profile_.strings[profile_.labels[labels].thread] == kLauncherName;
+}
+
+void Session::apply_note(const Record& record) {
+  // A note without a time comes among perf's first records, before the events have their names.
+  if (record.time != 0) declare_events();
+  if (record.time != 0 && columns_.empty()) throw Error("no event is declared before it");
+  const Note note = Note::in(record);
+  if (record.time == 0 && note.kind != NoteKind::kArguments) throw Error("it has no time");
+  notes_.apply(note, columns_.empty() ? SampledEvent() : columns_.front());
 }
 
 void Session::follow_thread(const Record& record) {
@@ -161,6 +175,7 @@ void Session::apply_sample(size_t event, const SampleFields& sample, uint16_t cp
   const LabelsId labels = thread.labels;
   if (is_launcher(labels)) return;
   ++samples_;
+  if (event == 0) notes_.count_sample(sample);
   if (!context_.builder.selects_all() && !context_.replay.wall) {
     SampleOrigin origin{.cpu = sample.cpu, .time = sample.time};
     if (attributes.has(kFieldTid))
@@ -173,6 +188,7 @@ void Session::apply_sample(size_t event, const SampleFields& sample, uint16_t cp
   info_.time = sample.time;
   const std::optional<uint64_t> cookie = sample_stacks_.build(attributes, sample, cpu_mode, stack_);
   sample_stacks_.taken_branches(attributes, sample, info_.branches);
+  notes_.take_stack(sample.tid, stack_);
   if (!cookie) return send(info_, stack_);
   deferred_[{sample.tid, *cookie}].push_back({info_, stack_, sample.pid});
 }
@@ -224,7 +240,7 @@ void Session::declare_events() {
     const EventAttributes& event = recording_.events[index];
     if ((event.fields & ~kKnownFields) != 0) {
       context_.diagnostics.note(
-          "{}: {} has sample fields that this version does not know ({:#x}); they are info to "
+          "{}: {} has sample fields that this version does not know ({:#x}); they are taken to "
           "follow the known ones",
           recording_.name, event.display_name(), event.fields & ~kKnownFields);
     }
@@ -258,10 +274,11 @@ void Session::finish() {
     }
   }
   sample_stacks_.load_kallsyms_ahead();
+  if (!columns_.empty()) notes_.finish(columns_.front());
   stream_->finish();
   damaged_.finish();
   report_unrecorded();
-  if (samples_ == 0) throw NoSamples("the recording holds none");
+  if (samples_ == 0 && !notes_.has_waits()) throw NoSamples("the recording holds none");
   sample_stacks_.report();
   branch_counter_.finish(context_.builder, context_.diagnostics, recording_.name);
   mappings_.finish();

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "formats/perf_data/records/mapping_records.h"
+#include "formats/perf_data/records/note_replay.h"
 #include "formats/perf_data/records/sample_stacks.h"
 #include "replay/stream/sample_stream.h"
 
@@ -43,6 +44,7 @@ class Session {
   void follow_thread(const Record& record);
   void apply_change(const Record& record);
   void apply_sample(size_t event, const SampleFields& sample, uint16_t cpu_mode);
+  void apply_note(const Record& record);
   void apply_deferred_chain(const Record& record);
   void find_charges(size_t event, const SampleFields& sample);
   void send(const SampleInfo& info, const SampleStacks::Stack& stack);
@@ -58,6 +60,7 @@ class Session {
   Locator locator_;
   SampleStacks sample_stacks_;
   std::unique_ptr<SampleSink> stream_;
+  NoteReplay notes_;
   BranchCounter branch_counter_;
   PositionWarnings damaged_;
 

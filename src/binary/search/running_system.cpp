@@ -112,6 +112,12 @@ std::vector<std::string> live_copies(const Module& module) {
     return module.build_id.empty() &&
            (::stat(path.c_str(), &status) != 0 || status.st_ino != module.identity.inode);
   });
+  // Only root may follow this one, which leads to a library that was removed.
+  const uint64_t start = module.placement.start.value();
+  const std::string mapped =
+      in_proc(module, fmt::format("map_files/{:x}-{:x}", start, start + module.placement.size));
+  if (std::filesystem::read_symlink(mapped, ignored) == module.path + std::string(kDeletedSuffix))
+    copies.push_back(mapped);
   return copies;
 }
 

@@ -9,6 +9,7 @@
 #include "base/options.h"
 #include "binary/resolver.h"
 #include "names/names.h"
+#include "record/recorder.h"
 
 namespace inlinegrind::option {
 
@@ -38,23 +39,29 @@ inline constexpr Switch kArguments(
     "the program.");
 
 // Recording
-inline constexpr Switch kRecord(
-    "record", "Run the COMMAND after -- under perf record, and convert the result.");
-inline constexpr CountOption kAttach(
-    "attach", "PID", {1, std::numeric_limits<int32_t>::max()},
-    "Record a running process until Ctrl-C, and leave it running.");
+inline constexpr Switch kRecord("record", "Run the COMMAND after --, and convert its recording.");
+inline constexpr ListOption kAttach(
+    "attach", "PID",
+    "Record running processes and their children until Ctrl-C, and leave them running. Commas or "
+    "blanks separate several ids.");
+inline constexpr ChoiceOption<RecorderKind> kRecorder(
+    "recorder", "NAME", kRecorderNames,
+    "auto (the default) takes perf where that works, and else builtin, a sampler that needs no "
+    "privilege. valgrind gives exact counts.");
 inline constexpr TextOption kDuration("duration", "SECONDS",
-                                      "With --attach, stop after this time.");
+                                      "Stop after this time. A COMMAND is then ended.");
+inline constexpr CountOption kRepeat("repeat", "N", {1, 1000},
+                                     "Run the COMMAND N times, as N runs of a comparison.");
 inline constexpr TextOption kKeep(
     "keep", "FILE", "Keep the recording here. Without this it is kept only after a failure.");
 inline constexpr ListOption kPerfArg(
-    "perf-arg", "ARGUMENT", "Pass an argument on to perf record, as in --perf-arg=-F4000.");
+    "perf-arg", "ARGUMENT", "Record with perf, and pass this on to it, as in --perf-arg=-F4000.");
 
 // Waiting and threads
 inline constexpr Switch kWall(
     "wall",
-    "Profile elapsed time, with waits for locks, input and the CPU. A recording must have "
-    "context switches, which --record and --attach then ask for.");
+    "Profile elapsed time, with waits for locks, input and the CPU. --record and --attach "
+    "then record those, and a recording by perf must have context switches.");
 inline constexpr Switch kJoinWorkers(
     "join-workers",
     "Hang the stacks of OpenMP workers under the call that opened their region, and show "

@@ -35,7 +35,8 @@ std::vector<OptionGroup> gather_sections() {
        {&option::format(), &option::kOutput, &option::kOpen, &option::kNames, &option::kShortNames,
         &option::kSourceMap, &option::kArguments, &option::kWeight}},
       {"Recording",
-       {&option::kRecord, &option::kAttach, &option::kDuration, &option::kKeep, &option::kPerfArg}},
+       {&option::kRecord, &option::kAttach, &option::kRecorder, &option::kDuration,
+        &option::kRepeat, &option::kKeep, &option::kPerfArg}},
       {"Waiting and threads", {&option::kWall, &option::kJoinWorkers}},
       {"Finding names",
        {&option::kNoInline, &option::kInline, &option::kNoBinaries, &option::kNoRepair,
@@ -73,6 +74,7 @@ constexpr std::array kExamples = {
 
 constexpr std::array kVariables = {
     Variable{"DEBUGINFOD_URLS", "Servers to ask for binaries and debug files, by build id."},
+    Variable{"PERF", "The perf program to record with."},
     Variable{"PERF_BUILDID_DIR", "A build-id cache to search, besides ~/.debug."},
     Variable{"NO_COLOR", "Turns off colour in reports."},
     Variable{"PAGER", "Shows output that is longer than the terminal; the default is less."},

@@ -8,9 +8,9 @@
 #include <filesystem>
 #include <set>
 
-#include "base/io/input.h"
 #include "base/text/text.h"
 #include "cli/options/general_options.h"
+#include "cli/options/record_request.h"
 
 namespace inlinegrind {
 namespace {
@@ -136,63 +136,6 @@ std::vector<std::string> idle_among(const OptionValues& options,
       idle.push_back(fmt::format("--{} has no effect with --no-binaries", finder->name));
   }
   return idle;
-}
-
-/// Empty if the process is not there.
-std::vector<std::string> command_of(int32_t pid) {
-  const std::string bytes = file_contents(fmt::format("/proc/{}/cmdline", pid));
-  std::vector<std::string> words;
-  for (std::string_view rest = bytes; !rest.empty();) words.emplace_back(take_until(rest, '\0'));
-  return words;
-}
-
-std::string duration_in(const OptionValues& options) {
-  if (!options.has(option::kDuration)) return {};
-  std::string_view seconds = options.words_of(option::kDuration).back();
-  consume_suffix(seconds, "s");
-  if (parse_seconds(seconds).value_or(0) == 0)
-    reject_value(option::kDuration, "a number of seconds", options.get(option::kDuration));
-  return std::string(seconds);
-}
-
-/// Empty without --record or --attach.
-std::optional<RecordRequest> record_request(const OptionValues& options,
-                                            const std::vector<std::string>& operands) {
-  const bool attaches = options.has(option::kAttach);
-  if (options.has(option::kDuration) && !attaches) throw UsageError("--duration needs --attach");
-  if (!options.has(option::kRecord) && !attaches) {
-    for (const Option* needless :
-         std::initializer_list<const Option*>{&option::kPerfArg, &option::kKeep}) {
-      if (options.has(*needless))
-        throw UsageError(fmt::format("--{} needs --record or --attach", needless->name));
-    }
-    return std::nullopt;
-  }
-  if (attaches && !operands.empty()) throw UsageError("--attach takes no command and no input");
-  if (!attaches && operands.empty()) throw UsageError("--record needs a command after --");
-  if (options.has(option::kKeep) &&
-      (options.get(option::kKeep).empty() || options.get(option::kKeep) == "-"))
-    reject_value(option::kKeep, "a file's name", options.get(option::kKeep));
-
-  RecordRequest request{.command = operands,
-                        .seconds = duration_in(options),
-                        .perf_arguments = options.get(option::kPerfArg),
-                        .keep = options.get(option::kKeep),
-                        .wall = options.has(option::kWall)};
-  if (attaches) {
-    request.pid = static_cast<int32_t>(*options.get(option::kAttach));
-    request.command = command_of(*request.pid);
-  }
-  // --switch-output cuts a recording into files, and a later file lacks the mappings of processes
-  // that have ended. Nothing is gained by that unless the files are kept.
-  if (request.keep.empty() && !request.passes({"--overwrite"})) {
-    std::erase_if(request.perf_arguments, [](std::string_view argument) {
-      return take_until(argument, '=') == "--switch-output";
-    });
-  }
-  if (options.has(option::kOnlyCpu)) request.perf_arguments.emplace_back("--sample-cpu");
-  if (options.has(option::kQuiet)) request.perf_arguments.emplace_back("--quiet");
-  return request;
 }
 
 StackFilter filter_of(const OptionValues& options) {

@@ -73,11 +73,10 @@ Verdict::Kind Conversion::run() {
   check_for_overwriting(settings_);
   check_named_files(settings_);
   Outputs outputs(settings_.outputs, settings_.pages);
-  if (settings_.recording) record();
+  if (settings_.recording) Inputs::try_baseline(settings_);
 
-  const bool is_live = recorder_ && recorder_->is_live();
-  Progress progress(settings_.draws_progress() && !is_live,
-                    total_size(recorder_ ? recorder_->files() : settings_.inputs));
+  Progress progress(settings_.draws_progress() && !settings_.recording,
+                    total_size(settings_.inputs));
   read(progress);
   recount(drop_unsampled_events);
   if (!settings_.event.empty()) recount(keep_only_event, settings_.event);
@@ -85,7 +84,7 @@ Verdict::Kind Conversion::run() {
   const std::vector<std::string> totals = describe_totals(profile_, runs_);
 
   progress.begin("resolve");
-  symbolize();
+  symbolize(binaries_);
   review();
   progress.begin("transform");
   transform();
@@ -119,27 +118,11 @@ Verdict::Kind Conversion::run() {
   return verdict.kind;
 }
 
-void Conversion::record() {
-  Inputs::try_baseline(settings_);
-  const auto is_on_stdout = [](const OutputRequest& output) {
-    return is_standard_output(output.path);
-  };
-  // A streamed recording is not stored, so what a mistyped option left out would be lost for good.
-  const bool reads_everything =
-      settings_.selection.empty() && !settings_.span && settings_.use_binaries;
-  recorder_ =
-      start_recording(*settings_.recording,
-                      {.may_stream = reads_everything,
-                       .keeps_stdout_clean = std::ranges::any_of(settings_.outputs, is_on_stdout),
-                       .shows_status = settings_.draws_progress()},
-                      diagnostics_);
-}
-
 void Conversion::read(Progress& progress) {
   Inputs inputs(settings_, profile_, binaries_, pool_, diagnostics_);
   inputs.count_bytes_in(progress.bytes_read());
-  if (recorder_) {
-    read_recording(inputs);
+  if (settings_.recording) {
+    record(inputs);
   } else {
     inputs.read_named_files();
   }
@@ -150,33 +133,66 @@ void Conversion::read(Progress& progress) {
   ::malloc_trim(0);
 }
 
-void Conversion::read_recording(Inputs& inputs) {
-  try {
-    inputs.read_recording(*recorder_);
-  } catch (const NoSamples&) {
-    discard_recording();
-    if (settings_.fail_above && !recorder_->failure().empty())
-      throw EarlyVerdict(verdict_on_failure({kRecordingName, {.failure = recorder_->failure()}}));
-    throw Error(
-        "no samples: {} {} before perf took one; let it run longer, or try --perf-arg=-F10000",
-        settings_.recording->program(), settings_.recording->pid ? "hardly ran" : "ended");
-  } catch (...) {
-    keep_recording(inputs);
-    throw;
+void Conversion::record(Inputs& inputs) {
+  const RecordRequest& request = *settings_.recording;
+  const auto is_on_stdout = [](const OutputRequest& output) {
+    return is_standard_output(output.path);
+  };
+  // A streamed recording is not stored, so what a mistyped option left out would be lost for good.
+  const bool reads_everything =
+      settings_.selection.empty() && !settings_.span && settings_.use_binaries;
+  const RecorderSetup setup{
+      .may_stream = reads_everything,
+      .keeps_stdout_clean = std::ranges::any_of(settings_.outputs, is_on_stdout),
+      .shows_status = settings_.draws_progress()};
+  recorder_.emplace(request, setup, diagnostics_);
+  rescuer_.emplace(pool_, steps_of_rescue(inputs));
+  for (size_t done = 0; done < request.runs;) {
+    pool_.catch_up();  // It would take time from the next run.
+    const std::unique_ptr<RecordedRun> run = recorder_->start_run();
+    read_run(*run, inputs);
+    if (++done < request.runs && run->is_last()) {
+      diagnostics_.caution("only {} of the {} runs were made", done, request.runs);
+      break;
+    }
   }
-  keep_recording(inputs);
-  recorder_->release_signals();
+  if (!request.keep.empty()) cache_binaries(profile_, !reads_everything);
 }
 
 /// A live recording exists only in this process's memory. From here until the outputs are safe, any
 /// failure saves it as a pprof file.
-void Conversion::keep_recording(Inputs& inputs) {
-  if (!recorder_->is_live() || profile_.samples().empty()) return;
-  const auto prepare = [&] {
+void Conversion::read_run(RecordedRun& run, Inputs& inputs) {
+  const bool is_first = profile_.samples().empty();
+  try {
+    rescuer_->guard(run, [&] { inputs.read_recording(run); });
+  } catch (const NoSamples&) {
+    if (is_first) discard_recording();
+    const std::string& failure = run.failure();
+    if (settings_.fail_above && !failure.empty())
+      throw EarlyVerdict(verdict_on_failure({kRecordingName, {.failure = failure}}));
+    const RecordRequest& request = *settings_.recording;
+    if (request.attaches())
+      throw Error("no samples: {} hardly ran; --wall shows where it waits", request.program());
+    throw Error(
+        "no samples: {} {} before one was taken; let it run longer, or count exactly with "
+        "--recorder valgrind",
+        request.program(), failure.empty() ? "ended" : failure);
+  } catch (...) {
+    if (run.is_live()) rescuer_->keep();
+    throw;
+  }
+  if (run.is_live()) rescuer_->keep();
+}
+
+/// These run only in forked copies of this process, in which `inputs` still exists.
+Rescuer::Steps Conversion::steps_of_rescue(Inputs& inputs) {
+  const auto prepare = [this, &inputs](bool resolves) {
+    if (profile_.samples().empty()) return false;
     inputs.finish();
     recount(drop_unsampled_events);
-    symbolize();
-    if (!settings_.shows_arguments) profile_.metadata = without_arguments(profile_);
+    BinaryStore none(false, {}, pool_, diagnostics_);
+    symbolize(resolves ? binaries_ : none);
+    return true;
   };
   const auto save = [this](const std::string& path) {
     Spellings spellings(profile_);
@@ -185,35 +201,34 @@ void Conversion::keep_recording(Inputs& inputs) {
     output.close();
     output.commit();
   };
-  const std::filesystem::path& directory = recorder_->directory();
-  rescuer_.emplace(pool_, prepare, save,
-                   std::vector<std::string>{directory / "recording.pb.gz",
-                                            directory.filename().string() + ".pb.gz"});
+  const std::filesystem::path& directory = recorder_->storage().directory();
+  return {prepare, save, {directory / "recording.pb.gz", directory.filename().string() + ".pb.gz"}};
 }
 
 void Conversion::discard_recording() {
   if (rescuer_) rescuer_->dismiss();
-  if (recorder_) recorder_->discard();
+  if (recorder_) recorder_->storage().discard();
 }
 
-void Conversion::symbolize() {
-  apply(find_cachegrind_program, binaries_, pool_, settings_.names.inline_source, diagnostics_);
-  Bindings bindings = bind_locations(profile_, binaries_, pool_, diagnostics_);
+void Conversion::symbolize(BinaryStore& binaries) {
+  apply(find_cachegrind_program, binaries, pool_, settings_.names.inline_source, diagnostics_);
+  Bindings bindings = bind_locations(profile_, binaries, pool_, diagnostics_);
   const LocationId first_restored(profile_.locations.size());
-  if (settings_.replay.repairs) apply(repair_stacks, bindings, binaries_, pool_, diagnostics_);
+  if (settings_.replay.repairs && binaries.enabled())
+    apply(repair_stacks, bindings, binaries, pool_, diagnostics_);
   ResolvedAddresses resolved =
       resolve_addresses(profile_, std::move(bindings), settings_.names.inline_source, pool_);
   invariants_.expect_named();
   const KernelAddresses kernel_addresses(profile_);
-  apply(assign_frames, std::move(resolved), binaries_, diagnostics_);
-  apply(join_split_parts, binaries_);
+  apply(assign_frames, std::move(resolved), binaries, diagnostics_);
+  apply(join_split_parts, binaries);
   if (settings_.reports_losses()) note_repairs(profile_, first_restored, diagnostics_);
-  apply([&](Profile& profile) { kernel_addresses.hide(profile, binaries_); });
-  apply(note_build_times, binaries_);
+  apply([&](Profile& profile) { kernel_addresses.hide(profile, binaries); });
+  apply(note_build_times, binaries);
+  if (!settings_.shows_arguments) profile_.metadata = without_arguments(profile_);
 }
 
 void Conversion::review() {
-  if (!settings_.shows_arguments) profile_.metadata = without_arguments(profile_);
   apply(drop_uninteresting_frames, diagnostics_);
   if (!settings_.names.inlines) apply(drop_inlined_frames);
   if (settings_.reports_losses() || settings_.strict)

@@ -10,6 +10,7 @@
 #include "cli/run/outputs.h"
 #include "cli/terminal/progress.h"
 #include "model/invariants.h"
+#include "record/recorder_choice.h"
 #include "record/rescuer.h"
 #include "views/compare/noise.h"
 
@@ -40,12 +41,12 @@ class Conversion {
   }
   void check(InvariantCheck::Totals totals);
 
-  void record();
   void read(Progress& progress);
-  void read_recording(Inputs& inputs);
-  void keep_recording(Inputs& inputs);
+  void record(Inputs& inputs);
+  void read_run(RecordedRun& run, Inputs& inputs);
+  Rescuer::Steps steps_of_rescue(Inputs& inputs);
   void discard_recording();
-  void symbolize();
+  void symbolize(BinaryStore& binaries);
   void review();
   void transform();
   void compare();
@@ -61,7 +62,7 @@ class Conversion {
   BinaryStore binaries_;
   Profile profile_;
   InvariantCheck invariants_;
-  std::unique_ptr<Recorder> recorder_;
+  std::optional<RecorderChoice> recorder_;
   std::optional<Rescuer> rescuer_;
   Runs runs_;
   std::optional<Noise> noise_;

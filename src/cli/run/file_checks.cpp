@@ -8,7 +8,7 @@
 #include <variant>
 
 #include "base/io/read_files.h"
-#include "record/child_process.h"
+#include "record/program.h"
 #include "record/recorded_files.h"
 
 namespace inlinegrind {
@@ -27,7 +27,7 @@ std::set<FileKey> named_inputs(const Settings& settings) {
   std::vector<std::string> paths = settings.inputs;
   paths.insert(paths.end(), settings.bases.begin(), settings.bases.end());
   paths.insert(paths.end(), {settings.search.kallsyms, settings.search.vmlinux});
-  if (settings.recording && !settings.recording->pid) {
+  if (settings.recording && !settings.recording->attaches()) {
     const std::vector<std::string>& command = settings.recording->command;
     paths.push_back(find_program(command.front()));
     std::copy_if(command.begin() + 1, command.end(), std::back_inserter(paths),
@@ -61,8 +61,10 @@ void check_for_overwriting(const Settings& settings) {
   std::vector<std::string> paths;
   paths.reserve(settings.outputs.size());
   for (const OutputRequest& output : settings.outputs) paths.push_back(output.path);
-  if (settings.recording && !settings.recording->keep.empty())
-    paths.insert(paths.end(), {settings.recording->keep, backup_of(settings.recording->keep)});
+  if (settings.recording) {
+    for (const std::string& keep : kept_paths(*settings.recording))
+      paths.insert(paths.end(), {keep, backup_of(keep)});
+  }
 
   const std::set<FileKey> inputs = named_inputs(settings);
   std::set<std::variant<FileKey, std::filesystem::path>> targets;

@@ -86,7 +86,7 @@ void Inputs::read_named_files() {
   if (runs_.current.size() == 1) runs_.merged_inputs = paths.size();
 }
 
-void Inputs::read_recording(Recorder& recorder) {
+void Inputs::read_recording(RecordedRun& recorded) {
   std::vector<Run>& runs = runs_.current;
   const size_t index = recordings_++;
   if (index == 1) runs.front().name = name_of_run(0, kRecordingName);
@@ -98,18 +98,18 @@ void Inputs::read_recording(Recorder& recorder) {
   };
 
   profile_.metadata.command = settings_.recording->command_line();
-  if (recorder.is_live()) {
+  if (recorded.is_live()) {
     if (index > 0) end_run(index - 1);
-    const auto read = [&] { recorder.stream([&](const LiveInput& live) { read_live(live); }); };
+    const auto read = [&] { recorded.stream([&](const LiveInput& live) { read_live(live); }); };
     if (!events_.read(Side::kCurrent, read)) throw NoSamples("the recording holds none");
     end_input(kRecordingName, Side::kCurrent);
     take_runs(name, Side::kCurrent);
   } else {
-    read_merged(recorder.files(), Side::kCurrent, true);
+    read_merged(recorded.files(), Side::kCurrent, true);
   }
   std::move(note_failure).Cancel();
   runs.back().name = name;
-  runs.back().outcome.failure = recorder.failure();
+  runs.back().outcome.failure = recorded.failure();
 }
 
 void Inputs::read_baseline() {
@@ -227,11 +227,9 @@ void Inputs::read_file(std::string path, const std::string& name, Side side) {
 
 void Inputs::read_live(const LiveInput& live) {
   ProfileBuilder builder(profile_);
-  ReadContext context = context_for(builder);
-  context.replay.launcher = live.launcher;
   binaries_.follow_recording(live.wait_for_end);
   const absl::Cleanup end_recording = [&] { binaries_.end_recording(); };
-  read_input(live.input, context);
+  read_input(live.input, context_for(builder));
 }
 
 void Inputs::end_input(const std::string& name, Side side) {

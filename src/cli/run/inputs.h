@@ -9,7 +9,7 @@
 #include "model/provenance.h"
 #include "passes/compare/runs.h"
 #include "passes/events/input_events.h"
-#include "record/recorder.h"
+#include "record/recorded_run.h"
 
 namespace inlinegrind {
 
@@ -25,7 +25,7 @@ class Inputs {
 
   void read_named_files();
   /// Each call reads one more run.
-  void read_recording(Recorder& recorder);
+  void read_recording(RecordedRun& recorded);
   void read_baseline();
   /// Joins the inputs' events and chooses the default one, and returns what was read.
   Runs finish();

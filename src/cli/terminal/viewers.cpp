@@ -13,6 +13,7 @@
 #include "base/io/output.h"
 #include "base/text/text.h"
 #include "record/child_process.h"
+#include "record/program.h"
 
 namespace inlinegrind {
 namespace {

@@ -107,8 +107,10 @@ void drop_kernel_cost(Profile& profile, const std::set<std::string>& events) {
   for (const SampleId sample : profile.samples().ids()) {
     const StackId stack = profile.samples()[sample].stack;
     if (!stack) continue;
-    const ModuleId module = profile.locations[profile.stacks[stack].location].module;
-    if (!is_kernel(profile.modules()[module].kind)) continue;
+    const LocationId leaf = profile.stacks[stack].location;
+    if (!is_kernel(profile.modules()[profile.locations[leaf].module].kind) &&
+        profile.name_of(profile.innermost_function(leaf)) != kKernelTimeName)
+      continue;
     for (const EventId column : columns)
       profile.add_cost(sample, column, -profile.cost(sample, column));
   }

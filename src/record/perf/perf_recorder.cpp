@@ -1,231 +1,198 @@
-// Records with perf. By default perf writes to a pipe, which is converted as it comes, so that even
-// a long recording needs no disk. perf_command.cpp says which options perf gets, and when it has to
-// write files instead.
+// perf only ever attaches, also to a program that is started for it. If perf were its parent, it
+// would take a stop for the program's end, and its own failure could not be told from the
+// program's.
 #include "record/perf/perf_recorder.h"
 
-#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 
-#include <cstdlib>
-#include <optional>
-#include <thread>
-
-#include "base/error.h"
-#include "base/io/handles.h"
-#include "base/process/terminal.h"
+#include "base/process/signals.h"
 #include "base/text/text.h"
-#include "base/text/wording.h"
-#include "binary/search/debuginfod.h"
-#include "formats/perf_data/file/record_stream.h"
-#include "model/cost_table.h"
-#include "record/backlog.h"
-#include "record/child_process.h"
 #include "record/perf/perf_command.h"
+#include "record/perf/perf_relay.h"
+#include "record/perf/running_processes.h"
 
 namespace inlinegrind {
 namespace {
 
-/// The kernel cuts a thread's name to this length, so the reader sees this name whole.
-constexpr std::string_view kLauncherName = "inlinegrind-run";
-
-/// When perf writes its data to standard output, it sends the recorded program's output to standard
-/// error. To undo that, perf is told to start inlinegrind itself, through a link of another name.
-/// That process restores the standard output and then executes the real program.
-class Launcher {
+/// One perf record. What it prints is kept back, unless it fails.
+class PerfProcess {
  public:
-  /// Puts the link into `directory`, for as long as this object lives.
-  explicit Launcher(const std::filesystem::path& directory)
-      : link_(std::filesystem::absolute(directory) / kLauncherName),
-        output_(::fcntl(STDOUT_FILENO, F_DUPFD, STDERR_FILENO + 1)) {
-    std::filesystem::create_symlink(std::filesystem::read_symlink("/proc/self/exe"), link_);
+  PerfProcess(Supervisor& supervisor, const std::vector<std::string>& words)
+      : supervisor_(supervisor), relay_(supervisor) {
+    Pipe input;
+    Pipe output;
+    Pipe errors;
+    Pipe control;
+    enlarge(output);
+    const pid_t pid = ::fork();
+    if (pid < 0) throw Error("cannot run perf: {}", errno_text());
+    if (pid == 0) {
+      ::setpgid(0, 0);  // Ctrl-C and Ctrl-Z are not for perf.
+      ::prctl(PR_SET_PDEATHSIG, SIGTERM);
+      ::dup2(input.reading_end.get(), STDIN_FILENO);
+      ::dup2(output.writing_end.get(), STDOUT_FILENO);
+      ::dup2(errors.writing_end.get(), STDERR_FILENO);
+      ::dup2(control.reading_end.get(), PerfCommand::kControl);
+      become(words, Limits::kOwn);
+    }
+    input_ = std::move(input.writing_end);
+    output_ = std::move(output.reading_end);
+    errors_ = std::move(errors.reading_end);
+    control_ = std::move(control.writing_end);
+    for (const FileDescriptor* end : {&output_, &errors_, &control_})
+      ::fcntl(end->get(), F_SETFL, O_NONBLOCK);
+    supervisor.adopt_helper(pid);
+    supervisor.watch_children([this, pid](pid_t child, int status) {
+      if (child != pid) return;
+      status_ = status;
+      input_ = {};  // Its workload may have outlived it.
+    });
   }
-  Launcher(const Launcher&) = delete;
-  Launcher& operator=(const Launcher&) = delete;
-  ~Launcher() { ::unlink(link_.c_str()); }
+  PerfProcess(const PerfProcess&) = delete;
+  PerfProcess& operator=(const PerfProcess&) = delete;
+  ~PerfProcess() { supervisor_.watch_children(nullptr); }
 
-  /// The command for perf to run in place of `command`.
-  std::vector<std::string> wrap(std::vector<std::string> command) const {
-    command.insert(command.begin(), {link_.string(), std::to_string(output_.get())});
-    return command;
+  /// False if perf has ended instead.
+  bool await_start() {
+    const std::string line = fmt::format("{}\n", PerfCommand::kReady);
+    while (!status_ && !contains(messages_, line) && supervisor_.goes_on()) pump();
+    const size_t place = messages_.find(line);
+    if (place == std::string::npos) {
+      if (!status_) throw Error("interrupted before anything was recorded");
+      end();
+      return false;
+    }
+    messages_.erase(place, line.size());
+    // Notes may only follow all that perf has written so far, which describes the recording.
+    while (is_readable(output_) && !supervisor_.is_congested()) pump();
+    return true;
   }
+
+  /// perf empties its buffers only when they are half full, or when it is woken.
+  void pump() {
+    constexpr uint64_t kWakingInterval = 20 * kMillisecond;
+    const std::array inputs = {supervisor_.is_congested() ? -1 : output_.get(), errors_.get()};
+    supervisor_.wait(woken_at_ + kWakingInterval, inputs);
+    if (inputs.front() >= 0 && !relay_.pump(output_.get())) output_ = {};
+    std::array<char, 4096> bytes{};
+    const ssize_t count = ::read(errors_.get(), bytes.data(), bytes.size());
+    if (count == 0) errors_ = {};
+    if (count > 0) messages_.append(bytes.data(), count);
+    if (nanos_on() - woken_at_ < kWakingInterval) return;
+    woken_at_ = nanos_on();
+    [[maybe_unused]] const ssize_t written = ::write(control_.get(), "ping\n", 5);
+  }
+
+  /// Waits until perf has written everything.
+  void end() {
+    input_ = {};
+    while (!status_ || output_ || is_readable(errors_)) pump();
+  }
+
+  /// perf ends as its workload did, and may itself have ended that by SIGTERM.
+  bool has_failed() const {
+    return status_ && *status_ != 0 && !(WIFSIGNALED(*status_) && WTERMSIG(*status_) == SIGTERM);
+  }
+  const std::optional<int>& status() const { return status_; }
+  const std::string& messages() const { return messages_; }
 
  private:
-  std::filesystem::path link_;
+  static bool is_readable(const FileDescriptor& pipe) {
+    int waiting = 0;
+    return ::ioctl(pipe.get(), FIONREAD, &waiting) == 0 && waiting > 0;
+  }
+
+  Supervisor& supervisor_;
+  PerfRelay relay_;
+  FileDescriptor input_;
   FileDescriptor output_;
+  FileDescriptor errors_;
+  FileDescriptor control_;
+  std::string messages_;
+  std::optional<int> status_;
+  uint64_t woken_at_ = 0;
 };
 
-/// A recording that is read while perf makes it. A thread of its own takes the bytes from the pipe
-/// at once, so that perf loses no samples while the reader is busy. While this object lives, a
-/// signal ends only the recording.
-class PerfPipe {
- public:
-  /// Starts perf. With `keep_stdout_clean`, the program's output goes to standard error.
-  PerfPipe(const RecordRequest& request, const std::filesystem::path& directory,
-           bool keep_stdout_clean, bool shows_status);
-  PerfPipe(const PerfPipe&) = delete;
-  PerfPipe& operator=(const PerfPipe&) = delete;
-  /// Ends a recording that still goes on.
-  ~PerfPipe() { stop(); }
-
-  /// Gives the pipe to `reader`, and then ends perf. Throws Error, with the remedy, if perf
-  /// recorded nothing.
-  void read(const std::function<void(const LiveInput&)>& reader);
-  Ending wait() { return perf_->wait(); }
-
- private:
-  void receive(const FileDescriptor& pipe);
-  void stop();
-  std::string status() const;
-
-  const RecordRequest& request_;
-  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
-  std::optional<Launcher> launcher_;
-  Backlog backlog_;
-  SampleTally tally_;
-  std::optional<ChildProcess> perf_;
-  std::exception_ptr receiver_failure_;
-  std::thread receiver_;
-  std::optional<StatusLine> status_line_;
-};
-
-/// This holds four seconds of one busy thread, at the default settings.
-constexpr size_t kMostBacklogInMemory = size_t{64} << 20;
-/// By default, Linux gives an unprivileged user no larger pipe than this.
-constexpr int kPipeBytes = 1 << 20;
-
-class SourceOf final : public ByteSource {
- public:
-  explicit SourceOf(std::function<size_t(char*, size_t)> read) : read_(std::move(read)) {}
-  size_t read_some(char* buffer, size_t size) override { return read_(buffer, size); }
-
- private:
-  std::function<size_t(char*, size_t)> read_;
-};
-
-PerfPipe::PerfPipe(const RecordRequest& request, const std::filesystem::path& directory,
-                   bool keep_stdout_clean, bool shows_status)
-    : request_(request), backlog_(kMostBacklogInMemory, directory) {
-  std::vector<std::string> command = request.command;
-  if (!request.pid && !keep_stdout_clean) command = launcher_.emplace(directory).wrap(command);
-  Pipe pipe;
-  ::fcntl(pipe.reading_end.get(), F_SETPIPE_SZ, kPipeBytes);
-  perf_.emplace(perf_command(request, kPipeOutput, command),
-                ChildStreams{.output = pipe.writing_end.get()});
-  if (shows_status)
-    status_line_.emplace(StatusLine::Side::kRightMargin, [this] { return status(); });
-  receiver_ = std::thread([this, ours = std::move(pipe.reading_end)] { receive(ours); });
-}
-
-void PerfPipe::receive(const FileDescriptor& pipe) {
-  const std::unique_ptr<ByteSource> from_perf = source_of(pipe.get());
-  SourceOf passing([&](char* buffer, size_t size) {
-    const size_t count = from_perf->read_some(buffer, size);
-    backlog_.append({buffer, count});
-    return count;
-  });
-  try {
-    tally_.count(passing);
-  } catch (const Error&) {
-    receiver_failure_ = std::current_exception();
+/// The first line that says more than "Error:".
+std::string_view gist_of(std::string_view messages) {
+  while (!messages.empty()) {
+    const std::string_view line = trim(take_line(messages));
+    if (!line.empty() && line != "Error:" && !line.starts_with("[ perf record")) return line;
   }
-  backlog_.close();
+  return {};
 }
 
-std::string PerfPipe::status() const {
-  if (const std::string download = download_status(); !download.empty())
-    return fmt::format(" [{}]", download);
-  if (backlog_.is_closed()) return " [converting]";
-  const auto seconds = (std::chrono::steady_clock::now() - started_) / std::chrono::seconds(1);
-  const auto lost = static_cast<Cost>(tally_.lost.load());
-  return fmt::format(" [recording {}:{:02}, {}{}]", seconds / 60, seconds % 60,
-                     count_of(tally_.taken.load(), "sample"),
-                     lost > 0 ? fmt::format(", {} lost", with_commas(lost)) : "");
+std::string cause_of_end(const PerfProcess& perf) {
+  if (const std::string_view gist = gist_of(perf.messages());
+      !gist.empty() && WIFEXITED(*perf.status()))
+    return fmt::format("perf ended early ({})", gist);
+  return "perf " + (perf.has_failed() ? failure_in(*perf.status()) : "ended early");
 }
 
-void PerfPipe::read(const std::function<void(const LiveInput&)>& reader) {
-  Input input(std::make_unique<SourceOf>(
-                  [this](char* buffer, size_t size) { return backlog_.read_some(buffer, size); }),
-              kRecordingName);
-  if (input.peek(1).empty()) explain_empty_recording(request_, perf_->wait());
-  std::exception_ptr failure;
-  try {
-    reader({input, kLauncherName, [this] { return backlog_.wait_until_closed(); }});
-  } catch (...) {
-    failure = std::current_exception();
-  }
-  stop();
-  // The receiver's failure, such as a full disk, is the cause of whatever the reader met.
-  if (receiver_failure_) std::rethrow_exception(receiver_failure_);
-  if (failure) std::rethrow_exception(failure);
-}
-
-void PerfPipe::stop() {
-  status_line_.reset();
-  backlog_.close();
-  if (perf_) perf_->end();
-  if (receiver_.joinable()) receiver_.join();
-  launcher_.reset();
+[[noreturn]] void explain_failed_start(const RecordRequest& request, const PerfProcess& perf) {
+  constexpr int kUsageStatus = 129;
+  if (request.recorder == RecorderKind::kPerf) write_raw(perf.messages().c_str());
+  if (WIFEXITED(*perf.status()) && WEXITSTATUS(*perf.status()) == kUsageStatus &&
+      !request.perf_arguments.empty())
+    throw Error("perf refused its arguments; its own message is above");
+  if (may_sample(false) && !contains(perf.messages(), "paranoid"))
+    throw Unavailable(fmt::format("perf failed ({})", gist_of(perf.messages())));
+  std::string_view level = ProcFile("/proc/sys/kernel/perf_event_paranoid").read();
+  throw Unavailable(
+      "perf is not permitted",
+      fmt::format("run \"sudo sysctl kernel.perf_event_paranoid=1\" (it is {}), and give a "
+                  "container --cap-add PERFMON{}",
+                  level.empty() ? "unknown" : take_line(level),
+                  request.attaches() ? "; another user's process needs root" : ""));
 }
 
 class PerfRecorder final : public Recorder {
  public:
-  PerfRecorder(const RecordRequest& request, const RecorderSetup& setup, Diagnostics& diagnostics)
-      : Recorder(request), request_(request), diagnostics_(diagnostics) {
-    check_recordable(request);
-    announce_recording(request, diagnostics);
-    is_live_ = setup.may_stream && can_stream(request);
-    if (is_live_) {
-      pipe_.emplace(request, directory(), setup.keeps_stdout_clean, setup.shows_status);
-      return;
+  explicit PerfRecorder(const RecordRequest& request) : command_(request) {}
+
+  bool writes_stream() const override { return command_.writes_pipe; }
+
+  void record(Supervisor& supervisor) const override {
+    const RecordRequest& request = supervisor.request();
+    const bool writes_notes = command_.writes_pipe && command_.is_monotonic();
+    std::vector<pid_t> pids;
+    if (!request.attaches()) pids = {supervisor.launch(request.command)};
+    std::optional<RunningProcesses> running;
+    if (request.attaches() && writes_notes) running.emplace(supervisor, supervisor.processes());
+
+    std::optional<PerfProcess> perf;
+    for (PerfCommand command = command_;; supervisor.stream().clear()) {
+      if (request.attaches()) pids = supervisor.processes();
+      if (perf.emplace(supervisor, command.words(pids, supervisor.path())).await_start()) break;
+      if (!command.relax(perf->messages())) explain_failed_start(request, *perf);
     }
-    const Ending ending =
-        run_program(perf_command(request, storage_.path_for_perf(), request.command),
-                    {.output = setup.keeps_stdout_clean ? STDERR_FILENO : STDOUT_FILENO});
-    storage_.collect();
-    if (files().empty()) explain_empty_recording(request, ending);
-    failure_ = failure_in(request, ending);
-    note_ending(request, ending, diagnostics);
-  }
+    if (writes_notes) supervisor.note_start(0);
+    if (running) running->describe();
+    supervisor.begin();
+    if (passes_to_perf(request, {"-o", "--output"}))
+      supervisor.caution("perf's own --output has no effect here; --keep FILE keeps the recording");
 
-  bool is_live() const override { return is_live_; }
-  void release_signals() override { pipe_.reset(); }
-
-  void stream(const std::function<void(const LiveInput&)>& read) override {
-    pipe_->read([&](const LiveInput& live) {
-      try {
-        read(live);
-      } catch (const NoSamples&) {
-        failure_ = failure_in(request_, pipe_->wait());
-        throw;
-      }
-      const Ending ending = pipe_->wait();
-      failure_ = failure_in(request_, ending);
-      note_ending(request_, ending, diagnostics_);
-    });
+    while (supervisor.goes_on() && !perf->status()) perf->pump();
+    // perf also ends by itself when all that it records has, which it may see first.
+    const uint64_t limit = nanos_on() + 300 * kMillisecond;
+    while (supervisor.goes_on() && nanos_on() < limit) perf->pump();
+    if (supervisor.goes_on()) supervisor.fail(cause_of_end(*perf));
+    if (writes_notes) supervisor.note_end(command_.samples_all_time());
+    perf->end();
+    if (perf->has_failed()) supervisor.fail(cause_of_end(*perf));
+    if (passes_to_perf(request, {"-v", "--verbose"})) write_raw(perf->messages().c_str());
   }
 
  private:
-  const RecordRequest& request_;
-  Diagnostics& diagnostics_;
-  bool is_live_ = false;
-  std::optional<PerfPipe> pipe_;
+  PerfCommand command_;
 };
 
 }  // namespace
 
-void become_program_if_launcher(std::span<char*> argv) {
-  constexpr int kCannotExecute = 126;
-  if (argv.size() < 3 || base_name(argv[0]) != kLauncherName) return;
-  const int output = parse_number<int>(argv[1]).value_or(-1);
-  ::dup2(output, STDOUT_FILENO);
-  ::close(output);
-  ::execvp(argv[2], &argv[2]);
-  say(printable(fmt::format("error: cannot run {}: {}", argv[2], errno_text())));
-  std::_Exit(kCannotExecute);
-}
-
-std::unique_ptr<Recorder> record_with_perf(const RecordRequest& request, const RecorderSetup& setup,
-                                           Diagnostics& diagnostics) {
-  return std::make_unique<PerfRecorder>(request, setup, diagnostics);
+std::unique_ptr<Recorder> perf_recorder(const RecordRequest& request) {
+  return std::make_unique<PerfRecorder>(request);
 }
 
 }  // namespace inlinegrind

@@ -56,6 +56,8 @@ struct ThreadChange {
     /// It existed before the recording began. This has no time.
     kFound,
     kBorn,
+    /// It has begun a new program.
+    kExecuted,
     kResumed,
     kBlocked,
     kPreempted,
@@ -77,9 +79,17 @@ class SampleSink {
  public:
   virtual ~SampleSink() = default;
   virtual void add(const TimedSample& sample) = 0;
-  /// Says that context switches were recorded, even if none ever reaches follow(). Only the first
-  /// stage is told.
+  /// Only the first stage is told the following five. The first two say that context switches or
+  /// waits were recorded, even if none ever comes.
   virtual void expect_switches() {}
+  virtual void expect_waits() {}
+  /// Takes a wait that the recorder has measured. It has no charges.
+  virtual void add_wait(const TimedSample& /*wait*/, bool /*could_run*/) {}
+  /// Takes a thread that was blocked when the recording of context switches began.
+  virtual void begin_wait(const TimedSample& /*wait*/) {}
+  /// Says that the recording went on at this time.
+  virtual void reach(uint64_t /*time*/) {}
+
   /// Stages pass this on at once, and so ahead of the samples that they hold back.
   virtual void follow(const ThreadChange& /*change*/) {}
   /// Passes on whatever was held back.
@@ -94,8 +104,6 @@ struct ReplayOptions {
   bool wall = false;
   /// Whether OpenMP workers' stacks go under the calls that opened their regions.
   bool joins_workers = false;
-  /// The name of a thread that only starts the recorded program, and is no part of the profile.
-  std::string_view launcher;
 };
 
 struct StreamSetup {

@@ -4,8 +4,8 @@
 // next timer sample. Every nanosecond is thus charged once, whatever the sampling rate and even if
 // samples were lost, and a thread's wall time equals its lifetime.
 //
-// `perf record --off-cpu` writes no switch records. It gives each wait as a sample, and each timer
-// sample then counts for one sampling interval.
+// The built-in sampler and `perf record --off-cpu` write no switch records. They give each wait
+// with its length, and each timer sample then counts for its period.
 #include <absl/container/btree_map.h>
 #include <absl/container/flat_hash_set.h>
 
@@ -71,10 +71,37 @@ class WallClock final : public SampleSink {
 
   void expect_switches() override { saw_switch_ = true; }
 
+  void expect_waits() override { saw_recorded_wait_ = true; }
+
+  void add_wait(const TimedSample& sample, bool could_run) override {
+    HeldSample wait(sample);
+    send_wait(wait, *sample.time, sample.duration, could_run);
+  }
+
+  void begin_wait(const TimedSample& wait) override {
+    const int32_t tid = profile_.labels[wait.labels].tid.value_or(0);
+    // The switches of a thread that has run meanwhile tell better.
+    if (threads_.contains(tid) || ended_.contains(tid)) return;
+    reach(*wait.time);
+    found_.erase(tid);
+    threads_[tid] = {.labels = wait.labels, .state = Change::kBlocked, .since = recorded_.first};
+    if (!wait.frames.empty()) threads_[tid].leaving.assign(wait);
+  }
+
+  void reach(uint64_t time) override {
+    recorded_ = {std::min(recorded_.first, time), std::max(recorded_.last, time)};
+  }
+
   void follow(const ThreadChange& change) override {
     next_->follow(change);
     if (change.kind == Change::kFound) {
       found_.insert(change.tid);
+      return;
+    }
+    if (change.kind == Change::kExecuted) {
+      // Another thread may have called exec, which ends the main thread and takes over its id.
+      ended_.erase(change.tid);
+      advance({Change::kResumed, change.tid, change.time, change.labels});
       return;
     }
     if (change.kind == Change::kBorn) {
@@ -123,7 +150,7 @@ class WallClock final : public SampleSink {
 
   /// Accounts for the thread's time up to `change`. Null for the idle task and for ended threads.
   Thread* advance(const ThreadChange& change, bool by_sample = false) {
-    recorded_ = {std::min(recorded_.first, change.time), std::max(recorded_.last, change.time)};
+    reach(change.time);
     if (change.tid <= 0 || ended_.contains(change.tid)) return nullptr;
     const auto [entry, is_new] = threads_.try_emplace(change.tid);
     Thread& thread = entry->second;
@@ -248,7 +275,8 @@ class WallClock final : public SampleSink {
     if (waits_ > 0 && waits_without_stack_ == waits_) {
       diagnostics.caution(
           "{}: the waits have no stacks, so only each thread's total is known; they take "
-          "kernel.perf_event_paranoid=1 or lower, and the event context-switches/period=1/",
+          "--recorder builtin, or kernel.perf_event_paranoid=1 and the event "
+          "context-switches/period=1/",
           setup_.input);
     } else if (waits_without_stack_ > 0) {
       diagnostics.note("{}: no stack was sampled for {} of {}", setup_.input,

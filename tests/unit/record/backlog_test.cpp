@@ -36,11 +36,17 @@ std::string read_in_pieces(Backlog& backlog) {
   return bytes;
 }
 
+// False if the writer stalls first.
+bool closes(Backlog& backlog) {
+  for (bool is_decided = false; !is_decided;) is_decided = backlog.await_end_or_stall();
+  return backlog.is_closed();
+}
+
 TEST_CASE("backlog: the writer does not wait for a reader that is far behind") {
   Backlog backlog(kMemory, TemporaryFile::default_directory());
   const std::string bytes = random_bytes(100 * kMemory);
   append_in_pieces(backlog, bytes);
-  CHECK(backlog.wait_until_closed());
+  CHECK(closes(backlog));
   CHECK((read_in_pieces(backlog) == bytes));
 }
 
@@ -55,7 +61,7 @@ TEST_CASE("backlog: without a file the writer waits, nothing is lost, and the re
   Backlog backlog(kMemory, "/nonexistent");
   const std::string bytes = random_bytes(100 * kMemory);
   const std::jthread writer([&] { append_in_pieces(backlog, bytes); });
-  CHECK_FALSE(backlog.wait_until_closed());
+  CHECK_FALSE(closes(backlog));
   CHECK((read_in_pieces(backlog) == bytes));
 }
 

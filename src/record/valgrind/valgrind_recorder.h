@@ -1,0 +1,10 @@
+#pragma once
+
+#include "record/recorder.h"
+
+namespace inlinegrind {
+
+/// Runs the program under callgrind, for exact counts. Throws Unavailable.
+std::unique_ptr<Recorder> valgrind_recorder(const RecordRequest& request);
+
+}  // namespace inlinegrind
