@@ -64,7 +64,6 @@ constexpr std::array kForeignFormats = {
                   "heap profile: \n--- heapz\n--- threadz\n--- contention\n--- mutex:\n"
                   "goroutine profile: total\nthreadcreate profile: total",
                   "convert it with go tool pprof -proto, or fetch it without debug=1"},
-    ForeignFormat{"a jemalloc heap profile", "heap_v2/", "convert it with jeprof --collapsed"},
     ForeignFormat{"a dump of goroutines", "", "fetch the goroutine profile without debug=2",
                   is_goroutine_heading},
     ForeignFormat{"a report of pprof",
@@ -89,8 +88,7 @@ constexpr std::array kForeignFormats = {
     ForeignFormat{"a report of gprof", "Flat profile:", "it holds no stacks; use --record"},
     ForeignFormat{"a report of callgrind_annotate", "Profile data file '",
                   "give the callgrind.out file itself"},
-    ForeignFormat{"a heap profile of Massif",
-                  "time_unit: ", "run Massif with --xtree-memory=full, and give the .kcg file"},
+    ForeignFormat{"a report of ms_print", "Massif arguments: ", "give the massif.out file itself"},
     ForeignFormat{"JSON", "", "export the profile as folded stacks or for pprof", opens_json},
 };
 

@@ -7,10 +7,14 @@
 #include "base/text/text.h"
 #include "formats/annotate/annotate.h"
 #include "formats/callgrind/callgrind.h"
+#include "formats/dhat/dhat.h"
 #include "formats/folded/folded.h"
 #include "formats/gperftools/gperftools.h"
+#include "formats/heap_text/heap_text.h"
+#include "formats/heaptrack/heaptrack.h"
 #include "formats/html/html.h"
 #include "formats/json/json.h"
+#include "formats/massif/massif.h"
 #include "formats/perf_data/perf_data.h"
 #include "formats/perf_script/perf_script.h"
 #include "formats/pprof/pprof.h"
@@ -26,6 +30,11 @@ constexpr std::array kFormats = {
     &kPerfDataFormat,    //
     &kGperftoolsFormat,  //
     &kCallgrindFormat,   //
+    &kHeaptrackFormat,   //
+    &kDhatFormat,        //
+    &kMassifFormat,      //
+    &kJemallocFormat,    //
+    &kLegacyHeapFormat,  //
     &kFoldedFormat,      //
     &kXmlFormat,         //
     &kPprofFormat,       //

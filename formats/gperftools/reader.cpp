@@ -1,7 +1,7 @@
 // The file is machine words: a header (0, 3, 0, period, 0), samples (count, depth, addresses) and a
 // trailer (0, 1, 0). The text of /proc/self/maps follows.
 
-#include "base/text/text.h"
+#include "formats/common/process_maps.h"
 #include "formats/gperftools/gperftools.h"
 #include "model/profile_builder.h"
 #include "replay/process/locator.h"
@@ -25,33 +25,6 @@ std::optional<WordLayout> layout_of(std::string_view head) {
     }
   }
   return std::nullopt;
-}
-
-/// "00400000-00401000 r-xp 00000000 08:01 1234 /opt/demo", where "$build" stands for a "build="
-/// line.
-void read_maps(std::string_view text, int64_t recorded_by, Tasks& tasks) {
-  std::string_view build;
-  while (!text.empty()) {
-    std::string_view line = trim(take_line(text));
-    if (consume_prefix(line, "build=")) build = line;
-    std::string_view range = take_word(line);
-    consume_suffix(range, ":");
-    const auto start = parse_hex(take_until(range, '-'));
-    const auto end = parse_hex(range);
-    if (!start || !end || *end <= *start) continue;
-    MapEvent event{.module = {.placement = {RuntimeAddress(*start), *end - *start},
-                              .recorded_by = recorded_by}};
-    if (!trim_left(line).starts_with('/') && !trim_left(line).starts_with('$')) {
-      event.executable = contains(take_word(line), "x");
-      event.module.placement.offset = FileOffset(parse_hex(take_word(line)).value_or(0));
-      take_word(line);  // device
-      take_word(line);  // inode
-    }
-    line = trim(line);
-    event.module.path =
-        consume_prefix(line, "$build") ? std::string(build).append(line) : std::string(line);
-    if (!event.module.path.empty()) tasks.map(std::move(event));
-  }
 }
 
 }  // namespace
@@ -94,7 +67,7 @@ void read_gperftools(Input& input, const ReadContext& context) {
   }
 
   Tasks tasks(profile, context.binaries, context.diagnostics);
-  read_maps(in.rest(), input.modified(), tasks);
+  read_process_maps(in.rest(), input.modified(), tasks);
   if (profile.events().empty()) {
     profile.metadata = {.period_type = {"cpu", "nanoseconds"}, .period = period};
   }

@@ -12,6 +12,7 @@
 #include "base/text/wording.h"
 #include "formats/common/gzip.h"
 #include "formats/html/code_tables.h"
+#include "formats/html/heap_curves.h"
 #include "formats/html/html.h"
 #include "formats/html/page_assets.h"
 #include "model/units.h"
@@ -206,6 +207,7 @@ class PageData {
         {"rows", rows_.rows_json()},
         {"events", json_list(events, [&](EventId event) { return event_json(event); })},
         {"firstEvent", std::ranges::find(events, context_.measure().after) - events.begin()},
+        {"heapCurves", heap_curves_json(profile_)},
         {"bucketNanos", timeline.bucket_nanos()},
         {"bucketCount", timeline.bucket_count()},
     });

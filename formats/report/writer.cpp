@@ -5,6 +5,7 @@
 
 #include "base/text/text.h"
 #include "base/text/wording.h"
+#include "formats/report/heap_opening.h"
 #include "formats/report/report.h"
 #include "formats/report/screen.h"
 #include "views/compare/noise.h"
@@ -285,6 +286,7 @@ class Report {
     const auto least =
         static_cast<Cost>(options_.limit_percent * static_cast<double>(figures_.whole()) / 100);
     GroupTables groups(context_, figures_, labels_, least, screen_);
+    write_heap_opening(context_, options_.limit_percent, screen_);
     write_title(context_, figures_, screen_);
     if (options_.groupings.empty()) groups.write_summary();
     for (const Grouping grouping : options_.groupings) groups.write(grouping);

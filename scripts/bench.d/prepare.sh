@@ -7,7 +7,7 @@ as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
 install_packages() {
   local packages=(linux-perf debootstrap time hotspot valgrind python3-dbg libc6-dbg llvm-dev
     binutils-x86-64-linux-gnu-dbg libboost-thread-dev libboost-iostreams-dev
-    libibverbs-dev librdmacm-dev)
+    libibverbs-dev librdmacm-dev heaptrack zstd)
   command -v ld.gold >/dev/null || packages+=(binutils-gold)
   if ! dpkg -s "${packages[@]}" &>/dev/null; then
     as_root apt-get update

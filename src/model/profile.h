@@ -8,6 +8,7 @@
 #include "model/cost_table.h"
 #include "model/entities.h"
 #include "model/event_list.h"
+#include "model/heap.h"
 #include "model/metadata.h"
 #include "model/stack_tree.h"
 #include "model/timeline.h"
@@ -51,6 +52,7 @@ class Profile {
   Profile();
 
   Metadata metadata;
+  HeapDetail heap;
   StringPool strings;
   Interner<FunctionId, Function> functions;
   Interner<FrameId, Frame> frames;

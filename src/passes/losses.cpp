@@ -150,6 +150,8 @@ class LossReport {
   std::string remedy_for(ModuleId id) const {
     const Module& module = profile_.modules()[id];
     if (module.kind == ModuleKind::kUnknown) {
+      if (heap_event_named(profile_.events()[profile_.default_event()].name))
+        return "outside all known code";
       return fmt::format("outside all known code; if these are callers, record with {}",
                          diagnostics_.perf_option("--call-graph", "dwarf"));
     }
@@ -157,6 +159,8 @@ class LossReport {
     if (is_kernel(module.kind)) return "no symbols for this kernel; give --kallsyms or --vmlinux";
     if (is_jit(module.kind))
       return "generated code; " + remedy_for_generated_code(profile_, diagnostics_);
+    if (binaries_.opened(id) == nullptr && !binaries_.is_missing(id))
+      return "the profiler found no name there; install its debug information, and record again";
     if (binaries_.opened(id) == nullptr)
       return "the recorded file is not at hand; give --symfs or --debug-dir";
     return "no symbol there; " + wanted_debug_file(module);

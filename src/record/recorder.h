@@ -18,7 +18,8 @@
 
 namespace inlinegrind {
 
-enum class RecorderKind : uint8_t { kAuto, kPerf, kBuiltin, kValgrind };
+/// The last two have no name of their own, and follow from --heap.
+enum class RecorderKind : uint8_t { kAuto, kPerf, kBuiltin, kValgrind, kHeaptrack, kDhat };
 inline constexpr std::array<std::string_view, 4> kRecorderNames = {"auto", "perf", "builtin",
                                                                    "valgrind"};
 
@@ -40,6 +41,8 @@ struct RecordRequest {
   std::string keep;
   /// Whether waits are recorded too.
   bool wall = false;
+  /// Whether allocations are recorded, instead of time.
+  bool heap = false;
   bool quiet = false;
 
   bool attaches() const { return !pids.empty(); }

@@ -2,7 +2,9 @@
 // to start it, and to try the next if it does not.
 #include "record/recorder_choice.h"
 
+#include "base/io/input.h"
 #include "record/builtin/sampler.h"
+#include "record/heaptrack/heaptrack_recorder.h"
 #include "record/perf/perf_recorder.h"
 #include "record/valgrind/valgrind_recorder.h"
 
@@ -19,6 +21,8 @@ constexpr std::array kRecorders = {
     RecorderRow{RecorderKind::kPerf, "perf", perf_recorder},
     RecorderRow{RecorderKind::kBuiltin, "the built-in sampler", builtin_recorder},
     RecorderRow{RecorderKind::kValgrind, "Valgrind", valgrind_recorder},
+    RecorderRow{RecorderKind::kHeaptrack, "heaptrack", heaptrack_recorder},
+    RecorderRow{RecorderKind::kDhat, "Valgrind's DHAT", dhat_recorder},
 };
 
 /// Why perf would answer this request worse than the built-in sampler. Empty if it would not.
@@ -36,14 +40,20 @@ RecorderChoice::RecorderChoice(const RecordRequest& request, RecorderSetup setup
                                Diagnostics& diagnostics)
     : request_(request), setup_(setup), diagnostics_(diagnostics), storage_(request) {
   check_recordable(request);
+  if (request.heap && Input(find_program(request.program())).peek(2) == "#!") {
+    diagnostics.caution(
+        "{} is a script; --heap records its interpreter, and no program that it starts",
+        request.program());
+  }
 }
 
 std::unique_ptr<RecordedRun> RecorderChoice::start_run() {
   if (recorder_) return start("");
   if (request_.recorder != RecorderKind::kAuto) return start_with(request_.recorder, "");
 
-  const std::string_view against_perf = reason_against_perf(request_);
-  std::pair order(RecorderKind::kPerf, RecorderKind::kBuiltin);
+  const std::string_view against_perf = request_.heap ? "" : reason_against_perf(request_);
+  std::pair order = request_.heap ? std::pair(RecorderKind::kHeaptrack, RecorderKind::kDhat)
+                                  : std::pair(RecorderKind::kPerf, RecorderKind::kBuiltin);
   if (!against_perf.empty()) std::swap(order.first, order.second);
   try {
     return start_with(order.first, against_perf.empty() ? "it works here" : against_perf);

@@ -7,7 +7,7 @@ import { chromiumPath } from './support/chromium.mjs';
 import { finish, prepare } from './support/session.mjs';
 
 const SKIPPED_STATUS = 77;
-const SUITES = ['flame_graph', 'functions', 'source', 'narrowing', 'comparison', 'whole_page'];
+const SUITES = ['flame_graph', 'functions', 'source', 'narrowing', 'comparison', 'heap', 'whole_page'];
 
 if (!chromiumPath || !existsSync(new URL('../node_modules/playwright-core', import.meta.url))) {
   console.log('skipped: chromium or playwright-core is missing; scripts/setup installs them');

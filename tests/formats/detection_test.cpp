@@ -5,6 +5,9 @@ namespace test::detection {
 
 std::string input(const std::string& name) { return read_file(test_input(name)); }
 
+const std::string kGrowthText =
+    "heap profile: 3: 96 [3: 96] @ growthz\n3: 96 [3: 96] @ 0x401100 0x401200\n";
+
 Result fold(const std::string& text) {
   Workspace workspace;
   workspace.write("in", text);
@@ -13,11 +16,10 @@ Result fold(const std::string& text) {
 
 TEST_CASE("detection: another tool's text is refused by its name") {
   const std::vector<std::pair<std::string, std::string>> texts = {
-      {"pprof's text form", input("go-text.heap")},
+      {"pprof's text form", kGrowthText},
       {"pprof's text form",
        "goroutine profile: total 2\n2 @ 0x43a0f6 0x468a41\n#\t0x43a0f5\tmain.wait+0x15\t/m.go:4\n"},
       {"pprof's text form", "--- mutex:\ncycles/second=1000\n900 3 @ 0x47 0x48\n"},
-      {"jemalloc", "heap_v2/524288\n  t*: 28: 5690 [0: 0]\n@ 0x7f1 0x7f2\n  t*: 13: 66 [0: 0]\n"},
       {"goroutines", "goroutine 1 [running]:\nmain.main()\n\t/src/m.go:9 +0x1d\n"},
       {"DTrace", input("dtrace.txt")},
       {"DTrace",
@@ -32,7 +34,7 @@ TEST_CASE("detection: another tool's text is refused by its name") {
       {"bpftrace", "Attaching 1 probe...\n\n@[\n\t4005d0 work+16 (/opt/demo)\n]: 12\n"},
       {"BCC", "    work\n    main\n    -                demo (412)\n        12\n"},
       {"GDB", "#0  0x4005d0 in work () at a.c:3\n#1  0x400600 in main () at a.c:9\n"},
-      {"Massif", "desc: (none)\ncmd: ./demo\ntime_unit: i\nsnapshot=0\n"},
+      {"ms_print", "-----\nCommand:            ./demo\nMassif arguments:   (none)\n"},
       {"JSON", "{\n  \"startTime\": 12,\n  \"endTime\": 99\n}\n"}};
   for (const auto& text : texts) {
     INFO(text.second);
@@ -44,9 +46,9 @@ TEST_CASE("detection: another tool's text is refused by its name") {
 
 TEST_CASE("detection: pprof converts its text form as the refusal says") {
   Workspace workspace;
-  workspace.write("heap.txt", input("go-text.heap"));
+  workspace.write("heap.txt", kGrowthText);
   go_pprof(workspace, "-proto -output heap.pb.gz heap.txt");
-  CHECK(to_xml(workspace, "heap.pb.gz").total("inuse_objects") == 3);
+  CHECK(to_xml(workspace, "heap.pb.gz").total("objects") == 3);
 }
 
 TEST_CASE("detection: text that only has some numbers in it is no profile") {

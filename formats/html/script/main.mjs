@@ -3,6 +3,7 @@ import { Controls } from './panels/controls.mjs';
 import { Details } from './panels/details.mjs';
 import { FlameGraph } from './panels/flame_graph.mjs';
 import { FunctionTable } from './panels/function_table.mjs';
+import { HeapChart } from './panels/heap_chart.mjs';
 import { describeRecording } from './panels/recording.mjs';
 import { SourceListing } from './panels/source_listing.mjs';
 import { ThreadLanes } from './panels/thread_lanes.mjs';
@@ -20,6 +21,7 @@ try {
     Controls,
     ThreadLanes,
     TimeSpan,
+    HeapChart,
     Details,
     FlameGraph,
     FunctionTable,

@@ -48,6 +48,8 @@ inline constexpr ChoiceOption<RecorderKind> kRecorder(
     "recorder", "NAME", kRecorderNames,
     "auto (the default) takes perf where that works, and else builtin, a sampler that needs no "
     "privilege. valgrind gives exact counts.");
+inline constexpr Switch kHeap(
+    "heap", "Record allocations instead of time: with heaptrack, or else with Valgrind's DHAT.");
 inline constexpr TextOption kDuration("duration", "SECONDS",
                                       "Stop after this time. A COMMAND is then ended.");
 inline constexpr CountOption kRepeat("repeat", "N", {1, 1000},

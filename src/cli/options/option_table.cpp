@@ -35,7 +35,7 @@ std::vector<OptionGroup> gather_sections() {
        {&option::format(), &option::kOutput, &option::kOpen, &option::kNames, &option::kShortNames,
         &option::kSourceMap, &option::kArguments, &option::kWeight}},
       {"Recording",
-       {&option::kRecord, &option::kAttach, &option::kRecorder, &option::kDuration,
+       {&option::kRecord, &option::kAttach, &option::kRecorder, &option::kHeap, &option::kDuration,
         &option::kRepeat, &option::kKeep, &option::kPerfArg}},
       {"Waiting and threads", {&option::kWall, &option::kJoinWorkers}},
       {"Finding names",

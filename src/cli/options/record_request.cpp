@@ -37,7 +37,22 @@ std::optional<uint64_t> duration_in(const OptionValues& options) {
   return std::min(nanos, uint64_t{1} << 62);
 }
 
+RecorderKind heap_recorder_in(const OptionValues& options) {
+  for (const Option* other : std::initializer_list<const Option*>{
+           &option::kAttach, &option::kWall, &option::kPerfArg, &option::kTime, &option::kOnlyComm,
+           &option::kMatchComm, &option::kOnlyPid, &option::kOnlyTid, &option::kOnlyCpu}) {
+    if (options.has(*other))
+      throw UsageError(fmt::format("--heap and --{} contradict each other", other->name));
+  }
+  const RecorderKind kind = options.get(option::kRecorder).value_or(RecorderKind::kAuto);
+  if (kind == RecorderKind::kValgrind) return RecorderKind::kDhat;
+  if (kind != RecorderKind::kAuto)
+    throw UsageError("--heap takes only --recorder auto or valgrind");
+  return kind;
+}
+
 RecorderKind recorder_in(const OptionValues& options) {
+  if (options.has(option::kHeap)) return heap_recorder_in(options);
   const RecorderKind kind = options.get(option::kRecorder).value_or(RecorderKind::kAuto);
   const auto refuse_among = [&](std::initializer_list<const Option*> others) {
     for (const Option* other : others) {
@@ -64,6 +79,8 @@ std::optional<RecordRequest> record_request(const OptionValues& options,
   if (options.has(option::kRepeat) && (attaches || !options.has(option::kRecord)))
     throw UsageError("--repeat needs --record");
   if (!options.has(option::kRecord) && !attaches) {
+    if (options.has(option::kHeap))
+      throw UsageError("--heap needs --record; a heap profile is recognized without it");
     for (const Option* needless : std::initializer_list<const Option*>{
              &option::kRecorder, &option::kDuration, &option::kPerfArg, &option::kKeep}) {
       if (options.has(*needless))
@@ -86,6 +103,7 @@ std::optional<RecordRequest> record_request(const OptionValues& options,
                         .perf_arguments = options.get(option::kPerfArg),
                         .keep = options.get(option::kKeep),
                         .wall = options.has(option::kWall),
+                        .heap = options.has(option::kHeap),
                         .quiet = options.has(option::kQuiet)};
   if (attaches) request.command = command_of(request.pids.front());
   // --switch-output cuts a recording into files, and a later file lacks the mappings of processes

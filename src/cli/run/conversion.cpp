@@ -20,6 +20,7 @@
 #include "passes/estimate_stacks.h"
 #include "passes/events/events.h"
 #include "passes/filters/drop_frames.h"
+#include "passes/heap/allocator_frames.h"
 #include "passes/losses.h"
 #include "passes/merge.h"
 #include "passes/repair/repair.h"
@@ -171,6 +172,12 @@ void Conversion::read_run(RecordedRun& run, Inputs& inputs) {
     if (settings_.fail_above && !failure.empty())
       throw EarlyVerdict(verdict_on_failure({kRecordingName, {.failure = failure}}));
     const RecordRequest& request = *settings_.recording;
+    if (request.heap) {
+      throw Error(
+          "no samples: {} was not seen to allocate; --heap follows one dynamically linked process, "
+          "and needs it to call malloc or new",
+          request.program());
+    }
     if (request.attaches())
       throw Error("no samples: {} hardly ran; --wall shows where it waits", request.program());
     throw Error(
@@ -222,6 +229,7 @@ void Conversion::symbolize(BinaryStore& binaries) {
   const KernelAddresses kernel_addresses(profile_);
   apply(assign_frames, std::move(resolved), binaries, diagnostics_);
   apply(join_split_parts, binaries);
+  apply(fold_allocator_frames);
   if (settings_.reports_losses()) note_repairs(profile_, first_restored, diagnostics_);
   apply([&](Profile& profile) { kernel_addresses.hide(profile, binaries); });
   apply(note_build_times, binaries);

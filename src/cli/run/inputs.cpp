@@ -9,6 +9,7 @@
 #include "base/io/output.h"
 #include "base/io/read_files.h"
 #include "formats/read_input.h"
+#include "passes/heap/heap_events.h"
 #include "passes/merge.h"
 
 namespace inlinegrind {
@@ -110,6 +111,10 @@ void Inputs::read_recording(RecordedRun& recorded) {
   std::move(note_failure).Cancel();
   runs.back().name = name;
   runs.back().outcome.failure = recorded.failure();
+  // A program that was stopped had no chance to free its blocks.
+  const RecordRequest& request = *settings_.recording;
+  if (request.heap && (request.duration || !recorded.failure().empty()))
+    profile_.metadata.add_comment(kInUseAtSnapshot);
 }
 
 void Inputs::read_baseline() {
@@ -127,6 +132,8 @@ Runs Inputs::finish() {
   }
   events_.finish(diagnostics_);
   runs_.partly_user_only = events_.partly_user_only();
+  weigh_heap_samples(profile_);
+  if (runs_.current.size() == 1) note_summed_heaps(profile_, events_.heap_inputs(), diagnostics_);
 
   // The outputs keep the outcome, so that they can serve as the base of a later comparison.
   RunOutcome outcome;

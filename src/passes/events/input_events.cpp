@@ -210,6 +210,15 @@ void InputEvents::finish(Diagnostics& diagnostics) {
   }
 }
 
+size_t InputEvents::heap_inputs() const {
+  return std::ranges::count_if(inputs_, [](const InputNames& input) {
+    return input.side == Side::kCurrent &&
+           std::ranges::any_of(input.events, [](const std::string& name) {
+             return heap_event_named(name).has_value();
+           });
+  });
+}
+
 std::pair<std::string, size_t> InputEvents::vote() const {
   std::map<std::string, size_t> have_it;
   std::map<std::string, size_t> would_show_it;

@@ -56,6 +56,8 @@ class InputEvents {
   /// The default event is the one that the most inputs have, then the one that the most would show
   /// by themselves, then the first by name.
   void finish(Diagnostics& diagnostics);
+  /// How many inputs, not counting a baseline, have cost in an event of the heap.
+  size_t heap_inputs() const;
   /// After finish(), the events that some inputs recorded with the kernel's share and some without.
   const std::set<std::string>& partly_user_only() const { return partly_user_only_; }
 

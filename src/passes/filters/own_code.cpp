@@ -41,6 +41,13 @@ constexpr std::string_view kLibraryFunctions =
     "_start _init _fini start_thread clone clone3 malloc calloc realloc free cfree memcpy memmove "
     "memset memcmp memchr strlen strcmp [unknown]";
 
+/// How the names of the standard libraries' source files begin.
+constexpr std::string_view kStandardSources =
+    "stl_ basic_string. basic_ios. vector.tcc deque.tcc list.tcc hashtable. hashtable_policy. "
+    "unordered_map. unordered_set. shared_ptr. shared_ptr_base. unique_ptr. std_function. "
+    "std_thread. invoke.h alloc_traits. allocated_ptr. new_allocator. libc-start. libc_start_ "
+    "pthread_create. dl- allocatestack. strdup. strndup. filedoalloc. genops. fileops. iofopen.";
+
 using Paths = std::set<std::string_view>;
 
 /// The directory, with its final slash.
@@ -161,7 +168,7 @@ class OwnCodeFinder {
       const bool is_guessed = !has_file(id) && !described.contains(module) &&
                               (module != kUnknownModule || described.empty()) &&
                               !is_library_name(profile_.name_of(id));
-      own.functions.push(is_code(id) && may_be_own[module] &&
+      own.functions.push(is_code(id) && may_be_own[module] && !is_unplaced_library(id) &&
                          (is_guessed || files.contains(file_of(id))));
       if (!own.functions[id] || !sampled[id]) continue;
       if (is_guessed) {
@@ -179,6 +186,14 @@ class OwnCodeFinder {
   std::string_view file_of(FunctionId id) const { return profile_.strings[files_[id]]; }
   ModuleId module_of(FunctionId id) const { return profile_.functions[id].module; }
   bool is_code(FunctionId id) const { return !is_mark_kind(profile_.functions[id].kind); }
+
+  /// Heap profilers print a file without its module and its directory, and an inlined function
+  /// without its scopes. Then only the two names can show that the function is a library's.
+  bool is_unplaced_library(FunctionId id) const {
+    if (module_of(id) != kUnknownModule || !has_file(id) || file_of(id).starts_with('/'))
+      return false;
+    return starts_with_any(file_of(id), kStandardSources) || is_library_name(profile_.name_of(id));
+  }
 
   IdVector<FunctionId, bool> sampled_functions() const {
     IdVector<FunctionId, bool> sampled(files_.size());

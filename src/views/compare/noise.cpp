@@ -53,6 +53,10 @@ Cost common_period(const Profile& profile, EventId event) {
 /// What one sample of a column weighs; 0 for exact counts.
 double sample_weight(const Profile& profile, EventId column) {
   const EventList& events = profile.events();
+  if (const std::optional<HeapEvent> heap = heap_event_named(events[column].name)) {
+    const auto weight = profile.heap.sample_weights.find(*heap);
+    if (weight != profile.heap.sample_weights.end()) return weight->second;
+  }
   const EventId count = events.sample_count_of(column);
   if (count == column)
     return static_cast<double>(std::max<Cost>(common_period(profile, column), 1));

@@ -57,6 +57,7 @@ export const NONE = -1;
  * @property {{node: number[], thread: number[]}} rows The samples.
  * @property {CostEvent[]} events
  * @property {number} firstEvent
+ * @property {import('../panels/heap_chart.mjs').HeapCurve[]} heapCurves
  * @property {number} bucketNanos
  * @property {number} bucketCount
  */

@@ -27,7 +27,7 @@ function scaled(amount, step, symbols) {
 export const duration = (nanos) =>
   nanos === 0 ? '0' : scaled(nanos, 1000, ['ns', 'µs', 'ms', 's']);
 
-/** @type {(cost: number, event: CostEvent) => string} */
+/** @type {(cost: number, unit: Pick<CostEvent, 'nanos' | 'bytes'>) => string} */
 export function quantity(cost, { nanos, bytes }) {
   if (nanos) return duration(cost * nanos);
   if (bytes) return scaled(cost * bytes, 1024, ['B', 'KiB', 'MiB', 'GiB', 'TiB']);
