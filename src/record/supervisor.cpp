@@ -90,7 +90,7 @@ void Supervisor::begin() {
   take_signals();
   if (is_interrupted_ || is_orphaned_) throw Error("interrupted before anything was recorded");
   if (!assignment_.announcement.empty()) say(printable(assignment_.announcement));
-  if (request().attaches()) charged_at_start_ = charged_time();
+  charged_at_start_ = charged_time();  // It includes any perf that failed to start.
   if (request().duration) time_limit_ = nanos_on() + *request().duration;
   has_begun_ = true;
   report(ReportKind::kBegun, "");
@@ -187,6 +187,10 @@ void Supervisor::flush() {
         is_orphaned_ = true;
       } else {
         fail("the recording cannot be written: " + errno_text());
+        // A file takes whole records at each flush, and should not end inside one.
+        const off_t end = ::lseek(assignment_.stream, 0, SEEK_CUR);
+        [[maybe_unused]] const int cut =
+            ::ftruncate(assignment_.stream, end - static_cast<off_t>(done));
       }
       kept_bytes_ = done = stream_.size();
     }

@@ -33,7 +33,7 @@ TEST_CASE("attach: a running process is profiled for a time, or until Ctrl-C, an
   CHECK_FALSE(timed.mentions("sleep"));
   const Folded stopped = parse_folded(workspace.read("stopped.folded"));
   CHECK(stopped.share("server;_start") > 0.9);
-  CHECK(stopped.total() == perf_totals(workspace, "copy.data").begin()->second.period);
+  CHECK(stopped.sampled() == perf_totals(workspace, "copy.data").begin()->second.period);
 }
 
 TEST_CASE("attach: bad requests are refused") {

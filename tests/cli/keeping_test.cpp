@@ -97,7 +97,7 @@ TEST_CASE("keeping: --keep holds what was converted, and the recording before it
   workspace.write("run.data", "an earlier recording");
   const Result result = workspace.record("--keep run.data -f folded -- ./chain");
   REQUIRE(result.status == 0);
-  CHECK(parse_folded(result.out).total() ==
+  CHECK(parse_folded(result.out).sampled() ==
         perf_totals(workspace, "run.data").begin()->second.period);
   CHECK(workspace.read("run.data.old") == "an earlier recording");
   CHECK(workspace.litter().empty());

@@ -27,8 +27,8 @@ TEST_CASE(
       "ulimit -S -f 256; " + perf + "inlinegrind --record --perf-arg=-F8000 -f folded -- ./chain"));
   CHECK(std::filesystem::file_size(workspace.path("copy.data")) > 4 * 256 * 1024);
   check_all_work_in(to_folded(workspace, "--weight samples copy.data"), kChain);
-  CHECK(streamed.total() == perf_totals(workspace, "copy.data").begin()->second.period);
-  CHECK(streamed.text() == to_folded(workspace, "copy.data").text());
+  CHECK(streamed.sampled() == perf_totals(workspace, "copy.data").begin()->second.period);
+  CHECK(streamed.with("_start").text() == to_folded(workspace, "copy.data").with("_start").text());
 }
 
 TEST_CASE("streaming: the program has its own streams and environment, and the profile only it") {

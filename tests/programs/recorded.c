@@ -313,6 +313,28 @@ static void both(void) {
   second();
 }
 
+static void* answer(void* unused) {
+  for (char byte = 0; read(ends[1], &byte, 1) == 1;) REQUIRE(write(ends[1], &byte, 1) == 1);
+  return unused;
+}
+
+// This and the next do a fixed amount of work, and print how many milliseconds it took.
+static void switches(void) {
+  socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+  start(answer);
+  const double began = millis(CLOCK_MONOTONIC);
+  char byte = 0;
+  for (int round = 0; round < 100000; ++round)
+    REQUIRE(write(ends[0], &byte, 1) == 1 && read(ends[0], &byte, 1) == 1);
+  printf("%f\n", millis(CLOCK_MONOTONIC) - began);
+}
+
+static void counts(void) {
+  const double began = millis(CLOCK_MONOTONIC);
+  count_to(2000000000);
+  printf("%f\n", millis(CLOCK_MONOTONIC) - began);
+}
+
 static void forks(void) {
   count_to(100000);
   if (fork() == 0) _exit(0);
@@ -343,7 +365,8 @@ int main(int count, char** words) {
                 MODE(signals),   MODE(stops),   MODE(thread_exec),    MODE(replaced),
                 MODE(run_queue), MODE(hung),    MODE(prefork),        MODE(main_exits),
                 MODE(deep),      MODE(threads), MODE(becomes_daemon), MODE(plugins),
-                MODE(both),      MODE(forks),   MODE(endless),        MODE(stubborn)};
+                MODE(both),      MODE(forks),   MODE(endless),        MODE(stubborn),
+                MODE(switches),  MODE(counts)};
   arguments = words;
   for (size_t index = 0; count > 1 && index < sizeof kModes / sizeof *kModes; ++index) {
     if (strcmp(words[1], kModes[index].name) != 0) continue;

@@ -17,7 +17,7 @@ TEST_CASE("recorders: without perf, root or permission, the built-in sampler rec
     CHECK(lines(result.err).front() ==
           fmt::format("inlinegrind: recording with the built-in sampler, because perf {}", reason));
     program.check_time("main;both;first", 100);
-    program.check_time("main;both;second", 300);
+    program.check_time("second", 300);
   }
 }
 

@@ -98,8 +98,7 @@ TEST_CASE("sampler: a kept file is an ordinary input, also for perf, and outlive
   const Folded live = program.stacks();
   program.must("rm app; echo 'int main(){}' | gcc -xc - -o app");
   CHECK(to_folded(program, "--wall kept.data").text() == live.text());
-  const Folded running = to_folded(program, "kept.data");
-  CHECK(running.total() - running.inclusive("[unsampled]") ==
+  CHECK(to_folded(program, "kept.data").sampled() ==
         perf_totals(program, "kept.data").at("cpu-clock").period);
   CHECK_CONTAINS(program.convert("-f json kept.data"), "built-in sampler");
 }

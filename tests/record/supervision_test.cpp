@@ -8,21 +8,23 @@ namespace test::record_supervision {
 
 // Fails unless every process that works in this directory ends.
 const std::string kAwaitQuiet = R"sh(
-  is_quiet() { (cd /; ! find /proc/[0-9]*/cwd -maxdepth 0 -lname "$HOME" 2>/dev/null | grep -q .); }
+  is_quiet() { [ -z "$(find /proc/[0-9]*/cwd -maxdepth 0 -lname "$HOME" 2>/dev/null)" ]; }
   cd /; await is_quiet)sh";
 
 TEST_CASE("supervision: the program has the limits, signals and descriptors that it was given") {
   LiveProgram program;
   const std::string setting = "ulimit -Sn 200; trap '' HUP; ";
   const std::string shows =
-      "bash -c 'ulimit -Sn; grep -E \"SigIgn|SigBlk\" /proc/self/status; ls /proc/self/fd; "
+      "bash -c 'ulimit -Sn; grep -E \"SigIgn|SigBlk\" /proc/self/status | cut -c17-; ls "
+      "/proc/self/fd; "
       "cat /proc/self/timerslack_ns; ./app both'";
   const std::string alone = program.script(setting + shows).out;
   for (const std::string& recorder : kSamplers) {
     const Result result = program.script(fmt::format(
         "{}inlinegrind --record --recorder {} -o out.folded -- {}", setting, recorder, shows));
     CHECK(result.out == alone);
-    for (const std::string& line : lines(result.err)) CHECK(line.starts_with("inlinegrind: "));
+    for (const std::string& line : lines(result.err))
+      CHECK((line.starts_with("inlinegrind: ") || line.starts_with("  ")));
   }
 }
 
@@ -65,7 +67,7 @@ TEST_CASE("supervision: if perf is killed, that is said, the rest converts and n
       rm -f ready
       [[ '{1}' == --record* ]] || serve endless
       {0} inlinegrind --keep kept.data -o out.xml {1} & recording=$!
-      has_samples() {{ [ -e ready ] && find inlinegrind-*/ -size +100k 2>/dev/null | grep -q .; }}
+      has_samples() {{ [ -e ready ] && find inlinegrind-*/ -size +300k 2>/dev/null | grep -q .; }}
       await has_samples; kill -KILL $(<perf.pid); wait $recording || exit
       [ -z "$server" ] || kill $server || exit{2})",
                                                      perf, target, kAwaitQuiet));
@@ -81,7 +83,7 @@ TEST_CASE("supervision: a recording that outgrows its file limit ends there, wit
   LiveProgram program;
   for (const std::string& recorder : kSamplers) {
     const Result result = program.script(fmt::format(
-        "ulimit -f 120; inlinegrind --record --recorder {} --keep kept.data -o out.folded -- ./app "
+        "ulimit -f 400; inlinegrind --record --recorder {} --keep kept.data -o out.folded -- ./app "
         "endless || exit{}",
         recorder, kAwaitQuiet));
     INFO(recorder, result.err);

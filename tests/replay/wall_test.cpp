@@ -160,7 +160,8 @@ TEST_CASE("wall: each function takes as long as the program's own clock says") {
   need_perf();
   Workspace workspace;
   compile(workspace, "gcc -O2 -g -pthread", "waits.c", "waits");
-  const Result run = workspace.inlinegrind("--record --wall --keep kept.data -f folded -- ./waits");
+  const Result run = workspace.inlinegrind(
+      "--record --recorder perf --wall --keep kept.data -f folded -- ./waits");
   check_against_own_clock(run);
 
   workspace.must("perf script -i kept.data --ns -G --show-switch-events --show-task-events >text");

@@ -16,6 +16,10 @@ struct Folded {
   [[nodiscard]] std::uint64_t total() const;
   [[nodiscard]] std::uint64_t inclusive(std::string_view chain) const;
   [[nodiscard]] std::uint64_t self(std::string_view chain) const;
+  // The total without the marks for time that no sample stands for.
+  [[nodiscard]] std::uint64_t sampled() const {
+    return total() - inclusive("[unsampled]") - inclusive("[kernel]");
+  }
 
   // inclusive() as a fraction of total().
   [[nodiscard]] double share(std::string_view chain) const;

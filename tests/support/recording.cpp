@@ -26,8 +26,11 @@ std::string with_perf(Workspace& workspace, const std::string& script) {
 std::map<std::string, Totals> perf_totals(Workspace& workspace, const std::string& recording) {
   std::map<std::string, Totals> totals;
   for (const std::string& line :
-       lines(workspace.must("perf script -G -F period,event -i " + recording))) {
-    const Strings fields = words(line);
+       lines(workspace.must("perf script -G -F comm,period,event -i " + recording))) {
+    Strings fields = words(line);
+    // That is --record's own child, before it has executed the program.
+    if (fields.at(0) == "inlinegrind-run") continue;
+    fields.erase(fields.begin(), fields.end() - 2);
     Totals& event = totals[fields.at(1).substr(0, fields.at(1).size() - 1)];
     ++event.samples;
     event.period += to_number(fields.at(0));

@@ -30,7 +30,7 @@ Folded own_work_of(const Folded& folded, std::string_view chain) {
   std::erase_if(own.stacks, [&](const auto& entry) {
     const std::string& stack = entry.first;
     const bool is_overhead = contains(stack, ";_dl_start") || contains(stack, "sys_execve") ||
-                             contains(stack, ";do_exit");
+                             contains(stack, ";do_exit") || stack.ends_with(";[unsampled]");
     return is_overhead || !threads.contains(split(stack, ';')[0]);
   });
   return own;

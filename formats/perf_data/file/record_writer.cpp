@@ -59,6 +59,7 @@ std::string stored_sampler_event() {
   event.sample_period = 1'000'000;
   event.sample_type = kFieldIp | kFieldTid | kFieldTime | kFieldPeriod | kFieldCallchain |
                       kFieldUserRegisters | kFieldUserStack;
+  event.exclude_guest = 1;
   event.sample_id_all = 1;
   event.use_clockid = 1;
   event.clockid = CLOCK_MONOTONIC;

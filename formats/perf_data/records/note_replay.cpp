@@ -139,7 +139,7 @@ LabelsId NoteReplay::labels_of_all_threads() {
   return profile_.labels.intern(labels);
 }
 
-void NoteReplay::add_charged_time(SampledEvent timer) {
+void NoteReplay::add_charged_time(SampledEvent timer, uint64_t lost_samples) {
   constexpr uint64_t kMostNanos = uint64_t{1} << 60;
   const auto user = static_cast<Cost>(std::min(charged_->first, kMostNanos));
   const auto system = static_cast<Cost>(std::min(charged_->second, kMostNanos));
@@ -149,10 +149,14 @@ void NoteReplay::add_charged_time(SampledEvent timer) {
     constexpr Cost kLeastNanos = 5'000'000;
     return nanos > std::max(kLeastNanos, (user + system) / 50);
   };
+  const Cost period = sampled_ / static_cast<Cost>(samples_);
   Cost rest = 0;
   if (profile_.events()[timer.period].unit == "nanoseconds") {
+    // Lost samples are reported as such, and a comparison makes up for them by itself.
+    const double explained = static_cast<double>(sampled_) + static_cast<double>(unsampled_) +
+                             static_cast<double>(lost_samples) * static_cast<double>(period);
+    rest = std::llround(std::max(static_cast<double>(user + system) - explained, 0.0));
     // The kernel knows the sum exactly, but splits it by its timer ticks.
-    rest = user + system - std::min(sampled_, Cost{1} << 61) - std::min(unsampled_, Cost{1} << 61);
     if (is_user_only && is_notable(rest)) in_kernel_ = rest > 2 * system ? system : rest;
     rest -= in_kernel_;
   } else if (is_user_only && is_notable(system) && user > 0) {
@@ -161,7 +165,6 @@ void NoteReplay::add_charged_time(SampledEvent timer) {
         static_cast<double>(sampled_) * static_cast<double>(system) / static_cast<double>(user);
     in_kernel_ = std::llround(std::min(cycles, static_cast<double>(kMostNanos)));
   }
-  const Cost period = sampled_ / static_cast<Cost>(samples_);
   if (in_kernel_ > 0)
     add_mark(kKernelTimeName, labels_of_all_threads(), span_, worth_of(timer, in_kernel_, period));
   if (!is_notable(rest)) return;
@@ -169,10 +172,10 @@ void NoteReplay::add_charged_time(SampledEvent timer) {
   add_mark(kUnsampledName, labels_of_all_threads(), span_, worth_of(timer, rest, period));
 }
 
-void NoteReplay::finish(SampledEvent timer) {
+void NoteReplay::finish(SampledEvent timer, uint64_t lost_samples) {
   // The elapsed time of each thread is whole without this.
   if (context_.replay.wall) return;
-  if (charged_ && samples_ > 0) add_charged_time(timer);
+  if (charged_ && samples_ > 0) add_charged_time(timer, lost_samples);
   Cost all = sampled_;
   add_checked(all, unsampled_);
   add_checked(all, in_kernel_);

@@ -30,7 +30,7 @@ class NoteReplay {
 
   bool has_waits() const { return has_waits_; }
   /// Adds the processor time that no sample stands for, and says how much that is.
-  void finish(SampledEvent timer);
+  void finish(SampledEvent timer, uint64_t lost_samples);
 
  private:
   struct ThreadStacks {
@@ -42,7 +42,7 @@ class NoteReplay {
   void reach(uint64_t time);
   void unwind(const Note& note);
   void add_wait(const Note& note);
-  void add_charged_time(SampledEvent timer);
+  void add_charged_time(SampledEvent timer, uint64_t lost_samples);
   void add_mark(std::string_view name, LabelsId labels, TimeRange span, Charge charge);
   LabelsId labels_of_all_threads();
 

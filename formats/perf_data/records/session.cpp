@@ -253,12 +253,15 @@ void Session::declare_events() {
   }
 }
 
+/// Newer perf reports the same loss in both kinds of record.
+uint64_t Session::lost() const {
+  constexpr uint64_t kMostLost = uint64_t{1} << 60;
+  return std::min(std::max(lost_records_, lost_samples_), kMostLost);
+}
+
 void Session::report_unrecorded() const {
   Diagnostics& diagnostics = context_.diagnostics;
-  constexpr uint64_t kMostLost = uint64_t{1} << 60;
-  // Newer perf reports the same loss in both kinds of record.
-  const uint64_t count = std::min(std::max(lost_records_, lost_samples_), kMostLost);
-  report_lost_samples(recording_.name, to_cost(count), to_cost(samples_), profile_.metadata,
+  report_lost_samples(recording_.name, to_cost(lost()), to_cost(samples_), profile_.metadata,
                       diagnostics);
   if (throttles_ > 0) {
     diagnostics.note("{}: the kernel throttled sampling {}", recording_.name,
@@ -274,7 +277,7 @@ void Session::finish() {
     }
   }
   sample_stacks_.load_kallsyms_ahead();
-  if (!columns_.empty()) notes_.finish(columns_.front());
+  if (!columns_.empty()) notes_.finish(columns_.front(), lost());
   stream_->finish();
   damaged_.finish();
   report_unrecorded();

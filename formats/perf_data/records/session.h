@@ -50,6 +50,7 @@ class Session {
   void send(const SampleInfo& info, const SampleStacks::Stack& stack);
   void open_new_binaries();
   void declare_events();
+  uint64_t lost() const;
   void report_unrecorded() const;
 
   const Recording& recording_;
