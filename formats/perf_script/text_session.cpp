@@ -30,6 +30,9 @@ std::optional<ThreadChange> thread_change_in(const HeaderLine& line, LabelsId la
       text.remove_prefix(text.rfind(':') + 1);
       change.creator = parse_number<int32_t>(take_until(text, ')')).value_or(0);
     }
+  } else if (text.starts_with("COMM exec")) {
+    change.kind = Kind::kExecuted;
+    tid = parse_number<int32_t>(text.substr(text.rfind('/') + 1));
   } else if (take_word(text).starts_with("SWITCH")) {  // "SWITCH_CPU_WIDE OUT preempt  next..."
     change.kind = Kind::kResumed;
     if (take_word(text) == "OUT")

@@ -24,7 +24,12 @@ constexpr uint64_t kSecond = 1000 * kMillisecond;
 /// How often attached processes are checked for their end.
 constexpr uint64_t kCheckInterval = 100 * kMillisecond;
 
-uint64_t nanos_in(const timeval& time) { return time.tv_sec * kSecond + time.tv_usec * 1000; }
+ProcessorTime time_in(const rusage& usage) {
+  const auto nanos = [](const timeval& time) {
+    return time.tv_sec * kSecond + time.tv_usec * 1000;
+  };
+  return {nanos(usage.ru_utime), nanos(usage.ru_stime)};
+}
 
 }  // namespace
 
@@ -90,7 +95,7 @@ void Supervisor::begin() {
   take_signals();
   if (is_interrupted_ || is_orphaned_) throw Error("interrupted before anything was recorded");
   if (!assignment_.announcement.empty()) say(printable(assignment_.announcement));
-  charged_at_start_ = charged_time();  // It includes any perf that failed to start.
+  charged_to_others_ = charged_time();
   if (request().duration) time_limit_ = nanos_on() + *request().duration;
   has_begun_ = true;
   report(ReportKind::kBegun, "");
@@ -144,9 +149,13 @@ void Supervisor::take_signals() {
 
 void Supervisor::reap_children() {
   int status = 0;
-  for (pid_t child = 0; (child = ::waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
+  rusage usage{};
+  for (pid_t child = 0; (child = ::wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0;) {
     if (!WIFSTOPPED(status) && program_ && child == program_->pid()) program_status_ = status;
-    if (!WIFSTOPPED(status) && child == helper_) helper_ = 0;
+    if (!WIFSTOPPED(status) && child == helper_) {
+      helper_ = 0;
+      if (program_) charged_to_others_ += time_in(usage);
+    }
     if (watcher_) watcher_(child, status);
   }
 }
@@ -223,7 +232,7 @@ void Supervisor::note_arguments(ThreadMoment at) {
 ProcessorTime Supervisor::charged_time() const {
   ProcessorTime charged;
   if (rusage reaped{}; program_ && ::getrusage(RUSAGE_CHILDREN, &reaped) == 0)
-    charged = {nanos_in(reaped.ru_utime), nanos_in(reaped.ru_stime)};
+    charged = time_in(reaped);
   for (const pid_t pid : processes()) {
     if (const std::optional<TaskStat> stat = TaskStat::of_process(pid)) {
       charged += stat->own;
@@ -245,8 +254,8 @@ void Supervisor::note_end(bool with_charged_time) {
     return end - std::min(end, start + error);
   };
   const ProcessorTime charged = charged_time();
-  records_.note({NoteKind::kCharged, now, 0, 0, growth(charged.user, charged_at_start_.user),
-                 growth(charged.system, charged_at_start_.system)});
+  records_.note({NoteKind::kCharged, now, 0, 0, growth(charged.user, charged_to_others_.user),
+                 growth(charged.system, charged_to_others_.system)});
 }
 
 std::string Supervisor::failure() const {

@@ -136,7 +136,8 @@ class Supervisor {
   bool has_begun_ = false;
   uint64_t time_limit_ = ~uint64_t{0};
   uint64_t checked_at_ = 0;
-  ProcessorTime charged_at_start_;
+  /// The part of charged_time() that came before the recording, or is the helper's.
+  ProcessorTime charged_to_others_;
   int end_requests_ = 0;
   bool is_interrupted_ = false;
   bool is_out_of_time_ = false;

@@ -164,7 +164,9 @@ TEST_CASE("wall: each function takes as long as the program's own clock says") {
       "--record --recorder perf --wall --keep kept.data -f folded -- ./waits");
   check_against_own_clock(run);
 
-  workspace.must("perf script -i kept.data --ns -G --show-switch-events --show-task-events >text");
+  workspace.must(
+      "perf script -i kept.data --ns -G --show-switch-events --show-task-events | grep -v "
+      "inlinegrind-run >text");
   CHECK(to_folded(workspace, "--wall --event-filter off-cpu text").total() ==
         to_folded(workspace, "--wall --event-filter off-cpu kept.data").total());
 }

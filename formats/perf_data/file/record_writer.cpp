@@ -170,7 +170,11 @@ void RecordWriter::note(const Note& note) {
   std::string body(Note::kMagic);
   body += packed_fields(note.kind, note.time, note.pid, note.tid, note.first, note.second,
                         static_cast<uint32_t>(note.bytes.size()));
-  record(kRecordEventType, 0, body.append(note.bytes));
+  body += note.bytes;
+  // perf 7 warns of a record of this type that is smaller than its own would be.
+  constexpr size_t kLeastBody = 72;
+  body.resize(std::max(body.size(), kLeastBody));
+  record(kRecordEventType, 0, body);
 }
 
 void RecordWriter::end_round() { record(kRecordFinishedRound, 0, {}); }

@@ -24,7 +24,7 @@ std::optional<ThreadChange> thread_change_in(const Record& record, const EventTa
     if (record.type != kRecordComm) return std::nullopt;
     body.skip(4);  // pid
     change.tid = body.i32();
-    return change;
+    return body.c_string() != kLauncherName ? std::optional(change) : std::nullopt;
   }
   if (record.type == kRecordFork || record.type == kRecordExit) {
     body.skip(8);  // pid, parent's pid
