@@ -220,7 +220,8 @@ void Supervisor::count(uint64_t taken, uint64_t lost) const {
 
 void Supervisor::note_start(uint64_t flags) {
   writes_notes_ = true;
-  records_.note({NoteKind::kStart, nanos_on(), 0, 0, nanos_on(CLOCK_REALTIME), flags});
+  records_.note({NoteKind::kStart, nanos_on(), 0, 0, nanos_on(CLOCK_REALTIME), flags,
+                 request().command_line()});
 }
 
 void Supervisor::note_arguments(ThreadMoment at) {

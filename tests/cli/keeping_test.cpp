@@ -168,6 +168,8 @@ TEST_CASE("keeping: perf may write a directory, or several files") {
     check_all_work_in(parse_folded(result.out), kChain);
     CHECK(workspace.litter().empty());
   }
+  workspace.record("--keep whole --perf-arg=--threads -o out.folded -- ./chain");
+  CHECK(parse_callgrind(workspace.convert("whole -o -")).headers.find("cmd")->second == "./chain");
   const Result pieces =
       workspace.record("--keep run --perf-arg=--switch-output=500K -f folded -- ./chain");
   uint64_t recorded = 0;

@@ -22,7 +22,8 @@ constexpr std::string_view kLauncherName = "inlinegrind-run";
 constexpr uint64_t kMostStackBytes = 256 << 20;
 
 enum class NoteKind : uint32_t {
-  /// The recording begins. `first` is the date in nanoseconds, and `second` holds StartFlags.
+  /// The recording begins. `first` is the date in nanoseconds, `second` holds StartFlags, and
+  /// `bytes` are the command line.
   kStart = 1,
   /// The recording still went on at this time.
   kProgress,

@@ -36,17 +36,6 @@ std::string with_length(std::string_view text) {
   return packed_fields(static_cast<uint32_t>(bytes.size())) + bytes;
 }
 
-std::string command_feature(const std::vector<std::string>& command) {
-  std::string words = with_length("inlinegrind") + with_length("--");
-  uint32_t count = 2;
-  for (const std::string& word : command) {
-    if (words.size() + word.size() > kMostStackInRecord) break;
-    words += with_length(word);
-    ++count;
-  }
-  return packed_fields(count) + words;
-}
-
 }  // namespace
 
 std::string stored_sampler_event() {
@@ -99,7 +88,6 @@ void RecordWriter::header(const StreamHeader& header) {
   feature(kFeatureArchitecture, with_length(header.architecture));
   feature(kFeatureCoreCounts, packed_fields(header.cores, header.cores));
   feature(kFeatureProcessor, with_length(header.processor));
-  feature(kFeatureCommandLine, command_feature(header.command));
   feature(kFeatureClock,
           packed_fields(uint32_t{1}, uint32_t{CLOCK_MONOTONIC}, header.date, header.time));
 }
@@ -167,10 +155,12 @@ void RecordWriter::stack(NoteKind kind, ThreadMoment at, const Snapshot& snapsho
 }
 
 void RecordWriter::note(const Note& note) {
+  constexpr size_t kMostBytes = 63 << 10;
+  const std::string_view bytes = note.bytes.substr(0, kMostBytes);
   std::string body(Note::kMagic);
   body += packed_fields(note.kind, note.time, note.pid, note.tid, note.first, note.second,
-                        static_cast<uint32_t>(note.bytes.size()));
-  body += note.bytes;
+                        static_cast<uint32_t>(bytes.size()));
+  body += bytes;
   // perf 7 warns of a record of this type that is smaller than its own would be.
   constexpr size_t kLeastBody = 72;
   body.resize(std::max(body.size(), kLeastBody));

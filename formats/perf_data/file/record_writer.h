@@ -32,7 +32,7 @@ struct Snapshot {
   std::string_view stack;
 };
 
-/// What the header of a stream says of the machine and the run.
+/// What the header of a stream says of the machine and the recorder.
 struct StreamHeader {
   std::string host;
   std::string kernel_release;
@@ -40,7 +40,6 @@ struct StreamHeader {
   std::string processor;
   uint32_t cores = 0;
   std::string recorder;
-  std::vector<std::string> command;
   /// One moment, in nanoseconds since the epoch and on the monotonic clock.
   uint64_t date = 0;
   uint64_t time = 0;

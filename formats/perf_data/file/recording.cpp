@@ -237,6 +237,7 @@ void Recording::absorb(const Record& record) {
     if (note.kind != NoteKind::kStart) return;
     noted_start_ = static_cast<int64_t>(note.first);
     start_flags = note.second;
+    command = note.bytes;
   } else if (record.type == kRecordFeature) {
     const uint64_t feature = body.u64();
     read_feature(feature, body);

@@ -55,7 +55,7 @@ PtraceUse ptrace_use_of(const std::string& path) {
                     "another user's process, or a privileged one, needs root");
 }
 
-StreamHeader describe_machine(const RecordRequest& request) {
+StreamHeader describe_machine() {
   utsname system{};
   ::uname(&system);
   return {.host = system.nodename,
@@ -64,7 +64,6 @@ StreamHeader describe_machine(const RecordRequest& request) {
           .processor = std::string(field_in(ProcFile("/proc/cpuinfo").read(), "model name")),
           .cores = static_cast<uint32_t>(::sysconf(_SC_NPROCESSORS_ONLN)),
           .recorder = "inlinegrind " INLINEGRIND_VERSION "'s built-in sampler",
-          .command = request.command,
           .date = nanos_on(CLOCK_REALTIME),
           .time = nanos_on()};
 }
@@ -106,7 +105,7 @@ class Sampler {
 
   void run() {
     supervisor_.watch_children([this](pid_t tid, int status) { handle(tid, status); });
-    records_.header(describe_machine(request_));
+    records_.header(describe_machine());
     supervisor_.note_start(kStartBySampler | (request_.wall ? kStartWithWaits : uint64_t{0}));
     if (request_.attaches()) {
       attach();

@@ -179,17 +179,11 @@ std::vector<std::string> PerfCommand::words(const std::vector<pid_t>& pids,
   }
   add({"--output", writes_pipe ? "-" : path});
   if (!chooses_own_targets(request)) add({"--pid", fmt::format("{}", fmt::join(pids, ","))});
-  // Any perf starts its workload once it records, and ends with it. The words after the script are
-  // for the reader, which takes the title from perf's command line.
+  // Any perf starts its workload once it records, and ends with it.
   add({"--", "/bin/sh", "-c", fmt::format("echo {} >&2; read line; exit 0", kReady),
        std::string(kLauncherName)});
-  size_t length = 0;
-  for (const std::string& word : request.command) {
-    // perf pads each word, and the whole line has to fit into one record.
-    constexpr size_t kPadding = 68;
-    if ((length += word.size() + kPadding) > 48 << 10) break;
-    add({word});
-  }
+  // Without notes, the reader takes the title from perf's command line, where a word may be long.
+  if (!writes_pipe || !is_monotonic()) add({request.command_line().substr(0, 32 << 10)});
   return words;
 }
 
