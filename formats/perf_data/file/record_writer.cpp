@@ -155,8 +155,8 @@ void RecordWriter::stack(NoteKind kind, ThreadMoment at, const Snapshot& snapsho
 }
 
 void RecordWriter::note(const Note& note) {
-  constexpr size_t kMostBytes = 63 << 10;
-  const std::string_view bytes = note.bytes.substr(0, kMostBytes);
+  constexpr size_t kLongestText = 63 << 10;
+  const std::string_view bytes = note.bytes.substr(0, kLongestText);
   std::string body(Note::kMagic);
   body += packed_fields(note.kind, note.time, note.pid, note.tid, note.first, note.second,
                         static_cast<uint32_t>(bytes.size()));
