@@ -19,8 +19,8 @@ namespace {
 /// One perf record. What it prints is kept back, unless it fails.
 class PerfProcess {
  public:
-  PerfProcess(Supervisor& supervisor, const std::vector<std::string>& words)
-      : supervisor_(supervisor), relay_(supervisor) {
+  PerfProcess(Supervisor& supervisor, const std::vector<std::string>& words, std::string mappings)
+      : supervisor_(supervisor), relay_(supervisor, std::move(mappings)) {
     Pipe input;
     Pipe output;
     Pipe errors;
@@ -165,11 +165,13 @@ class PerfRecorder final : public Recorder {
     std::optional<PerfProcess> perf;
     for (PerfCommand command = command_;; supervisor.stream().clear()) {
       if (request.attaches()) pids = supervisor.processes();
-      if (perf.emplace(supervisor, command.words(pids, supervisor.path())).await_start()) break;
+      perf.emplace(supervisor, command.words(pids, supervisor.path()),
+                   running ? running->hidden_mappings() : "");
+      if (perf->await_start()) break;
       if (!command.relax(perf->messages())) explain_failed_start(request, *perf);
     }
     if (writes_notes) supervisor.note_start(0);
-    if (running) running->describe();
+    if (running) running->describe_waits();
     supervisor.begin();
     if (passes_to_perf(request, {"-o", "--output"}))
       supervisor.caution("perf's own --output has no effect here; --keep FILE keeps the recording");

@@ -41,7 +41,10 @@ void PerfRelay::pass_on_record(const Record& record, std::string_view whole) {
   if (record.type == kRecordSample) return pass_on_sample(record, whole);
   supervisor_.stream() += whole;
   if (record.type == kRecordAttributes) events_.add_declared(record.body);
-  if (record.type == kRecordComm) note_program(record);
+  if (record.type == kRecordComm) {
+    supervisor_.stream() += std::exchange(mappings_, {});
+    note_program(record);
+  }
   if (ByteCursor body = record.body; record.type == kRecordLost) {
     body.skip(8);  // id
     lost_ += body.u64();

@@ -11,7 +11,9 @@ namespace inlinegrind {
 /// the part of each stack copy that the kernel did not fill, which is most of it.
 class PerfRelay {
  public:
-  explicit PerfRelay(Supervisor& supervisor) : supervisor_(supervisor) {}
+  /// `mappings` are records that go among perf's description of the processes, before any sample.
+  PerfRelay(Supervisor& supervisor, std::string mappings)
+      : supervisor_(supervisor), mappings_(std::move(mappings)) {}
 
   /// Reads what has arrived, without waiting. Returns false at the end of the pipe.
   bool pump(int pipe);
@@ -24,6 +26,7 @@ class PerfRelay {
   void note_program(const Record& record);
 
   Supervisor& supervisor_;
+  std::string mappings_;
   std::string buffer_ = std::string(1 << 20, '\0');
   size_t held_ = 0;
   bool has_header_ = false;

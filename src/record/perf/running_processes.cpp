@@ -46,15 +46,21 @@ void RunningProcesses::learn_frame_pointer(ProcessImage& image, ThreadMoment at)
   trace(PTRACE_DETACH, at.tid, is_signal ? WSTOPSIG(status) : 0);
 }
 
-void RunningProcesses::describe() {
-  for (auto& [pid, image] : images_) {
+std::string RunningProcesses::hidden_mappings() const {
+  std::string bytes;
+  RecordWriter records(bytes);
+  for (const auto& [pid, image] : images_) {
     const std::vector<pid_t> threads = living_threads_of(pid);
-    if (threads.empty()) continue;
-    if (threads.front() != pid)
-      ProcessImage(threads.front(), supervisor_.records())
-          .announce_mappings({pid, threads.front()});
-    if (!supervisor_.request().wall) continue;
-    for (const pid_t tid : threads) describe_wait(image, {pid, tid, nanos_on()});
+    if (!threads.empty() && threads.front() != pid)
+      ProcessImage(threads.front(), records).announce_mappings({pid, threads.front()});
+  }
+  return bytes;
+}
+
+void RunningProcesses::describe_waits() {
+  if (!supervisor_.request().wall) return;
+  for (auto& [pid, image] : images_) {
+    for (const pid_t tid : living_threads_of(pid)) describe_wait(image, {pid, tid, nanos_on()});
   }
 }
 

@@ -15,8 +15,10 @@ class RunningProcesses {
   /// For before perf starts, since it may stop sleeping threads for a moment.
   RunningProcesses(Supervisor& supervisor, const std::vector<pid_t>& pids);
 
+  /// The records of the mappings that perf will not find.
+  std::string hidden_mappings() const;
   /// For when perf has begun, and so reports whatever the threads do next.
-  void describe();
+  void describe_waits();
 
  private:
   void learn_frame_pointer(ProcessImage& image, ThreadMoment at);
