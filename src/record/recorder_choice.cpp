@@ -70,9 +70,10 @@ std::unique_ptr<RecordedRun> RecorderChoice::start_with(RecorderKind kind, std::
   const RecorderRow& row = *std::ranges::find(kRecorders, kind, &RecorderRow::kind);
   recorder_ = row.make(request_);
   std::string line;
-  if (request_.attaches() && !request_.duration)
+  if (request_.attaches() && !request_.duration) {
     line = fmt::format(" {} until it ends, or until Ctrl-C{}", request_.program(),
                        why.empty() ? "" : ",");
+  }
   if (!why.empty()) line += fmt::format(" with {}, because {}", row.title, why);
   return start(line.empty() || request_.quiet ? "" : "recording" + line);
 }
