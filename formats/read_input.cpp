@@ -14,6 +14,7 @@
 #include "base/text/wording.h"
 #include "formats/perf_script/line_kind.h"
 #include "formats/registry.h"
+#include "formats/unread_profiles.h"
 
 namespace inlinegrind {
 namespace {
@@ -37,19 +38,9 @@ bool starts_with_percentage(std::string_view line) {
   return consume_suffix(word, "%") && contains(word, ".") && parse_seconds(word);
 }
 
-/// "        libc.so.1`read+0xa"
-bool is_dtrace_frame(std::string_view line) {
-  return line.starts_with("  ") && contains(take_word(line), "`");
-}
-
 /// "goroutine 1 [running]:"
 bool is_goroutine_heading(std::string_view line) {
   return line.starts_with("goroutine ") && line.ends_with("]:");
-}
-
-/// "    -                demo (412)", between a stack and its count.
-bool is_bcc_task(std::string_view line) {
-  return line.starts_with("    -                ") && line.ends_with(')');
 }
 
 bool opens_json(std::string_view line) {
@@ -60,10 +51,14 @@ bool opens_json(std::string_view line) {
 constexpr std::string_view kGivePerfData = "give the perf.data file itself";
 
 constexpr std::array kForeignFormats = {
+    // Go's have no mappings, so pprof would convert them without their names.
+    ForeignFormat{
+        "a profile of Go in pprof's text form",
+        "--- contention:\n--- mutex:\ngoroutine profile: total\nthreadcreate profile: total",
+        "fetch it without debug=1"},
     ForeignFormat{"a profile in pprof's text form",
-                  "heap profile: \n--- heapz\n--- threadz\n--- contention\n--- mutex:\n"
-                  "goroutine profile: total\nthreadcreate profile: total",
-                  "convert it with go tool pprof -proto, or fetch it without debug=1"},
+                  "heap profile: \n--- heapz\n--- threadz\n--- contention",
+                  "convert it with go tool pprof -proto"},
     ForeignFormat{"a dump of goroutines", "", "fetch the goroutine profile without debug=2",
                   is_goroutine_heading},
     ForeignFormat{"a report of pprof",
@@ -74,12 +69,8 @@ constexpr std::array kForeignFormats = {
     ForeignFormat{"the output of perf annotate", "Percent |", kGivePerfData},
     ForeignFormat{"the output of perf report", "", kGivePerfData, starts_with_percentage},
     ForeignFormat{"the output of ftrace", "# tracer: ", "record the events with perf record"},
-    ForeignFormat{"the output of DTrace", "", "fold it with FlameGraph's stackcollapse.pl",
-                  is_dtrace_frame},
-    ForeignFormat{"the output of bpftrace",
-                  "@[\n@: ", "fold it with FlameGraph's stackcollapse-bpftrace.pl"},
-    ForeignFormat{"the output of a BCC tool", "", "run the tool with -f for folded stacks",
-                  is_bcc_task},
+    ForeignFormat{"the output of bpftrace without stacks",
+                  "@[\n@: ", "count by stack, as in @[kstack, ustack, comm] = count()"},
     ForeignFormat{"a dump of Java threads", "Full thread dump ",
                   "fold it with FlameGraph's stackcollapse-jstack.pl"},
     ForeignFormat{"a backtrace of GDB", "#0  ", "fold it with FlameGraph's stackcollapse-gdb.pl"},
@@ -89,7 +80,8 @@ constexpr std::array kForeignFormats = {
     ForeignFormat{"a report of callgrind_annotate", "Profile data file '",
                   "give the callgrind.out file itself"},
     ForeignFormat{"a report of ms_print", "Massif arguments: ", "give the massif.out file itself"},
-    ForeignFormat{"JSON", "", "export the profile as folded stacks or for pprof", opens_json},
+    ForeignFormat{"damaged JSON, or JSON of another kind", "",
+                  "export the profile for pprof or speedscope, or as folded stacks", opens_json},
 };
 
 bool has_opening(std::string_view line, std::string_view openings) {
@@ -135,6 +127,7 @@ const Format& recognize(Input& input) {
   for (const size_t size : {size_t{64} << 10, size_t{1} << 20, kMaxLineBytes + 2}) {
     const std::string_view head = input.peek(size);
     if (head.empty()) throw NoSamples("the input is empty");
+    refuse_unread_profile(head);
     for (const Format* format : input_formats()) {
       if (format->signature == Signature::kLineLayout) refuse_foreign_format(head);
       if (format->recognizes(head)) return *format;
@@ -151,8 +144,12 @@ const Format& recognize(Input& input) {
       contains(head, "# ===")) {
     throw NoSamples("there are only comments");
   }
+  const std::string first_line = excerpt(head.substr(0, head.find('\n')));
+  // Text whose lines end in CR alone is refused here, with a remedy.
+  if (std::vector<char> buffer; !contains(head, {"\0", 1}) && contains(head, "\r"))
+    LineBlocks(input).next(buffer);
   throw Error("unknown format: no samples of {}; it starts with {}", list_of_input_formats(),
-              excerpt(head.substr(0, head.find('\n'))));
+              first_line);
 }
 
 }  // namespace

@@ -7,7 +7,9 @@
 #include "base/text/text.h"
 #include "formats/annotate/annotate.h"
 #include "formats/callgrind/callgrind.h"
+#include "formats/cpuprofile/cpuprofile.h"
 #include "formats/dhat/dhat.h"
+#include "formats/firefox/firefox.h"
 #include "formats/folded/folded.h"
 #include "formats/gperftools/gperftools.h"
 #include "formats/heap_text/heap_text.h"
@@ -20,6 +22,8 @@
 #include "formats/pprof/pprof.h"
 #include "formats/report/report.h"
 #include "formats/source/source.h"
+#include "formats/speedscope/speedscope.h"
+#include "formats/stack_counts/stack_counts.h"
 #include "formats/svg/svg.h"
 #include "formats/xml/xml.h"
 
@@ -27,24 +31,29 @@ namespace inlinegrind {
 namespace {
 
 constexpr std::array kFormats = {
-    &kPerfDataFormat,    //
-    &kGperftoolsFormat,  //
-    &kCallgrindFormat,   //
-    &kHeaptrackFormat,   //
-    &kDhatFormat,        //
-    &kMassifFormat,      //
-    &kJemallocFormat,    //
-    &kLegacyHeapFormat,  //
-    &kFoldedFormat,      //
-    &kXmlFormat,         //
-    &kPprofFormat,       //
-    &kReportFormat,      //
-    &kAnnotateFormat,    //
-    &kJsonFormat,        //
-    &kSourceFormat,      //
-    &kPerfScriptFormat,  //
-    &kHtmlFormat,        //
-    &kSvgFormat,         //
+    &kPerfDataFormat,     //
+    &kGperftoolsFormat,   //
+    &kCallgrindFormat,    //
+    &kHeaptrackFormat,    //
+    &kDhatFormat,         //
+    &kMassifFormat,       //
+    &kJemallocFormat,     //
+    &kLegacyHeapFormat,   //
+    &kFoldedFormat,       //
+    &kXmlFormat,          //
+    &kPprofFormat,        //
+    &kFirefoxFormat,      //
+    &kCpuprofileFormat,   //
+    &kSpeedscopeFormat,   //
+    &kBpftraceFormat,     //
+    &kStackBlocksFormat,  //
+    &kReportFormat,       //
+    &kAnnotateFormat,     //
+    &kJsonFormat,         //
+    &kSourceFormat,       //
+    &kPerfScriptFormat,   //
+    &kHtmlFormat,         //
+    &kSvgFormat,          //
 };
 
 template <class Function>

@@ -3,8 +3,18 @@
 // here.
 #include "formats/common/json_reader.h"
 
+// RapidJSON 1.1 adds to a null pointer to find that its stack is empty, and lets an absurd exponent
+// wrap. Neither does harm, but clang's sanitizer would stop there.
+#ifdef __clang__
+#pragma clang attribute push(                                                    \
+    __attribute__((no_sanitize("pointer-overflow", "signed-integer-overflow"))), \
+    apply_to = function)
+#endif
 #include <rapidjson/error/en.h>
 #include <rapidjson/reader.h>
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
 
 #include <array>
 #include <cmath>
@@ -18,9 +28,6 @@
 #include "base/limits.h"
 
 namespace inlinegrind {
-namespace {
-
-constexpr size_t kMaxJsonDepth = 1'000;
 
 /// The text, as one of RapidJSON's streams. Past its end it shows a zero byte.
 class JsonText {
@@ -74,13 +81,18 @@ class JsonText {
   bool has_ended_ = false;
 };
 
+namespace {
+
+constexpr size_t kMaxJsonDepth = 1'000;
+
 size_t one_level_deeper(size_t depth) {
   if (depth == kMaxJsonDepth)
     throw Error("the JSON is nested deeper than the limit of {} levels", kMaxJsonDepth);
   return depth + 1;
 }
 
-// RapidJSON's handlers.
+// RapidJSON's handlers, which it calls by their static types.
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method)
 
 struct JsonScalar : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonScalar> {
   bool Bool(bool value) { return Int64(value ? 1 : 0); }
@@ -158,6 +170,8 @@ struct JsonNumbers : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonNumbers
   absl::FunctionRef<void(double)> visit;
   bool is_open = false;
 };
+
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 }  // namespace
 
@@ -346,7 +360,7 @@ bool has_json_member(std::string_view head, std::initializer_list<std::string_vi
   JsonReader json(parser);
   bool found = false;
   try {
-    if (parser.next() == '{') find_json_member(json, path, found);
+    if (parser.next() == '{' || parser.next() == '[') find_json_member(json, path, found);
   } catch (const Error&) {
     return found;
   }

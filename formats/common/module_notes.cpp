@@ -17,6 +17,7 @@ void read_field(std::string_view key, std::string_view value, Module& module) {
   const auto number = [&] { return parse_number(take_until(value, ',')).value_or(0); };
   if (key == "build_id") module.build_id = value;
   if (key == "deleted") module.deleted = true;
+  if (key == "from_base") module.counts_from_base = true;
   if (key == "host") module.host = value;
   if (key == "inode") module.identity = {number(), number(), number()};
   if (key == "recorded_by") module.recorded_by = static_cast<int64_t>(number());
@@ -81,6 +82,7 @@ std::string module_note(const Module& module) {
   if (module.built_by != 0) note += fmt::format("built_by={} ", module.built_by);
   if (!module.stand_in_anchor.empty() && !contains(module.stand_in_anchor, " "))
     note += fmt::format("anchor={} ", module.stand_in_anchor);
+  if (module.counts_from_base) note += "from_base ";
   if (!module.build_id.empty()) return fmt::format("{}path={}", note, module.path);
   if (module.is_process_new) note += fmt::format("started_after={} ", module.recorded_from);
   const FileIdentity& file = module.identity;
@@ -135,11 +137,14 @@ std::vector<std::string> notes_on_modules(const Profile& profile,
     if (with_lines.contains(id)) told.built_by = module.built_by;
     if (unresolved.contains(id)) {
       told.stand_in_anchor = module.stand_in_anchor;
+      told.counts_from_base = module.counts_from_base && !module.build_id.empty();
       told.recorded_from = module.recorded_from;
       told.is_process_new = module.kind == ModuleKind::kJit && module.is_process_new;
     }
-    if (told.built_by != 0 || !told.stand_in_anchor.empty() || told.is_process_new)
+    if (told.built_by != 0 || !told.stand_in_anchor.empty() || told.is_process_new ||
+        told.counts_from_base) {
       notes.insert(module_note(told));
+    }
   }
   std::vector<std::string> all = notes_on_unresolved_modules(profile);
   all.insert(all.end(), notes.begin(), notes.end());

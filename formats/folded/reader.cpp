@@ -1,69 +1,15 @@
 // Reads lines such as "main;work;leaf 12": a stack from the root down, and its weight.
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "base/text/text.h"
 #include "base/text/wording.h"
+#include "formats/common/fractions.h"
 #include "formats/folded/folded.h"
 #include "model/profile_builder.h"
 
 namespace inlinegrind {
 namespace {
-
-/// The fractional parts of weights. Costs are integers, so these are gathered and rounded together:
-/// the total becomes the nearest integer, and no stack's weight changes by 1 or more.
-class Fractions {
- public:
-  /// `fraction` is from 0 to below 1.
-  void add(SampleId sample, double fraction) {
-    if (fraction != 0) sums_[sample] += fraction;
-  }
-
-  /// Adds the rounded fractions to the profile, and says how much that moved. `whole_parts` is the
-  /// sum of the magnitudes of all else that the input added.
-  void round(Profile& profile, EventId event, double whole_parts, const std::string& input,
-             Diagnostics& diagnostics) const {
-    if (sums_.empty()) return;
-    std::vector<std::pair<double, SampleId>> remainders;
-    double total = whole_parts;
-    double left = 0;
-    for (const auto& [sample, sum] : sums_) {
-      profile.add_cost(sample, event, static_cast<Cost>(sum));
-      remainders.emplace_back(sum - std::floor(sum), sample);
-      left += remainders.back().first;
-      total += sum;
-    }
-    // The largest remainders are rounded up, as far as the total allows.
-    std::ranges::stable_sort(remainders, std::greater(), [](const auto& one) { return one.first; });
-    Cost ones = std::llround(left);
-    double raised = 0;
-    double lowered = 0;
-    for (const auto& [remainder, sample] : remainders) {
-      if (ones-- > 0) {
-        profile.add_cost(sample, event, 1);
-        raised += 1 - remainder;
-      } else {
-        lowered += remainder;
-      }
-    }
-
-    constexpr Cost kParts = 1'000'000;
-    const Loss moved{LossKind::kUncounted, std::llround(std::max(raised, lowered) / total * kParts),
-                     kParts};
-    const std::string message =
-        fmt::format("{}: weights are rounded to whole numbers, which moves {} of the cost", input,
-                    percent(moved.part, moved.whole));
-    if (moved.is_small()) {
-      diagnostics.note("{}", message);
-    } else {
-      diagnostics.warn("{}; scale them first with awk '{{ $NF *= 1000 }} 1'", message);
-    }
-  }
-
- private:
-  std::map<SampleId, double> sums_;
-};
 
 struct FoldedLine {
   std::string_view stack;
@@ -172,7 +118,8 @@ void read_folded(Input& input, const ReadContext& context) {
     fractions.add(sample, parsed->fraction);
     whole_parts += std::abs(static_cast<double>(parsed->weight));
   });
-  fractions.round(profile, event, whole_parts, input.name(), context.diagnostics);
+  fractions.round(profile, event, whole_parts, input.name(), context.diagnostics,
+                  "scale them first with awk '{ $NF *= 1000 } 1'");
   warnings.finish();
   // A name may end in a blank and a number, but not every last name of a file.
   if (has_lines && all_have_two_counts) {

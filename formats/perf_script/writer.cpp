@@ -172,8 +172,7 @@ void write_perf_script(const WriteContext& context, Output& output) {
   const Timeline& timeline = profile.timeline(TimeDetail::kEachSample);
   const EventId shown = profile.default_event();
   if (timeline.entries().empty()) {
-    throw Error(
-        "perf-script output needs samples with times, which only perf.data and its text have");
+    throw Error("perf-script output needs samples with times, and the input has none");
   }
   caution_of_untimed_cost(profile, timeline, context.diagnostics);
 

@@ -5,12 +5,14 @@ import sys
 import gate
 import growth
 import heap
+import json_profiles
 import recorders
 import speed
 
 SECTIONS = {"perf": speed.bench_perf, "peers": speed.bench_peers, "text": speed.bench_text,
             "valgrind": speed.bench_valgrind, "serial": speed.bench_serial, "record": speed.bench_record,
             "scaling": growth.bench_scaling, "time": growth.bench_time, "merge": growth.bench_merge, "page": growth.bench_page,
-            "recorders": recorders.bench_recorders, "gate": gate.bench_gate, "heap": heap.bench_heap}
+            "recorders": recorders.bench_recorders, "gate": gate.bench_gate, "heap": heap.bench_heap,
+            "json": json_profiles.bench_json}
 for section in sys.argv[3:] or SECTIONS:
     SECTIONS[section]()

@@ -69,6 +69,8 @@ struct Module {
   /// The absolute path of the file that was read, if it was found under its name in another place.
   std::string found_at;
   ModuleKind kind = ModuleKind::kUnknown;
+  /// Its locations hold no file offsets, but distances from its first loaded byte, as samply's do.
+  bool counts_from_base = false;
 
   // The fields below let us tell the recorded file from another one, even without a build id.
   Placement placement;

@@ -44,6 +44,15 @@ EventId Profile::add_event(const Event& event) {
                       multiply_checked(filtered_out(known), factor)};
     sample_costs_.multiply_column(known.index(), factor);
     arc_costs_.multiply_column(known.index(), factor);
+    for (Timeline& times : timelines_) {
+      Timeline finer(times.detail());
+      for (Timeline::Entry entry : times.entries()) {
+        if (entry.event == known) entry.cost *= factor;
+        finer.add(entry);
+      }
+      finer.close();
+      times = std::move(finer);
+    }
   }
   const EventId id = events_.add(event);
   if (known) return id;
@@ -145,7 +154,8 @@ ModuleId Profile::add_module(Module module) {
   // Kernel addresses are kept as they were at run time, so each boot needs a module of its own.
   const bool in_kernel = is_kernel(module.kind);
   const KernelImage boot = in_kernel ? module.kernel : KernelImage();
-  const RuntimeAddress start = in_kernel ? module.placement.start : RuntimeAddress();
+  RuntimeAddress start = in_kernel ? module.placement.start : RuntimeAddress();
+  if (module.counts_from_base) start = RuntimeAddress(0);
   const ModuleKey key = module.build_id.empty()
                             ? ModuleKey("path " + module.path, module.identity, boot, start)
                             : ModuleKey(module.build_id, {}, boot, start);

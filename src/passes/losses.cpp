@@ -150,7 +150,8 @@ class LossReport {
   std::string remedy_for(ModuleId id) const {
     const Module& module = profile_.modules()[id];
     if (module.kind == ModuleKind::kUnknown) {
-      if (heap_event_named(profile_.events()[profile_.default_event()].name))
+      // Only perf's events have counts of their own, and the advice is an option of perf.
+      if (!profile_.events().own_count_of(profile_.default_event()))
         return "outside all known code";
       return fmt::format("outside all known code; if these are callers, record with {}",
                          diagnostics_.perf_option("--call-graph", "dwarf"));

@@ -59,11 +59,11 @@ TEST_CASE("usage: one pass writes several formats chosen by name unless -f is gi
 }
 
 TEST_CASE("usage: any input may be compressed") {
-  need_tools({"gzip", "xz", "zstd"});
+  need_tools({"gzip", "bzip2", "xz", "zstd"});
   Workspace workspace;
   write_input(workspace);
   construct_chain_recording(workspace, build_chain(workspace));
-  for (const std::string tool : {"gzip", "xz", "zstd"}) {
+  for (const std::string tool : {"gzip", "bzip2", "xz", "zstd"}) {
     INFO(tool);
     workspace.must(fmt::format("{0} <in.txt >text && {0} <perf.data >data", tool));
     CHECK(workspace.convert("-f folded text") == kStacks);

@@ -21,18 +21,12 @@ TEST_CASE("detection: another tool's text is refused by its name") {
        "goroutine profile: total 2\n2 @ 0x43a0f6 0x468a41\n#\t0x43a0f5\tmain.wait+0x15\t/m.go:4\n"},
       {"pprof's text form", "--- mutex:\ncycles/second=1000\n900 3 @ 0x47 0x48\n"},
       {"goroutines", "goroutine 1 [running]:\nmain.main()\n\t/src/m.go:9 +0x1d\n"},
-      {"DTrace", input("dtrace.txt")},
-      {"DTrace",
-       "CPU     ID                    FUNCTION:NAME\n  0  64091                        "
-       ":tick-60s\n\n"
-       "              0xfffffe01\n              unix`cpu_idle+0x3\n             4410\n"},
       {"perf report", input("perf-report.txt")},
       {"perf report", "    61.20%  demo  demo  [.] work\n    38.80%  demo  libc.so.6  [.] read\n"},
       {"perf stat", "\n Performance counter stats for './demo':\n\n    1200      cycles:u\n"},
       {"ftrace",
        "# tracer: nop\n  demo-412   [001] d..2.  10.500000: sched_switch: next_prio=120\n"},
-      {"bpftrace", "Attaching 1 probe...\n\n@[\n\t4005d0 work+16 (/opt/demo)\n]: 12\n"},
-      {"BCC", "    work\n    main\n    -                demo (412)\n        12\n"},
+      {"bpftrace", "Attaching 1 probe...\n\n@[demo]: 12\n"},
       {"GDB", "#0  0x4005d0 in work () at a.c:3\n#1  0x400600 in main () at a.c:9\n"},
       {"ms_print", "-----\nCommand:            ./demo\nMassif arguments:   (none)\n"},
       {"JSON", "{\n  \"startTime\": 12,\n  \"endTime\": 99\n}\n"}};

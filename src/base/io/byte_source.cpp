@@ -24,6 +24,7 @@ class Decompressor final : public ByteSource {
  public:
   explicit Decompressor(std::unique_ptr<ByteSource> packed) : packed_(std::move(packed)) {
     archive_read_support_filter_gzip(archive_.get());
+    archive_read_support_filter_bzip2(archive_.get());
     archive_read_support_filter_xz(archive_.get());
     archive_read_support_filter_zstd(archive_.get());
     archive_read_support_format_raw(archive_.get());

@@ -19,7 +19,7 @@ class ByteSource {
   virtual std::string damage() const { return {}; }
 };
 
-/// Unpacks gzip, xz or zstd.
+/// Unpacks gzip, bzip2, xz or zstd.
 std::unique_ptr<ByteSource> decompressed(std::unique_ptr<ByteSource> packed);
 
 /// The same for bytes in memory. Throws Error if they are damaged.

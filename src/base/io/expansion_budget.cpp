@@ -16,12 +16,16 @@ std::string ExpansionBudget::read_all(Input& input) {
     bytes.resize(filled + kBlockBytes);
     count = input.read(bytes.data() + filled, kBlockBytes);
     bytes.resize(filled + count);
-    // A pipe has no size, but its bytes are counted as they come.
-    const uint64_t taken = input.progress() != nullptr ? input.progress()->load() : 0;
-    limit_ = std::max(limit_, kMostGrowth * (input.size() != 0 ? input.size() : taken));
+    grow_with(input);
     add_bytes(kCopies * count);
   }
   return bytes;
+}
+
+void ExpansionBudget::grow_with(const Input& input) {
+  // A pipe has no size, but its bytes are counted as they come.
+  const uint64_t taken = input.progress() != nullptr ? input.progress()->load() : 0;
+  limit_ = std::max(limit_, kMostGrowth * (input.size() != 0 ? input.size() : taken));
 }
 
 void ExpansionBudget::refuse() const {

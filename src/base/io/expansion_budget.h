@@ -15,6 +15,9 @@ class ExpansionBudget {
   /// All that is left of the input, decompressed. The limit grows with its stored size.
   std::string read_all(Input& input);
 
+  /// For a reader that streams: raises the limit to what the input's stored size allows.
+  void grow_with(const Input& input);
+
   // Each throws Error past the limit.
   void add_bytes(uint64_t count) {
     check_room(count);

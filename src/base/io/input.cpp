@@ -54,6 +54,14 @@ size_t read_fully(ByteSource& source, char* buffer, size_t size) {
   return filled;
 }
 
+/// Its magic number is three letters, with which a text may begin too. So the mark of its first
+/// block, or of its end, has to follow the digit after them.
+bool starts_bzip2(Input& input) {
+  if (input.peek(3) != "BZh") return false;
+  const std::string_view head = input.peek(10);
+  return head.ends_with("1AY&SY") || head.ends_with("\x17\x72\x45\x38\x50\x90");
+}
+
 }  // namespace
 
 class Input::Lookahead final : public ByteSource {
@@ -107,15 +115,19 @@ Input::Input(const std::string& path, std::atomic<uint64_t>* progress, std::stri
   stream_ = std::make_unique<Lookahead>(std::make_unique<DescriptorSource>(file_.get(), progress));
 
   // Plain files bypass the filters, which would cost a copy and the ability to seek.
-  const auto filter_if = [&](auto filter, std::initializer_list<std::string_view> magics) {
-    if (std::any_of(magics.begin(), magics.end(),
-                    [&](std::string_view magic) { return peek(magic.size()) == magic; })) {
-      stream_ = std::make_unique<Lookahead>(filter(std::move(stream_)));
-      seekable_ = false;
-    }
+  const auto filter = [&](auto wrap) {
+    stream_ = std::make_unique<Lookahead>(wrap(std::move(stream_)));
+    seekable_ = false;
   };
-  filter_if(decompressed, {"\x1f\x8b", "\3757zXZ", "\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"});
-  filter_if(recoded_from_utf16, {"\xff\xfe", "\xfe\xff"});
+  const auto starts_with_one_of = [&](std::initializer_list<std::string_view> magics) {
+    return std::ranges::any_of(magics,
+                               [&](std::string_view magic) { return peek(magic.size()) == magic; });
+  };
+  if (starts_with_one_of({"\x1f\x8b", "\3757zXZ", "\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"}) ||
+      starts_bzip2(*this)) {
+    filter(decompressed);
+  }
+  if (starts_with_one_of({"\xff\xfe", "\xfe\xff"})) filter(recoded_from_utf16);
   while (stream_->skip_prefix("\xef\xbb\xbf")) seekable_ = false;
 }
 

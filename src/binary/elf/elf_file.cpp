@@ -197,12 +197,15 @@ void ElfFile::read_segments() {
   GElf_Phdr header;
   for (size_t i = 0; i < count && gelf_getphdr(elf_.get(), static_cast<int>(i), &header) != nullptr;
        ++i) {
-    if (header.p_type != PT_LOAD || (header.p_flags & PF_X) == 0) continue;
+    if (header.p_type != PT_LOAD) continue;
     const ElfAddress begin(header.p_vaddr);
+    if (!base_.known()) base_ = begin;
+    if ((header.p_flags & PF_X) == 0) continue;
     segments_.push_back({{begin, begin + header.p_memsz},
                          FileOffset(header.p_offset),
                          debug_only ? "" : slice(image_, header.p_offset, header.p_filesz)});
   }
+  if (!base_.known()) base_ = ElfAddress(0);
   // Kernel modules and the files of `perf inject --jit` have sections only.
   if (segments_.empty() && text != nullptr)
     segments_.push_back({text->range, text->offset, text->bytes});

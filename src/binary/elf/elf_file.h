@@ -125,6 +125,8 @@ class ElfFile {
   bool is_64_bit() const { return is_64_bit_; }
   bool is_relocatable() const { return is_relocatable_; }
   ElfAddress entry_point() const { return entry_point_; }
+  /// Where its first segment is loaded, which is 0 in most position-independent files.
+  ElfAddress base() const { return base_; }
   /// Empty for bytes that were never a file.
   const std::optional<FileOrigin>& origin() const { return origin_; }
   std::string_view image() const { return image_; }
@@ -178,6 +180,7 @@ class ElfFile {
   bool is_relocatable_ = false;
   bool swapped_ = false;
   ElfAddress entry_point_;
+  ElfAddress base_;
   std::vector<ElfSection> sections_;
   std::vector<CodeSegment> segments_;
   std::vector<ElfRange> code_ranges_;

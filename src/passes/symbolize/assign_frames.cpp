@@ -161,8 +161,12 @@ class FrameAssigner {
     if (module.module == kUnknownModule || !module.graph_nodes.empty()) return module.module;
     const Module& recorded = profile_.modules()[module.module];
     const ElfFile* file = module.binary != nullptr ? &module.binary->file() : nullptr;
-    if (recorded.keeps_placement && (file == nullptr || !recorded.build_id.empty()))
+    // Only the file can turn distances from the base into offsets.
+    if (recorded.counts_from_base
+            ? file == nullptr
+            : recorded.keeps_placement && (file == nullptr || !recorded.build_id.empty())) {
       return module.module;
+    }
     Module owner{.path = recorded.path, .build_id = recorded.build_id, .kind = recorded.kind};
     if (file != nullptr && owner.build_id.empty()) owner.build_id = file->build_id();
     if (file != nullptr && file->origin() && base_name(file->path()) == base_name(owner.path)) {

@@ -240,6 +240,31 @@ void place_raw(const Profile& profile, ModuleBindings& module) {
   }
 }
 
+/// Places the addresses of a module that counts them from its base.
+void place_from_base(const Profile& profile, ModuleBindings& module) {
+  const ElfFile& file = module.binary->file();
+  const auto fitting = [&](ElfAddress base) {
+    return std::ranges::count_if(module.raw, [&](LocationId id) {
+      const Location& location = profile.locations[id];
+      const ElfAddress address = base + location.offset.value();
+      return location.is_return ? follows_call(file, address) : file.is_code(address);
+    });
+  };
+  ElfAddress base = file.base();
+  // If the code starts in the file's first page, as lld lays out a small program, samply 0.13 takes
+  // its mapping for that of the first segment, and so gives file offsets. The code tells which.
+  if (file.has_code() && file.code_segments()[0].offset < FileOffset(kPageSize)) {
+    const CodeSegment& code = file.code_segments()[0];
+    const ElfAddress shifted = code.range.begin - code.offset.value();
+    if (shifted != base && fitting(shifted) > fitting(base)) base = shifted;
+  }
+  for (const LocationId id : module.raw) {
+    const Location& location = profile.locations[id];
+    if (file.is_code(base + location.meant_offset().value()))
+      place(profile, module, id, base + location.offset.value());
+  }
+}
+
 /// Without a build id, what the text printed must show that the binary is the right one.
 void place_printed(const Profile& profile, ModuleBindings& module,
                    std::span<const LocationId> without_module, BinaryStore& binaries,
@@ -300,7 +325,7 @@ Bindings bind_locations(Profile& profile, BinaryStore& binaries, WorkerPool& poo
     without_module = unknown->second.printed;
   for (auto& [id, module] : bindings) {
     if (module.binary == nullptr) continue;
-    place_raw(profile, module);
+    (profile.modules()[id].counts_from_base ? place_from_base : place_raw)(profile, module);
     if (!module.printed.empty())
       place_printed(profile, module, without_module, binaries, diagnostics);
   }
