@@ -53,6 +53,17 @@ TEST_CASE("recorders: $PERF is heeded, and a perf that does not run is passed ov
   CHECK_CONTAINS(program.script("PERF=nonesuch" + record).err, "$PERF is nonesuch");
 }
 
+TEST_CASE("recorders: an old perf is passed over where it would leave out the kernel's time") {
+  LiveProgram program;
+  if (trim(program.must("cat /proc/sys/kernel/perf_event_paranoid")) != "2")
+    skip("this needs kernel.perf_event_paranoid=2");
+  program.with_tool("old-perf", "[[ $* != *--buildid-mmap* ]] && exec perf \"$@\"");
+  const Result result = program.script(
+      "as_nobody PERF=tools/old-perf inlinegrind --record -o out.pb.gz -- ./app kernel");
+  CHECK_CONTAINS(result.err, "because this perf is too old");
+  program.check_time("in_kernel", 400);
+}
+
 TEST_CASE("recorders: a perf with rights of its own samples the kernel") {
   need_tools({"setcap"});
   LiveProgram program;

@@ -194,7 +194,13 @@ class PerfRecorder final : public Recorder {
 }  // namespace
 
 std::unique_ptr<Recorder> perf_recorder(const RecordRequest& request) {
-  return std::make_unique<PerfRecorder>(request);
+  auto recorder = std::make_unique<PerfRecorder>(request);
+  // A file has no notes, so the time that perf may not sample would be missing without a word.
+  if (request.recorder == RecorderKind::kAuto && !recorder->writes_stream() && kKnowsRegisters &&
+      !request.attaches() && may_sample(false) && !may_sample(true))
+    throw Unavailable("this perf is too old to account for time in the kernel",
+                      "give --recorder perf");
+  return recorder;
 }
 
 }  // namespace inlinegrind
