@@ -21,6 +21,7 @@
 namespace inlinegrind {
 
 class Noise;
+struct ArcTree;
 
 /// The options that several formats heed.
 namespace option {
@@ -29,6 +30,10 @@ inline constexpr ChoiceOption<Weight> kWeight(
     "weight", "WEIGHT", kWeightWords,
     "What folded stacks, reports, listings and pictures add up, and a page starts with; the "
     "default is the period.");
+inline constexpr Switch kMarkInlines(
+    "mark-inlines",
+    "End inlined frames in _[i]. In callgrind output, start inlined functions with [i], as --open "
+    "does unasked.");
 inline constexpr PercentOption kLimit("limit",
                                       "Leave out of the report what costs less; the default is 1.");
 }  // namespace option
@@ -71,6 +76,11 @@ struct WriteContext {
   const Noise* noise = nullptr;
   /// What --mine=DIR names.
   std::span<const std::string> own_directories;
+  /// For a writer that needs arcs: the call graph that the profile's stacks were estimated from.
+  /// Null if the input had stacks, or if a pass has changed the estimated ones.
+  const ArcTree* arcs = nullptr;
+  /// --open will show this output.
+  bool is_opened = false;
 
   /// For a format that shows only one event.
   Measure measure() const { return {profile, weight}; }
@@ -80,6 +90,8 @@ struct WriteContext {
 struct Needs {
   /// The format cannot show a call graph's arcs, so stacks have to be estimated from them.
   bool stacks = true;
+  /// Beside the estimated stacks it shows the arcs, so it says itself what is estimated.
+  bool arcs = false;
   /// The readers fill Profile::timeline() of this detail.
   TimeDetail time = TimeDetail::kNone;
   /// Profile::inputs() and Labels::input are filled.

@@ -14,14 +14,7 @@ namespace {
 
 constexpr size_t kHottestListed = 5;
 
-std::string describe(const BuildFlags& flags) {
-  if (flags.source.empty()) return "build flags not recorded";
-  return fmt::format("{}{}{} (from {})", flags.compiler, flags.compiler.empty() ? "" : " ",
-                     flags.optimization.empty() ? "at an unrecorded level" : flags.optimization,
-                     flags.source);
-}
-
-std::string describe(const ListedProbe& listed) {
+std::string describe_probe(const ListedProbe& listed) {
   constexpr std::array kKinds = {"block", "indirect call", "call"};
   std::string text = fmt::format("probe {}:{} {}", listed.function, listed.probe.index,
                                  kKinds.at(static_cast<size_t>(listed.probe.kind)));
@@ -43,7 +36,7 @@ void write_instructions(std::span<const ListedInstruction> rows, bool shows_exec
                                          row.line->number, trim(row.line->text))));
     }
     for (const ListedProbe& probe : row.probes)
-      output.print("{:31}{}\n", "", printable(describe(probe)));
+      output.print("{:31}{}\n", "", printable(describe_probe(probe)));
     const InstructionCosts& costs = row.costs;
     std::string text =
         fmt::format("{:>14} {:>14}  {:>10}  {:<40}", figure(costs.self), figure(costs.in_callees),
@@ -99,8 +92,8 @@ void write_annotation(const WriteContext& context, const std::optional<NamePatte
 
   SourceFiles sources(profile, context.binaries, context.names, context.own_directories);
   bool wrote_any = false;
-  for_each_listing({profile, event, context.binaries, context.pool, context.names, sources}, chosen,
-                   [&](const Listing& listing) {
+  for_each_listing({profile, event, context.binaries, context.pool, context.names, &sources},
+                   chosen, [&](const Listing& listing) {
                      if (std::exchange(wrote_any, true)) output.write("\n");
                      write_listing(listing, profile, event, output);
                    });

@@ -14,6 +14,11 @@ Writer configure_callgrind(const OptionValues& options);
 /// Each kind of name has its own numbering in "(7) name".
 enum class NameKind : uint8_t { kObject, kFile, kFunction };
 
+/// What --mark-inlines puts before a function that is always inlined, and one that is at times.
+/// KCachegrind's graph cuts long names at their end. Stored files hold these spellings.
+constexpr std::string_view kInlinedMark = "[i] ";
+constexpr std::string_view kPartlyInlinedMark = "[i*] ";
+
 enum class RecursionMode : uint8_t { kStandIns, kCycles };
 
 namespace option {
@@ -35,6 +40,7 @@ inline const Format kCallgrindFormat{
     .configure = configure_callgrind,
     .writer_options = {"Callgrind output",
                        {&option::kRecursion, &option::kSeparateThreads, &option::kSeparateCallers}},
+    .shared_options = {&option::kMarkInlines},
     // KCachegrind also loads every file whose name extends the one it is given. "{}" has no dot, so
     // no default name is a prefix of another, and none is the name of its own input.
     .default_path = "callgrind.out.inlined.{}.cg",

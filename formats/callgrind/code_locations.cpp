@@ -1,5 +1,6 @@
 #include "formats/callgrind/code_locations.h"
 
+#include "formats/callgrind/callgrind.h"
 #include "formats/common/module_notes.h"
 #include "passes/filters/own_code.h"
 #include "passes/stand_ins.h"
@@ -31,10 +32,15 @@ FunctionId CodeLocations::function_of(StringId object, StringId file, StringId n
       home != homes_.end() && !profile_.strings[file].ends_with(".c")) {
     file = home->second;
   }
-  const FunctionId function = profile_.add_function({.module = module_of(object),
-                                                     .name = name,
-                                                     .file = known_or_empty(file),
-                                                     .from_call_graph = true});
+  std::string_view unmarked = profile_.strings[name];
+  const bool is_marked =
+      header_.producer() >= Producer::kResolved &&
+      (consume_prefix(unmarked, kInlinedMark) || consume_prefix(unmarked, kPartlyInlinedMark));
+  const FunctionId function =
+      profile_.add_function({.module = module_of(object),
+                             .name = is_marked ? profile_.strings.intern(unmarked) : name,
+                             .file = known_or_empty(file),
+                             .from_call_graph = true});
   by_object_.try_emplace({object, name}, function);
   if (header_.producer() == Producer::kPprof) by_file_.try_emplace({file, name}, function);
   return function;

@@ -21,6 +21,7 @@ constexpr size_t kMostViewerEvents = 200;
 struct CallgrindOptions {
   StackGraphOptions graph;
   bool separate_threads = false;
+  bool marks_inlines = false;
 };
 
 struct EventHeading {
@@ -119,11 +120,34 @@ void write_build_ids(const Profile& profile, Output& output) {
   }
 }
 
+/// Starts the names of inlined functions with a mark.
+void mark_inlined_nodes(const Profile& profile, CallGraph& graph) {
+  IdVector<FunctionId, bool> is_inlined(profile.functions.size());
+  IdVector<FunctionId, bool> is_called(profile.functions.size());
+  IdVector<LocationId, bool> is_used(profile.locations.size());
+  ReachedStacks stacks(profile.stacks);
+  for (const Sample& sample : profile.samples())
+    stacks.add(sample.stack, [&](const StackNode& node) { is_used[node.location] = true; });
+  for (const Transfer& arc : profile.arcs()) is_used[arc.source] = is_used[arc.target] = true;
+  for (const LocationId id : is_used.ids()) {
+    if (!is_used[id]) continue;
+    for (FrameId at = profile.locations[id].frame; at; at = profile.frames[at].inlined_into) {
+      const Frame& frame = profile.frames[at];
+      (frame.inlined_into ? is_inlined : is_called)[frame.function] = true;
+    }
+  }
+  for (CallGraph::Node& node : graph.nodes) {
+    if (node.function && is_inlined[node.function])
+      node.name.insert(0, is_called[node.function] ? kPartlyInlinedMark : kInlinedMark);
+  }
+}
+
 class CallgrindWriter {
  public:
   CallgrindWriter(const WriteContext& context, const CallgrindOptions& options, Output& output)
       : profile_(context.profile),
         options_(options),
+        marks_inlines_(options.marks_inlines || context.is_opened),
         inlining_(inlining_of(context)),
         pool_(context.pool),
         output_(output),
@@ -153,10 +177,10 @@ class CallgrindWriter {
       if (options_.separate_threads) output_.print("\npart: {}\n", ++number);
       const std::string totals = totals_of(part);
       write_part_header(thread, part, totals);
-      print_call_graph(profile_,
-                       instances_ ? graph_of_arcs(profile_, part, *names_, *instances_)
-                                  : graph_of_stacks(profile_, part, *names_, options_.graph),
-                       with_addresses_, pool_, output_);
+      CallGraph graph = instances_ ? graph_of_arcs(profile_, part, *names_, *instances_)
+                                   : graph_of_stacks(profile_, part, *names_, options_.graph);
+      if (marks_inlines_) mark_inlined_nodes(profile_, graph);
+      print_call_graph(profile_, graph, with_addresses_, pool_, output_);
       output_.print("\ntotals:{}\n", totals);
     }
   }
@@ -209,6 +233,7 @@ class CallgrindWriter {
 
   const Profile& profile_;
   const CallgrindOptions& options_;
+  bool marks_inlines_;
   KnownComment inlining_;
   WorkerPool& pool_;
   Output& output_;
@@ -224,7 +249,8 @@ class CallgrindWriter {
 Writer configure_callgrind(const OptionValues& options) {
   const CallgrindOptions chosen{{options.get(option::kRecursion) == RecursionMode::kCycles,
                                  options.get(option::kSeparateCallers).value_or(0)},
-                                options.has(option::kSeparateThreads)};
+                                options.has(option::kSeparateThreads),
+                                options.has(option::kMarkInlines)};
   return {[chosen](const WriteContext& context, Output& output) {
             CallgrindWriter(context, chosen, output).write();
           },

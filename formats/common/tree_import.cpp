@@ -21,7 +21,7 @@ TreeImport::TreeImport(const Input& input, const ReadContext& context)
   budget_.grow_with(input);
   for (const TimeDetail detail : {TimeDetail::kBuckets, TimeDetail::kEachSample}) {
     if (profile_.keeps_time(detail) && !context.builder.is_baseline())
-      timelines_.emplace_back(detail);
+      timelines_.emplace_back(detail, &profile_.input_times);
   }
 }
 
@@ -92,6 +92,7 @@ bool TreeImport::selects(const TreeSample& sample) {
 
 void TreeImport::add(const TreeSample& sample, std::initializer_list<Amount> amounts) {
   ProfileBuilder& builder = context_.builder;
+  profile_.input_times.add(sample.time);
   SampleId sum;
   if (builder.selects_all() || selects(sample)) {
     if (std::ranges::all_of(amounts,

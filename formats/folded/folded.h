@@ -10,7 +10,6 @@ void read_folded(Input& input, const ReadContext& context);
 Writer configure_folded(const OptionValues& options);
 
 namespace option {
-inline constexpr Switch kMarkInlines("mark-inlines", "End inlined frames in _[i].");
 inline constexpr Switch kKernel("kernel", "End kernel frames in _[k].");
 inline constexpr Switch kJit("jit", "End frames of generated code in _[j].");
 inline constexpr Switch kAll("all", "Both --kernel and --jit.");

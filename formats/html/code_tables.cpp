@@ -1,7 +1,10 @@
 #include "formats/html/code_tables.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 
 #include "views/source_files.h"
 
@@ -37,29 +40,52 @@ NumberedLines lines_near(const SourceText& text, const std::set<uint32_t>& wante
 
 }  // namespace
 
-CodeTables::CodeTables(const WriteContext& context, const SampleTree& tree,
-                       IdVector<FunctionId, Family> families)
-    : context_(context), profile_(context.profile), tree_(tree), families_(std::move(families)) {
-  for (const TreeFrame& frame : tree.frames) {
+CodeTables::CodeTables(const WriteContext& context, std::span<const FrameTree* const> trees,
+                       const MachineCode& machine_code, IdVector<FunctionId, Family> families)
+    : context_(context),
+      profile_(context.profile),
+      machine_code_(machine_code),
+      families_(std::move(families)) {
+  for (const FrameTree* tree : trees)
+    places_.insert(places_.end(), tree->frames.begin(), tree->frames.end());
+  for (const TreeFrame& frame : places_) {
     functions_.intern(frame.function);
     for (const StringId file : {frame.file, profile_.functions[frame.function].file}) {
-      if (file != kEmptyString) files_.intern(file);
+      if (file != kEmptyString && !number_of(file))
+        file_numbers_[file] = add_file(profile_.strings[file]);
     }
     if (frame.file == kEmptyString || frame.line == 0) continue;
-    lines_.intern({frame.file, frame.line});
+    lines_.intern({number_of(frame.file), frame.line});
     if (families_[frame.function] == Family::kOwn) own_files_.insert(frame.file);
   }
+  machine_json_ = machine_code.json([&](const std::string& path, uint32_t line) -> int64_t {
+    return lines_.intern({add_file(path), line}).index();
+  });
+}
+
+/// Valgrind keeps the "." and ".." in a path, and the debug information names the same file
+/// without.
+CodeTables::FileNumber CodeTables::add_file(std::string_view path) {
+  const FileNumber number = normal_paths_.intern(std::filesystem::path(path).lexically_normal());
+  if (number.index() == files_.size()) files_.push(std::string(path));
+  return number;
+}
+
+CodeTables::FileNumber CodeTables::number_of(StringId file) const {
+  const auto found = file_numbers_.find(file);
+  return found != file_numbers_.end() ? found->second : FileNumber();
 }
 
 Json CodeTables::json() const {
   return json_object({
-      {"files", json_list(files_, [&](StringId file) { return profile_.strings[file]; })},
+      {"files", json_list(files_)},
       {"functions", functions_json()},
       {"lines", json_object({
-                    {"file", json_list(lines_, [&](Line line) { return number_of(line.file); })},
+                    {"file", json_list(lines_, &Line::file)},
                     {"number", json_list(lines_, &Line::number)},
                 })},
       {"places", places_json()},
+      {"machine", machine_json_},
   });
 }
 
@@ -72,9 +98,27 @@ Json CodeTables::functions_json() const {
   const auto module_path = [&](FunctionId id) -> std::string_view {
     return profile_.modules()[profile_.functions[id].module].path;
   };
+  // Valgrind calls a function "f'2" where it recurs, and "f" has all of that cost too.
+  std::set<std::pair<ModuleId, std::string>> nodes;
+  const auto full_name_of = [&](FunctionId id) {
+    return context_.spellings.of(id, NameStyle::kFull);
+  };
+  for (const FunctionId id : functions_) {
+    const Function& function = profile_.functions[id];
+    if (function.from_call_graph) nodes.emplace(function.module, full_name_of(id));
+  }
+  const auto is_nested = [&](FunctionId id) {
+    if (!profile_.functions[id].from_call_graph) return false;
+    const std::string name = full_name_of(id);
+    const std::string first(without_context(name));
+    return first != name && nodes.contains({profile_.functions[id].module, first});
+  };
   return json_object({
+      {"isNested", column(is_nested)},
       {"name", column([&](FunctionId id) { return profile_.name_of(id); })},
       {"fullName", column(full_name)},
+      {"labels",
+       column([&](FunctionId id) { return json_list(shorter_names(profile_.name_of(id))); })},
       {"module", column(module_path)},
       {"file", column([&](FunctionId id) { return number_of(profile_.functions[id].file); })},
       {"line", column([&](FunctionId id) { return profile_.functions[id].line; })},
@@ -84,13 +128,16 @@ Json CodeTables::functions_json() const {
 }
 
 Json CodeTables::places_json() const {
-  const auto column = [&](auto project) { return json_list(tree_.frames, project); };
+  const auto column = [&](auto project) { return json_list(places_, project); };
   return json_object({
       {"function", column([&](const TreeFrame& frame) { return functions_.find(frame.function); })},
-      {"line",
-       column([&](const TreeFrame& frame) { return lines_.find({frame.file, frame.line}); })},
+      {"line", column([&](const TreeFrame& frame) { return number_of(frame.file, frame.line); })},
       {"inlined", column(&TreeFrame::inlined)},
       {"restored", column(&TreeFrame::restored)},
+      {"isArc", column(&TreeFrame::is_arc)},
+      {"instruction", column([&](const TreeFrame& frame) {
+         return machine_code_.instruction_at(frame.location);
+       })},
   });
 }
 
@@ -103,11 +150,14 @@ Json source_excerpts(const WriteContext& context, const CodeTables& code,
     std::set<uint32_t> lines;
   };
   std::map<StringId, Candidate> candidates;
+  std::map<CodeTables::FileNumber, StringId> spellings;
   for (const auto& [event, files] : costs) {
     const double whole = std::max(std::abs(static_cast<double>(profile.total(event))), 1.0);
     for (const FileCosts& file : files) {
       if (file.lines.empty()) continue;
-      auto& [share, lines] = candidates[file.file];
+      const StringId first =
+          spellings.try_emplace(code.number_of(file.file), file.file).first->second;
+      auto& [share, lines] = candidates[first];
       for (const auto& line : file.lines) lines.insert(line.first);
       share = std::max(share, std::abs(static_cast<double>(file.whole.inclusive)) / whole);
     }
@@ -139,9 +189,13 @@ Json source_excerpts(const WriteContext& context, const CodeTables& code,
     sources.push_back(std::move(source));
   }
   files.report(context.diagnostics);
-  if (!embedded.empty()) {
-    context.diagnostics.note("the page holds source text from {}; --no-source leaves it out",
-                             files.origins_of(embedded));
+  std::vector<std::string> held;
+  if (!embedded.empty()) held.push_back("source text from " + files.origins_of(embedded));
+  if (const std::set<std::string>& modules = code.machine_code().modules(); !modules.empty())
+    held.push_back(fmt::format("machine code from {}", fmt::join(modules, ", ")));
+  if (!held.empty()) {
+    context.diagnostics.note("the page holds {}; --no-source leaves it out",
+                             fmt::join(held, ", and "));
   }
   return json_list(sources);
 }

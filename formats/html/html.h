@@ -8,7 +8,8 @@ namespace inlinegrind {
 Writer configure_html(const OptionValues& options);
 
 namespace option {
-inline constexpr Switch kNoSource("no-source", "Leave the text of source files out of the page.");
+inline constexpr Switch kNoSource("no-source",
+                                  "Leave source text and machine code out of the page.");
 }  // namespace option
 
 inline const Format kHtmlFormat{

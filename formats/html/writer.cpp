@@ -1,9 +1,11 @@
 // The page gets the profile twice. It shows the sums by function and by line until the reader
 // narrows the selection, and these are exact however large the profile is. For any other selection
-// the script sums the frame tree and its samples, which may have been pruned.
+// the script sums the frame tree and its samples, which may have been pruned. A call graph comes
+// a third time, with its arcs, which serve every view but the flame graph.
 #include <absl/strings/escaping.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <optional>
@@ -15,9 +17,12 @@
 #include "formats/html/heap_curves.h"
 #include "formats/html/html.h"
 #include "formats/html/page_assets.h"
+#include "model/provenance.h"
 #include "model/units.h"
+#include "views/compare/noise.h"
 #include "views/frame_tree.h"
 #include "views/function_totals.h"
+#include "views/groups.h"
 #include "views/line_costs.h"
 #include "views/profiled_command.h"
 
@@ -41,16 +46,16 @@ class SampleRows {
   /// Threads are ordered by their cost under `measure`.
   SampleRows(const Profile& profile, const SampleTree& tree, const Measure& measure)
       : profile_(profile) {
-    const IdVector<LabelsId, ThreadId> thread_of = number_threads(measure);
+    number_threads(measure);
     for (const SampleId sample : profile.samples().ids()) {
       row_of_.push(
-          rows_.intern({tree.leaves[sample], thread_of[profile.samples()[sample].labels]}));
+          rows_.intern({tree.leaves[sample], thread_of_[profile.samples()[sample].labels]}));
     }
   }
 
   Json threads_json() const {
     return json_list(threads_, [&](const Labels& thread) {
-      return json_object({{"name", thread.thread ? profile_.strings[thread.thread] : ""},
+      return json_object({{"name", thread_label(profile_, thread)},
                           {"pid", thread.pid},
                           {"tid", thread.tid},
                           {"input", thread.input}});
@@ -60,6 +65,14 @@ class SampleRows {
   Json rows_json() const {
     return json_object(
         {{"node", json_list(rows_, &Row::node)}, {"thread", json_list(rows_, &Row::thread)}});
+  }
+
+  /// The same columns for the rows of a call graph, with their call counts.
+  Json rows_json(const ArcTree& arcs) const {
+    const auto thread_of = [&](const ArcTree::Row& row) { return thread_of_[row.labels]; };
+    return json_object({{"node", json_list(arcs.rows, &ArcTree::Row::node)},
+                        {"thread", json_list(arcs.rows, thread_of)},
+                        {"calls", json_list(arcs.rows, &ArcTree::Row::calls)}});
   }
 
   /// One for each row.
@@ -112,7 +125,7 @@ class SampleRows {
     bool operator==(const Row&) const = default;
   };
 
-  IdVector<LabelsId, ThreadId> number_threads(const Measure& measure) {
+  void number_threads(const Measure& measure) {
     std::map<LabelsId, double> weights;
     for (const SampleId sample : profile_.samples().ids()) {
       weights[profile_.samples()[sample].labels] +=
@@ -135,20 +148,25 @@ class SampleRows {
     }
     std::ranges::stable_sort(found, std::greater(), &Thread::weight);
 
-    IdVector<LabelsId, ThreadId> thread_of(profile_.labels.size());
+    IdVector<ThreadId, ThreadId> by_key(keys.size());
     for (const Thread& thread : found) {
       const LabelsId heaviest =
           std::ranges::max(thread.labels, {}, [&](LabelsId id) { return weights[id]; });
       Labels shown = key_of(heaviest);
       shown.thread = profile_.labels[heaviest].thread;
-      const ThreadId id = threads_.push(shown);
-      for (const LabelsId labels : thread.labels) thread_of[labels] = id;
+      shown.arguments = profile_.labels[heaviest].arguments;
+      by_key[keys.find(key_of(heaviest))] = threads_.push(shown);
     }
-    return thread_of;
+    // The arcs of a call graph have labels that no sample has.
+    for (const LabelsId labels : profile_.labels.ids()) {
+      const ThreadId key = keys.find(key_of(labels));
+      thread_of_.push(key ? by_key[key] : ThreadId());
+    }
   }
 
   const Profile& profile_;
   IdVector<ThreadId, Labels> threads_;
+  IdVector<LabelsId, ThreadId> thread_of_;
   Interner<RowId, Row> rows_;
   IdVector<SampleId, RowId> row_of_;
 };
@@ -168,52 +186,120 @@ Json lines_of(std::string_view message) {
   return json_list(lines);
 }
 
+IdVector<EventId, EventSums> sums_of_events(const Profile& profile, WorkerPool& pool) {
+  IdVector<EventId, EventSums> sums(profile.events().size());
+  pool.for_each(sums.size(), [&](size_t index, size_t /*worker*/) {
+    const Measure one_side(EventId{index}, EventId());
+    const std::vector<SampleId> samples = one_side.samples_in(profile);
+    sums[EventId(index)] = {function_totals(profile, one_side, samples),
+                            line_costs(profile, one_side, samples)};
+  });
+  return sums;
+}
+
+/// A subtree's size is mostly small, and compresses better than an index would. The tree's frames
+/// are the places from `first_place` on.
+Json nodes_json(const FrameTree& tree, size_t first_place) {
+  const auto place_of = [&](const FrameTree::Node& node) {
+    return node.frame ? TreeFrameId(first_place + node.frame.index()) : TreeFrameId();
+  };
+  const auto size_of = [&](TreeNodeId node) { return tree.nodes[node].end.index() - node.index(); };
+  return json_object(
+      {{"place", json_list(tree.nodes, place_of)}, {"size", json_list(tree.nodes.ids(), size_of)}});
+}
+
+Json json_real(double value) { return {fmt::format("{}", std::isfinite(value) ? value : 0)}; }
+
+Json axis_json(const Timeline& timeline) {
+  const Timeline::Axis axis = timeline.axis();
+  return json_object({{"bucketNanos", timeline.bucket_nanos()},
+                      {"bucketCount", timeline.bucket_count()},
+                      {"start", timeline.entries().empty() ? 0 : axis.start},
+                      {"from", axis.from},
+                      {"to", axis.to},
+                      {"hasSampleOnEdge", axis.has_sample_on_edge}});
+}
+
 /// All that the script knows. `PageData` in script/model/data.mjs describes its shape.
 class PageData {
  public:
-  explicit PageData(const WriteContext& context)
+  PageData(const WriteContext& context, bool embeds_source)
       : context_(context),
         profile_(context.profile),
-        tree_(sample_tree(profile_)),
-        pruned_(prune(tree_, profile_, kMostNodes)),
+        embeds_source_(embeds_source),
+        sums_(sums_of_events(profile_, context.pool)),
         own_(find_own_code(profile_, context.own_directories, context.names)),
-        code_(context, tree_, function_families(profile_, own_)),
-        rows_(profile_, tree_, context.measure()),
-        sums_(profile_.events().size()) {
-    context.pool.for_each(sums_.size(), [&](size_t index, size_t /*worker*/) {
-      const Measure one_side(EventId{index}, EventId());
-      const std::vector<SampleId> samples = one_side.samples_in(profile_);
-      sums_[EventId(index)] = {function_totals(profile_, one_side, samples),
-                               line_costs(profile_, one_side, samples)};
-    });
-  }
+        machine_code_(embeds_source
+                          ? MachineCode(context, sums_[context.measure().after].functions, own_)
+                          : MachineCode()),
+        tree_(sample_tree(profile_,
+                          [&](LocationId id) { return context.arcs == nullptr && is_listed(id); })),
+        pruned_(prune(tree_, profile_, kMostNodes)),
+        arcs_(
+            context.arcs != nullptr
+                ? with_fewer_addresses(*context.arcs, [&](LocationId id) { return is_listed(id); })
+                : ArcTree()),
+        code_(context, std::array<const FrameTree*, 2>{&tree_, &arcs_}, machine_code_,
+              function_families(profile_, own_)),
+        rows_(profile_, tree_, context.measure()) {}
 
-  Json json(bool embeds_source) const {
+  Json json() const {
     // These two come first, because the page includes the notes and warnings that they give.
     note_pruning();
-    const Json sources = embeds_source ? sources_json() : Json{"[]"};
+    const Json sources = embeds_source_ ? sources_json() : Json{"[]"};
 
     std::vector<EventId> events;
     for (const EventId event : profile_.events().ids()) {
       if (!profile_.events()[event].is_baseline()) events.push_back(event);
     }
-    const Timeline& timeline = profile_.timeline(TimeDetail::kBuckets);
     return json_object({
         {"about", about_json()},
         {"code", code_.json()},
         {"sources", sources},
-        {"nodes", nodes_json()},
+        {"nodes", nodes_json(tree_, 0)},
         {"threads", rows_.threads_json()},
         {"rows", rows_.rows_json()},
         {"events", json_list(events, [&](EventId event) { return event_json(event); })},
         {"firstEvent", std::ranges::find(events, context_.measure().after) - events.begin()},
         {"heapCurves", heap_curves_json(profile_)},
-        {"bucketNanos", timeline.bucket_nanos()},
-        {"bucketCount", timeline.bucket_count()},
+        {"axis", axis_json(profile_.timeline(TimeDetail::kBuckets))},
+        {"arcs", arcs_json()},
+        {"comparison", comparison_json()},
     });
   }
 
  private:
+  bool is_listed(LocationId id) const {
+    return static_cast<bool>(machine_code_.instruction_at(id));
+  }
+
+  Json arcs_json() const {
+    if (context_.arcs == nullptr) return {};
+    return json_object(
+        {{"nodes", nodes_json(arcs_, tree_.frames.size())}, {"rows", rows_.rows_json(arcs_)}});
+  }
+
+  Json comparison_json() const {
+    if (context_.noise == nullptr) return {};
+    const Noise& noise = *context_.noise;
+    std::vector<JsonMember> terms;
+    for (const auto& [name, value] : noise.terms()) terms.emplace_back(name, json_real(value));
+    const auto spreads = [&](double Noise::Spread::* kind) {
+      return json_list(code_.functions(),
+                       [&](FunctionId id) { return json_real(noise.spread_of(id).*kind); });
+    };
+    return json_object(
+        {{"summary", noise.summary()},
+         {"isWithinNoise", noise.total().is_within_noise()},
+         {"bases", json_list(noise.runs().baseline, &Run::name)},
+         {"runs", noise.runs().current.size()},
+         {"isNormalized", noise.is_normalized()},
+         {"baseFactor", json_real(noise.base_factor())},
+         {"terms", json_object(terms, {})},
+         {"spreads", json_object({{"self", spreads(&Noise::Spread::self)},
+                                  {"inclusive", spreads(&Noise::Spread::inclusive)}})}});
+  }
+
   void note_pruning() const {
     if (pruned_.empty()) return;
     const EventId event = context_.measure().after;
@@ -235,25 +321,26 @@ class PageData {
   }
 
   Json about_json() const {
+    Metadata metadata = profile_.metadata;
+    const Provenance provenance = Provenance::of(metadata);
+    std::erase_if(metadata.comments, Provenance::is_stated_in);
+    if (context_.arcs != nullptr) metadata.remove(KnownComment::kStacksEstimated);
     return json_object({{"version", std::string_view(INLINEGRIND_VERSION)},
                         {"command", profile_.metadata.command},
                         {"subject", profiled_command(profile_)},
+                        {"date", provenance.date},
+                        {"processor", provenance.processor},
+                        {"cores", provenance.cores},
+                        {"kernel", provenance.kernel},
+                        {"recorder", provenance.recorder},
+                        {"averagedRuns", metadata.averaged_runs},
                         {"ownCode", own_.description},
                         {"inputs", json_list(profile_.inputs())},
-                        {"comments", json_list(profile_.metadata.comments)},
+                        {"comments", json_list(metadata.comments)},
                         {"warnings", json_list(context_.diagnostics.warnings(), lines_of)},
                         {"notes", json_list(context_.diagnostics.notes(), lines_of)},
                         {"pruned", !pruned_.empty()},
-                        {"estimated", profile_.metadata.has(KnownComment::kStacksEstimated)}});
-  }
-
-  /// A subtree's size is mostly small, and compresses better than an index would.
-  Json nodes_json() const {
-    const auto size_of = [&](TreeNodeId node) {
-      return tree_.nodes[node].end.index() - node.index();
-    };
-    return json_object({{"place", json_list(tree_.nodes, &FrameTree::Node::frame)},
-                        {"size", json_list(tree_.nodes.ids(), size_of)}});
+                        {"estimated", metadata.has(KnownComment::kStacksEstimated)}});
   }
 
   Json event_json(EventId id) const {
@@ -271,17 +358,24 @@ class PageData {
   }
 
   Json side_json(EventId event) const {
-    IdVector<CodeTables::LineNumber, LineCosts> lines(code_.lines().size());
+    IdVector<CodeTables::LineNumber, LineCosts> lines(code_.line_count());
     for (const FileCosts& file : sums_[event].files) {
-      for (const auto& [line, costs] : file.lines)
-        lines[code_.lines().find({file.file, line})] = costs;
+      for (const auto& [line, costs] : file.lines) {
+        LineCosts& sum = lines[code_.number_of(file.file, line)];
+        sum = {sum.self + costs.self, sum.inclusive + costs.inclusive};
+      }
     }
     const auto by_function = [&](Cost FunctionCosts::* kind) {
       return json_list(code_.functions(),
                        [&](FunctionId id) { return sums_[event].functions[id].*kind; });
     };
+    std::vector<Cost> arc_rows(arcs_.rows.size());
+    for (size_t row = 0; row < arc_rows.size(); ++row)
+      arc_rows[row] = arcs_.costs[row][event.index()];
     return json_object(
         {{"total", profile_.total(event)},
+         {"filteredOut", profile_.filtered_out(event)},
+         {"arcRows", json_list(arc_rows)},
          {"rows", rows_.costs_json(event)},
          {"functions", json_object({{"self", by_function(&FunctionCosts::self)},
                                     {"inclusive", by_function(&FunctionCosts::inclusive)}})},
@@ -291,13 +385,17 @@ class PageData {
 
   const WriteContext& context_;
   const Profile& profile_;
+  bool embeds_source_;
+  IdVector<EventId, EventSums> sums_;
+  OwnCode own_;
+  MachineCode machine_code_;
   SampleTree tree_;
   /// The samples whose branches were pruned.
   std::vector<SampleId> pruned_;
-  OwnCode own_;
+  /// Empty unless the input is a call graph.
+  ArcTree arcs_;
   CodeTables code_;
   SampleRows rows_;
-  IdVector<EventId, EventSums> sums_;
 };
 
 /// Nothing from the profile is written as markup. It all goes into one block of base64, which the
@@ -306,7 +404,7 @@ void write_page(const WriteContext& context, bool embeds_source, Output& output)
   const auto base64 = [](std::string_view bytes) {
     return absl::Base64Escape({bytes.data(), bytes.size()});
   };
-  const Json data = PageData(context).json(embeds_source);
+  const Json data = PageData(context, embeds_source).json();
   output.print(fmt::runtime(kPageMarkup), fmt::arg("style", kPageStyle.text),
                fmt::arg("style_hash", base64(kPageStyle.sha256)),
                fmt::arg("script", kPageScript.text),
@@ -321,7 +419,11 @@ Writer configure_html(const OptionValues& options) {
   return {[embeds_source](const WriteContext& context, Output& output) {
             write_page(context, embeds_source, output);
           },
-          {.time = TimeDetail::kBuckets, .inputs = true, .losses = true, .readable_names = true}};
+          {.arcs = true,
+           .time = TimeDetail::kBuckets,
+           .inputs = true,
+           .losses = true,
+           .readable_names = true}};
 }
 
 }  // namespace inlinegrind

@@ -206,6 +206,7 @@ bool TextSession::begin(const HeaderLine& header) {
   }
   if ((deferred_cookie_ = header.deferred_cookie)) return true;
   heading_.time = header.time;
+  profile_.input_times.add(header.time);
   heading_.period = header.period ? std::optional(to_cost(*header.period)) : std::nullopt;
   const std::string_view event = header.event.empty() ? "samples" : header.event;
   if (event != heading_.event_name) {

@@ -378,10 +378,11 @@ class Picture {
     const auto is_too_long = [&] {
       return change.size() + name.size() > Drawing::letters_in(width);
     };
-    if (is_too_long()) name = short_name(name);
-    for (size_t end = 0;
-         is_too_long() && (end = name.find("::")) != std::string::npos && name[end + 2] != '{';)
-      name.erase(0, end + 2);
+    if (is_too_long()) {
+      for (std::string& shorter : shorter_names(name)) {
+        if (is_too_long()) name = std::move(shorter);
+      }
+    }
     return is_too_long() ? name : change + name;
   }
 

@@ -2,7 +2,7 @@
 // each action to the end of the next frame, on the page's own clock.
 import { pathToFileURL } from 'node:url';
 
-import { startChromium } from '../../tests/browser/support/chromium.mjs';
+import { startChromium } from '../../tests/browser/support/browsers.mjs';
 
 const RUNS = 5;
 
@@ -20,7 +20,8 @@ await tab.addInitScript(() => {
   });
 });
 
-const times = { drawn: [], zoom: [], search: [], span: [], inverted: [] };
+const ACTIONS = ['drawn', 'zoom', 'search', 'span', 'inverted', 'call graph', 'walk', 'source'];
+const times = Object.fromEntries(ACTIONS.map((name) => [name, []]));
 
 async function time(name, eventType, action) {
   await tab.evaluate((type) => {
@@ -57,6 +58,13 @@ for (let run = 0; run < RUNS; ++run) {
   }
 
   await time('inverted', 'click', () => tab.click('#inverted'));
+
+  // The walk goes from the costliest function, with all of the time, to its nearest neighbour.
+  await tab.goto(`${tab.url().split('#')[0]}#view=functions`);
+  await tab.click('#function-rows button');
+  await time('call graph', 'click', () => tab.click('#graph-tab'));
+  await time('walk', 'click', () => tab.click('#graph .box[aria-current=false]'));
+  await time('source', 'click', () => tab.click('#source-tab'));
 }
 await browser.close();
 

@@ -35,6 +35,6 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
   "Reads perf.data, perf script text, callgrind, pprof and folded stacks, and\nwrites them for KCachegrind, pprof, flame graphs and the terminal.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "linux-perf, libdebuginfod1")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "kcachegrind, valgrind")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "kcachegrind, graphviz, valgrind")
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/debian_package.cmake)
 include(CPack)

@@ -15,21 +15,17 @@ struct Rescaling {
   Cost to = 0;
 };
 
-/// The event's entries, scaled so that those of each sample add up to its new cost.
-std::vector<Timeline::Entry> rescaled_entries(const Timeline& times, EventId event,
-                                              const IdVector<SampleId, Rescaling>& changes) {
-  std::vector<Timeline::Entry> entries;
+/// Scales the event's entries so that those of each sample add up to its new cost.
+void rescale(Timeline& times, EventId event, const IdVector<SampleId, Rescaling>& changes) {
   IdVector<SampleId, Rescaling> so_far;
-  for (Timeline::Entry entry : times.entries()) {
+  times.change_costs(event, [&](const Timeline::Entry& entry) -> Cost {
     const auto [from, to] = changes[entry.sample];
-    if (entry.event != event || from == 0) continue;
+    if (from == 0) return 0;
     Rescaling& sum = so_far.grown_to(entry.sample);
     sum.from += entry.cost;
     const auto due = static_cast<Cost>(static_cast<__int128_t>(sum.from) * to / from);
-    entry.cost = due - std::exchange(sum.to, due);
-    if (entry.cost != 0) entries.push_back(entry);
-  }
-  return entries;
+    return due - std::exchange(sum.to, due);
+  });
 }
 
 }  // namespace
@@ -44,15 +40,8 @@ EventId Profile::add_event(const Event& event) {
                       multiply_checked(filtered_out(known), factor)};
     sample_costs_.multiply_column(known.index(), factor);
     arc_costs_.multiply_column(known.index(), factor);
-    for (Timeline& times : timelines_) {
-      Timeline finer(times.detail());
-      for (Timeline::Entry entry : times.entries()) {
-        if (entry.event == known) entry.cost *= factor;
-        finer.add(entry);
-      }
-      finer.close();
-      times = std::move(finer);
-    }
+    for (Timeline& times : timelines_)
+      times.change_costs(known, [&](const Timeline::Entry& entry) { return entry.cost * factor; });
   }
   const EventId id = events_.add(event);
   if (known) return id;
@@ -135,14 +124,7 @@ void Profile::scale_event(EventId event, Cost new_total) {
   }
   totals_[event].sum = new_total;
   totals_[event].filtered_out = scaled(filtered_out(event));
-  IdVector<EventId, EventId> others;
-  for (const EventId id : events_.ids()) others.push(id == event ? EventId() : id);
-  for (Timeline& times : timelines_) {
-    const std::vector<Timeline::Entry> entries = rescaled_entries(times, event, changes);
-    times.renumber(others);
-    for (const Timeline::Entry& entry : entries) times.add(entry);
-    times.close();
-  }
+  for (Timeline& times : timelines_) rescale(times, event, changes);
   for (const ArcId arc : arcs_.ids()) {
     const Cost inclusive = inclusive_costs(arc)[event.index()];
     arc_costs_.add(arc.index(), event.index(), scaled(inclusive) - inclusive);

@@ -62,6 +62,8 @@ class Profile {
   /// Stacks cannot say how often a call was made. When an input's call graph is turned into stacks,
   /// its call counts are kept here.
   absl::flat_hash_map<CountedCall, Cost> counted_calls;
+  /// Of the input that is being read. Its timeline counts from the first of these.
+  InputTimes input_times;
 
   const EventList& events() const { return events_; }
   /// Finds or adds the event of that name and side. If the new unit is finer, existing costs are

@@ -1,12 +1,12 @@
-// A recording's length is not known until its end, so buckets start one nanosecond wide and double
-// whenever the times outgrow them. Each starts at a multiple of its width, so two always make one,
-// and the sums do not depend on the order of the samples. Entries are only appended; when their
-// number has grown by half they are sorted, and those of one bucket, sample and event are summed.
-// If that frees too little, buckets double too, which keeps the memory in proportion to the
-// distinct stacks.
+// A recording's length is not known until its end, so buckets start narrow and double whenever the
+// times outgrow them. They are counted from an anchor, the first sample that is read, so two always
+// make one. Entries are only appended; when their number has grown by half they are sorted, and
+// those of one bucket, sample and event are summed. If that frees too little, buckets double too,
+// which keeps the memory in proportion to the distinct stacks.
 #include "model/timeline.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace inlinegrind {
 namespace {
@@ -31,10 +31,40 @@ Cost Timeline::total(EventId event) const {
   return sum;
 }
 
+Timeline::Axis Timeline::axis() const {
+  return {static_cast<int64_t>(anchor_delay_ - anchor_position_), from_, to_,
+          widest_edge_ >= bucket_nanos_};
+}
+
 void Timeline::add(const Entry& entry, uint64_t duration) {
   if (detail_ == TimeDetail::kEachSample) entries_.push_back(entry);
   if (detail_ != TimeDetail::kBuckets || entry.cost == 0) return;
-  duration = std::clamp<uint64_t>(duration, 1, std::max<uint64_t>(~entry.time, 1));
+  if (duration == 0) first_instant_ = std::min(first_instant_, entry.time);
+  if (!anchor_ && input_ != nullptr && !input_->sampled.empty()) set_anchor(input_->sampled.first);
+  if (!anchor_ && duration == 0) set_anchor(entry.time);
+  if (anchor_) return spread(entry, duration);
+  early_.emplace_back(entry, duration);
+  if (early_.size() == kAffordableEntries) set_anchor(early_.front().first.time);
+}
+
+void Timeline::set_anchor(uint64_t time) {
+  anchor_ = time;
+  for (const auto& [entry, duration] : std::exchange(early_, {})) spread(entry, duration);
+}
+
+/// Times that are more than a century from the anchor are taken to be that far.
+uint64_t Timeline::position_of(uint64_t time) const {
+  return time < *anchor_ ? kAnchorPosition - std::min(*anchor_ - time, kAnchorPosition)
+                         : kAnchorPosition + std::min(time - *anchor_, kAnchorPosition);
+}
+
+void Timeline::spread(const Entry& timed, uint64_t duration) {
+  const Entry entry{position_of(timed.time), timed.sample, timed.event, timed.cost};
+  if (duration == 0 && timed.time != *anchor_ && entry.time % kNarrowestBucket == 0) {
+    const uint64_t steps = entry.time / kNarrowestBucket;
+    widest_edge_ = std::max(widest_edge_, kNarrowestBucket * (steps & (~steps + 1)));
+  }
+  duration = std::clamp<uint64_t>(duration, 1, kAnchorPosition);
   reach(entry.time, entry.time + (duration - 1));
   Cost given = 0;
   for (uint64_t passed = 0; passed < duration;) {
@@ -82,13 +112,37 @@ void Timeline::make_room() {
 
 void Timeline::close() {
   if (detail_ == TimeDetail::kEachSample) std::ranges::stable_sort(entries_, {}, &Entry::time);
+  const InputTimes input = input_ != nullptr ? *std::exchange(input_, nullptr) : InputTimes();
+  if (!early_.empty()) set_anchor(early_.front().first.time);
   if (detail_ != TimeDetail::kBuckets || entries_.empty()) return;
+
+  const uint64_t origin =
+      std::min(*anchor_, input.sampled.empty() ? first_instant_ : input.sampled.first);
+  anchor_delay_ = kAnchorPosition - position_of(origin);
+  if (!input.sampled.empty()) {
+    // The axis covers the recording, also where the selected threads did nothing.
+    const uint64_t from = std::max(input.sampled.first, input.wanted.first);
+    const uint64_t to = std::min(input.sampled.last, input.wanted.last);
+    if (from <= to) reach(position_of(from), position_of(to));
+    const auto since_origin = [&](uint64_t time) {
+      return static_cast<int64_t>(position_of(time) - position_of(origin));
+    };
+    if (input.wanted.first > origin) from_ = since_origin(input.wanted.first);
+    if (input.wanted.last <= input.sampled.last || position_of(input.wanted.last) <= last_ + 1)
+      to_ = since_origin(input.wanted.last);
+  }
   sum_buckets();
-  const uint64_t origin = start_of_bucket(first_);
-  for (Entry& entry : entries_) entry.time -= origin;
-  first_ = 0;
-  last_ -= origin;
+  start_at_zero();
 }
+
+void Timeline::move_anchor_to(uint64_t position) {
+  const uint64_t shift = position - std::exchange(anchor_position_, position);
+  for (Entry& entry : entries_) entry.time += shift;
+  first_ += shift;
+  last_ += shift;
+}
+
+void Timeline::start_at_zero() { move_anchor_to(anchor_position_ - start_of_bucket(first_)); }
 
 void Timeline::merge(Timeline other) {
   if (other.entries_.empty()) return;
@@ -96,14 +150,27 @@ void Timeline::merge(Timeline other) {
     *this = std::move(other);
     return;
   }
-  const auto added = entries_.insert(entries_.end(), other.entries_.begin(), other.entries_.end());
   if (detail_ == TimeDetail::kEachSample) {
+    const auto added =
+        entries_.insert(entries_.end(), other.entries_.begin(), other.entries_.end());
     std::ranges::inplace_merge(entries_, added, {}, &Entry::time);
     return;
   }
+  // The first samples of both line up, to within a bucket if one had its samples out of order.
+  for (Timeline* one : {this, &other}) {
+    const uint64_t whole_buckets = one->start_of_bucket(one->anchor_delay_);
+    one->move_anchor_to(kAnchorPosition + whole_buckets);
+    one->anchor_position_ = kAnchorPosition;
+    one->anchor_delay_ -= whole_buckets;
+  }
+  entries_.insert(entries_.end(), other.entries_.begin(), other.entries_.end());
   bucket_nanos_ = std::max(bucket_nanos_, other.bucket_nanos_);
+  widest_edge_ = std::max(widest_edge_, other.widest_edge_);
+  from_ = std::min(from_, other.from_);
+  to_ = to_ && other.to_ ? std::max(to_, other.to_) : std::nullopt;
   reach(other.first_, other.last_);
   make_room();
+  start_at_zero();
 }
 
 void Timeline::add_sums(const IdVector<EventId, EventId>& sum_of) {

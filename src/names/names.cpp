@@ -192,6 +192,29 @@ std::string short_name(std::string_view name) {
   return result.append(context);
 }
 
+std::vector<std::string> shorter_names(std::string_view name) {
+  const std::string whole = short_name(name);
+  std::vector<std::string> names;
+  if (whole.size() < name.size()) names.push_back(whole);
+  // Neither the type in "operator std::string" nor the callers that Valgrind appends are scopes.
+  const std::string_view path = without_context(whole);
+  for (size_t at = 0; at < path.size() && path[at] != ' ' && !starts_operator(path, at);) {
+    if (path[at] == '<' || path[at] == '(') {
+      const size_t length = group_length(path, at);
+      if (length == 0) break;
+      at += length;
+    } else if (path.substr(at).starts_with("::")) {
+      at += 2;
+      // A lambda or a region is known by its function.
+      if (at == path.size() || path[at] == '{') break;
+      if (is_identifier_char(path[at])) names.push_back(whole.substr(at));
+    } else {
+      at += std::max<size_t>(word_length(path.substr(at)), 1);
+    }
+  }
+  return names;
+}
+
 std::vector<std::string_view> split_jit_inline_chain(std::string_view name) {
   std::vector<std::string_view> chain;
   size_t arrow = 0;

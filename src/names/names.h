@@ -64,6 +64,10 @@ std::string_view without_context(std::string_view name);
 /// Drops all template arguments and parameter lists: "geo::norm2".
 std::string short_name(std::string_view name);
 
+/// Ever shorter labels for a narrow box: the short name, and then that without its outermost scope,
+/// and so on. Each is shorter than the one before it, and has the function's own name.
+std::vector<std::string> shorter_names(std::string_view name);
+
 /// The part of a name that survives edits elsewhere in the source: demangled, and without line
 /// numbers, clone suffixes and the numbers that compilers give to lambdas, closures and regions.
 /// "work::{lambda:6}::operator()" gives "work::{lambda}::operator()". Several functions may share

@@ -78,6 +78,67 @@ class TreeGrower {
   absl::flat_hash_map<std::pair<TreeNodeId, TreeFrameId>, TreeNodeId> other_children_;
 };
 
+/// Adds the frames of locations to a tree.
+class LocationGrower {
+ public:
+  LocationGrower(const Profile& profile, FrameTree& tree,
+                 const std::function<bool(LocationId)>& keeps_address)
+      : profile_(profile), tree_(tree), keeps_address_(keeps_address) {}
+
+  /// Returns the node of the location's innermost frame.
+  TreeNodeId add(TreeNodeId node, LocationId location) {
+    std::vector<TreeFrameId>& frames = frames_at_[location];
+    if (frames.empty()) {
+      profile_.frames_of(location, chain_);
+      for (const FrameId at : chain_) {
+        const Frame& frame = profile_.frames[at];
+        TreeFrame shown{frame.function, frame.file, frame.line,
+                        static_cast<bool>(frame.inlined_into),
+                        profile_.locations[location].is_restored};
+        if (at == chain_.back() && keeps_address_ && keeps_address_(location))
+          shown.location = location;
+        frames.push_back(tree_.frames.intern(shown));
+      }
+    }
+    for (const TreeFrameId frame : frames) node = grower_.child(node, frame);
+    return node;
+  }
+
+  TreeNodeId add_arc(TreeNodeId site, FunctionId callee) {
+    return grower_.child(site, tree_.frames.intern({.function = callee, .is_arc = true}));
+  }
+
+ private:
+  const Profile& profile_;
+  FrameTree& tree_;
+  const std::function<bool(LocationId)>& keeps_address_;
+  TreeGrower grower_{tree_};
+  IdVector<LocationId, std::vector<TreeFrameId>> frames_at_{profile_.locations.size()};
+  std::vector<FrameId> chain_;
+};
+
+/// Adds up the rows of an ArcTree while its nodes grow.
+class ArcRows {
+ public:
+  explicit ArcRows(ArcTree& tree) : tree_(tree) {}
+
+  void add(TreeNodeId node, LabelsId labels, CostRow costs, Cost calls) {
+    const size_t row = index_.intern({node, labels}).index();
+    if (row == tree_.rows.size()) tree_.rows.push_back({node, labels});
+    add_checked(tree_.rows[row].calls, calls);
+    tree_.costs.add(row, costs);
+  }
+
+  void finish() {
+    const NodeMoves moved_to = put_into_preorder(tree_, every_node);
+    for (ArcTree::Row& row : tree_.rows) row.node = moved_to[row.node];
+  }
+
+ private:
+  ArcTree& tree_;
+  Interner<Id<ArcTree::Row>, std::pair<TreeNodeId, LabelsId>> index_;
+};
+
 /// The sum of each sample's shares of all events, so that a rare event keeps its stacks too.
 IdVector<SampleId, double> shares_of_samples(const Profile& profile) {
   IdVector<SampleId, double> shares(profile.samples().size());
@@ -278,36 +339,64 @@ IdVector<TreeNodeId, uint32_t> depths_in(const FrameTree& tree) {
   return depths;
 }
 
-SampleTree sample_tree(const Profile& profile) {
+SampleTree sample_tree(const Profile& profile,
+                       const std::function<bool(LocationId)>& keeps_address) {
   SampleTree tree;
-  TreeGrower grower(tree);
+  LocationGrower grower(profile, tree, keeps_address);
   // Filters leave stacks behind that no sample has.
   ReachedStacks sampled(profile.stacks);
   for (const Sample& sample : profile.samples()) sampled.add(sample.stack);
   IdVector<StackId, TreeNodeId> nodes(profile.stacks.size());
   const auto node_of = [&](StackId stack) { return stack ? nodes[stack] : FrameTree::kRoot; };
-  IdVector<LocationId, std::vector<TreeFrameId>> frames_at(profile.locations.size());
-  std::vector<FrameId> chain;
   for (const StackId id : profile.stacks.ids()) {
-    if (!sampled.contains(id)) continue;
     const auto [caller, location] = profile.stacks[id];
-    std::vector<TreeFrameId>& frames = frames_at[location];
-    if (frames.empty()) {
-      profile.frames_of(location, chain);
-      for (const FrameId at : chain) {
-        const Frame& frame = profile.frames[at];
-        frames.push_back(tree.frames.intern({frame.function, frame.file, frame.line,
-                                             static_cast<bool>(frame.inlined_into),
-                                             profile.locations[location].is_restored}));
-      }
-    }
-    TreeNodeId node = node_of(caller);
-    for (const TreeFrameId frame : frames) node = grower.child(node, frame);
-    nodes[id] = node;
+    if (sampled.contains(id)) nodes[id] = grower.add(node_of(caller), location);
   }
   for (const Sample& sample : profile.samples()) tree.leaves.push(node_of(sample.stack));
   move_leaves(tree, put_into_preorder(tree, every_node));
   return tree;
+}
+
+ArcTree arc_tree(const Profile& profile, const std::function<bool(LocationId)>& keeps_address) {
+  ArcTree tree;
+  tree.costs = CostTable(profile.events().size());
+  LocationGrower grower(profile, tree, keeps_address);
+  ArcRows rows(tree);
+  for (const SampleId id : profile.samples().ids()) {
+    const auto [stack, labels] = profile.samples()[id];
+    const TreeNodeId node =
+        stack ? grower.add(FrameTree::kRoot, profile.stacks[stack].location) : FrameTree::kRoot;
+    rows.add(node, labels, profile.costs(id), 0);
+  }
+  for (const ArcId id : profile.arcs().ids()) {
+    const Transfer& arc = profile.arcs()[id];
+    const TreeNodeId site = grower.add(FrameTree::kRoot, arc.source);
+    rows.add(grower.add_arc(site, profile.outer_function(arc.target)), arc.labels,
+             profile.inclusive_costs(id), profile.call_count(id));
+  }
+  rows.finish();
+  return tree;
+}
+
+ArcTree with_fewer_addresses(const ArcTree& tree,
+                             const std::function<bool(LocationId)>& keeps_address) {
+  ArcTree merged;
+  merged.costs = CostTable(tree.costs.columns());
+  TreeGrower grower(merged);
+  NodeMoves moved_to(tree.nodes.size(), FrameTree::kRoot);
+  for (size_t index = 1; index < tree.nodes.size(); ++index) {
+    const TreeNodeId node(index);
+    TreeFrame frame = tree.frame_of(node);
+    if (frame.location && !keeps_address(frame.location)) frame.location = {};
+    moved_to[node] = grower.child(moved_to[tree.nodes[node].parent], merged.frames.intern(frame));
+  }
+  ArcRows rows(merged);
+  for (size_t index = 0; index < tree.rows.size(); ++index) {
+    const ArcTree::Row& row = tree.rows[index];
+    rows.add(moved_to[row.node], row.labels, tree.costs[index], row.calls);
+  }
+  rows.finish();
+  return merged;
 }
 
 bool merge_recursion(SampleTree& tree) {

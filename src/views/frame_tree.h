@@ -13,7 +13,7 @@ namespace inlinegrind {
 using TreeFrameId = Id<struct TreeFrameTag>;
 using TreeNodeId = Id<struct TreeNodeTag>;
 
-/// A function and a source line, without an address. The builder of a tree says which line it is.
+/// A function and a source line. The builder of a tree says which line it is.
 struct TreeFrame {
   FunctionId function;
   StringId file = kEmptyString;
@@ -21,8 +21,12 @@ struct TreeFrame {
   bool inlined = false;
   /// Stack repair added the frame, in every stack that passes through the node.
   bool restored = false;
+  /// In an ArcTree: a leaf that stands for a call, and has the call's inclusive cost.
+  bool is_arc = false;
+  /// Set only for the innermost frame of a location whose address the tree was asked to keep.
+  LocationId location;
 
-  auto key() const { return std::tie(function, file, line, inlined, restored); }
+  auto key() const { return std::tie(function, file, line, inlined, restored, is_arc, location); }
   bool operator==(const TreeFrame&) const = default;
 };
 
@@ -59,7 +63,32 @@ struct SampleTree : FrameTree {
 };
 
 /// All stacks, from the roots down. A node's line is the one that its own function was executing.
-SampleTree sample_tree(const Profile& profile);
+/// Addresses on one line share a node, but for the locations that `keeps_address` accepts.
+SampleTree sample_tree(const Profile& profile,
+                       const std::function<bool(LocationId)>& keeps_address = {});
+
+/// A call graph as a tree, so that the sums over trees serve it too. The root's children are the
+/// outer functions, with their inlined functions below them. A call is a leaf under the frame that
+/// makes it. It holds its own costs, so it outlasts the arcs when stacks are estimated from those.
+struct ArcTree : FrameTree {
+  /// A self cost or, at a leaf that `is_arc`, the inclusive cost of so many calls.
+  struct Row {
+    TreeNodeId node;
+    LabelsId labels;
+    Cost calls = 0;
+  };
+
+  std::vector<Row> rows;
+  /// By the index of a row.
+  CostTable costs;
+};
+
+/// `profile` has to be a call graph.
+ArcTree arc_tree(const Profile& profile, const std::function<bool(LocationId)>& keeps_address = {});
+
+/// The same graph, in which only the locations that `keeps_address` accepts keep their addresses.
+ArcTree with_fewer_addresses(const ArcTree& tree,
+                             const std::function<bool(LocationId)>& keeps_address);
 
 /// For each node, the sum of `value(sample)` over the samples in its subtree.
 template <class Value>

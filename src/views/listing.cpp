@@ -120,6 +120,10 @@ std::string assembly_at(Binary& binary, const Symbol& outer, ElfAddress address)
   return fmt::format("{} <{}>", assembly.text, short_name(demangle(target[0].name)));
 }
 
+bool are_same_frame(const SourceFrame& one, const SourceFrame& other) {
+  return one.function == other.function && one.file == other.file && one.line == other.line;
+}
+
 class ListingMaker {
  public:
   explicit ListingMaker(const ListingContext& context)
@@ -162,17 +166,22 @@ class ListingMaker {
     ListedSymbol listed{module, demangle(symbol.name),
                         binary.build_flags(symbol.range.begin, file)};
     std::vector<ElfAddress> addresses;
-    for (const Instruction& instruction : decode_range(binary.file(), symbol.range))
+    absl::flat_hash_map<uint64_t, uint64_t> jump_targets;
+    for (const Instruction& instruction : decode_range(binary.file(), symbol.range)) {
       addresses.push_back(instruction.address);
+      const bool jumps =
+          instruction.flow == Flow::kJump || instruction.flow == Flow::kConditionalJump;
+      if (jumps && instruction.target.known() && !instruction.through_slot)
+        jump_targets[instruction.address.value()] = instruction.target.value();
+    }
     const auto key_of = [&](ElfAddress address) {
       return std::tuple(module, address.value(), kEmptyString, uint32_t{0});
     };
-    bool is_own_symbol = false;
     for (auto site = function.sites.lower_bound(key_of(symbol.range.begin));
          site != function.sites.end() && site->first < key_of(symbol.range.end); ++site) {
       const Location& location = profile_.locations[site->second.location];
       addresses.push_back(location.address);
-      is_own_symbol = is_own_symbol || profile_.outer_function(location) == function.function;
+      listed.is_own = listed.is_own || profile_.outer_function(location) == function.function;
     }
     std::array request = {ResolveRequest(&binary, std::move(addresses))};
     resolver_.resolve(request);
@@ -181,18 +190,26 @@ class ListingMaker {
       return frame.function->name == profile_.name_of(function.function) ||
              frame.function->linkage_name == profile_.linkage_name_of(function.function);
     };
+    std::span<const SourceFrame> last_frames;
     for (const Resolution& one : request[0].resolutions) {
       const auto site = function.sites.find(key_of(one.address));
       const bool has_costs = site != function.sites.end();
       const std::span<const SourceFrame> frames = context_.names.shown(one.frames);
-      if (!is_own_symbol && !has_costs && std::ranges::none_of(frames, is_the_function)) continue;
+      if (!listed.is_own && !has_costs && std::ranges::none_of(frames, is_the_function)) continue;
       ListedInstruction row{one.address.value(),
                             has_costs ? site->second.costs : InstructionCosts(),
                             assembly_at(binary, symbol, one.address)};
-      if (!frames.empty() && frames.back().file != nullptr)
-        row.line = line_at(context_.names.path(*frames.back().file), frames.back().line, module);
-      for (const SourceFrame& frame : frames.subspan(frames.empty() ? 0 : 1))
-        row.inlined.push_back(short_name(frame.function->name));
+      if (std::ranges::equal(frames, std::exchange(last_frames, frames), are_same_frame)) {
+        if (!frames.empty()) {
+          const ListedInstruction& last = listed.instructions.back();
+          std::tie(row.line, row.inlined, row.call_lines) =
+              std::tie(last.line, last.inlined, last.call_lines);
+        }
+      } else {
+        name_frames(row, frames, module);
+      }
+      if (const auto jump = jump_targets.find(row.address); jump != jump_targets.end())
+        row.jump_target = jump->second;
       for (const Probe& probe : binary.probes().in({one.address, one.address + 1}))
         row.probes.push_back(list_probe(probe, binary.probes(), module, symbol.range));
       listed.instructions.push_back(std::move(row));
@@ -200,12 +217,27 @@ class ListingMaker {
     return listed;
   }
 
+  void name_frames(ListedInstruction& row, std::span<const SourceFrame> frames, ModuleId module) {
+    for (const SourceFrame& frame : frames) {
+      if (&frame != frames.data()) {
+        std::string& name = short_names_[frame.function->name];
+        if (name.empty()) name = short_name(frame.function->name);
+        row.inlined.push_back(name);
+        row.call_lines.push_back(row.line);
+      }
+      row.line = frame.file != nullptr
+                     ? line_at(context_.names.path(*frame.file), frame.line, module)
+                     : nullptr;
+    }
+  }
+
   const ListedLine* line_at(const std::string& path, uint32_t number, ModuleId module) {
     if (number == 0) return nullptr;
     const auto [entry, is_new] = lines_.try_emplace({path, number});
-    if (is_new) {
-      const auto text = context_.sources.open(path, module).text.lines(number, number);
-      entry->second = {path, number, text.empty() ? "" : text.front()};
+    if (is_new) entry->second = {path, number};
+    if (is_new && context_.sources != nullptr) {
+      const auto text = context_.sources->open(path, module).text.lines(number, number);
+      if (!text.empty()) entry->second.text = text.front();
     }
     return &entry->second;
   }
@@ -244,10 +276,18 @@ class ListingMaker {
   Resolver resolver_;
   EventId instructions_ = profile_.events().with_role(Role::kInstructions);
   std::map<std::pair<std::string, uint32_t>, ListedLine> lines_;
+  absl::flat_hash_map<std::string, std::string> short_names_;
   absl::flat_hash_map<std::pair<ModuleId, uint64_t>, Cost> executions_;
 };
 
 }  // namespace
+
+std::string describe(const BuildFlags& flags) {
+  if (flags.source.empty()) return "build flags not recorded";
+  return fmt::format("{}{}{} (from {})", flags.compiler, flags.compiler.empty() ? "" : " ",
+                     flags.optimization.empty() ? "at an unrecorded level" : flags.optimization,
+                     flags.source);
+}
 
 void for_each_listing(const ListingContext& context, std::span<const FunctionId> functions,
                       const std::function<void(const Listing&)>& visit) {

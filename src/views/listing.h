@@ -48,6 +48,10 @@ struct ListedInstruction {
   /// The short names of the inlined functions that it lies in, outermost first.
   std::vector<std::string> inlined;
   std::vector<ListedProbe> probes;
+  /// For each of `inlined`, the line that calls it, or null. Empty where the code is not at hand.
+  std::vector<const ListedLine*> call_lines;
+  /// Where a direct jump leads, or 0.
+  uint64_t jump_target = 0;
 };
 
 /// A symbol that holds code of the listed function. If it is the function's own symbol, all of its
@@ -57,7 +61,12 @@ struct ListedSymbol {
   std::string name;
   BuildFlags build_flags;
   std::vector<ListedInstruction> instructions;
+  /// Whether it is the function's own.
+  bool is_own = false;
 };
+
+/// "GNU C17 12.2.0 -O2 (from DWARF)"
+std::string describe(const BuildFlags& flags);
 
 struct Listing {
   FunctionId function;
@@ -75,7 +84,8 @@ struct ListingContext {
   BinaryStore& binaries;
   WorkerPool& pool;
   const NamePolicy& names;
-  SourceFiles& sources;
+  /// Null leaves the lines without text.
+  SourceFiles* sources;
 };
 
 /// Calls `visit` for each of `functions` that has a cost or a count, in their order. A listing is

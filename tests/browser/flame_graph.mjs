@@ -1,10 +1,19 @@
 import assert from 'node:assert/strict';
-import { it } from 'node:test';
 
-import { everShorter } from '../../formats/html/script/parts/labels.mjs';
 import { madeRecording } from './support/made_recording.mjs';
-import { flamePoint, hover, paintAt, textOf, textsOf, tooltip } from './support/screen.mjs';
-import { open, pageTest, write } from './support/session.mjs';
+import {
+  doubleClick,
+  flamePoint,
+  hover,
+  nextFrames,
+  paintAt,
+  paintedLabels,
+  press,
+  textOf,
+  textsOf,
+  tooltip,
+} from './support/screen.mjs';
+import { goInHistory, open, pageTest, write } from './support/session.mjs';
 
 const nameAndCost = (lines) => lines?.slice(0, 2);
 
@@ -36,9 +45,9 @@ export default function () {
     assert.deepEqual(nameAndCost(await hover(tab, 2, 0.99)), ['parse', '35.00% 70.0 ms']);
     assert.equal(await textOf(tab, '#details h2'), 'parse');
     assert.ok(await isZoomed());
-    await tab.goBack();
+    await goInHistory(-1);
     assert.ok(!(await isZoomed()));
-    await tab.goForward();
+    await goInHistory(1);
     assert.ok(await isZoomed());
     await tab.click('#zoom-out');
     assert.ok(!(await isZoomed()));
@@ -73,7 +82,7 @@ export default function () {
       await tab.fill('#search', search);
       assert.equal(await textOf(tab, '#matched'), said);
     }
-    await tab.goBack();
+    await goInHistory(-1);
     assert.equal(await tab.inputValue('#search'), '');
   });
 
@@ -97,15 +106,41 @@ export default function () {
     ]);
   });
 
-  it('a narrow box gives up arguments, then scopes, then its change', () => {
-    const name = 'a::B<c::D<int>>::run::{lambda:7}';
-    assert.deepEqual(
-      [...everShorter(`+1.00% ${name}`)].slice(1),
-      ['+1.00% a::B::run::{lambda:7}', '+1.00% B::run::{lambda:7}', '+1.00% run::{lambda:7}',
-        'run::{lambda:7}'],
-    );
-    assert.equal([...everShorter('a::operator<<')].at(-1), 'operator<<');
-    assert.equal([...everShorter('<module>')].at(-1), '<module>');
+  pageTest("a narrow box's label starts with its function's name", async (tab) => {
+    const names = {
+      'shop::Ledger::post(shop::Refund const&)': 'post',
+      'shop::Ledger::post(shop::Order const&)': 'post',
+      'generics::chunks::<4>': 'chunks',
+      'core::ptr::drop_in_place::<std::hash::random::DefaultHasher>': 'drop_in_place',
+      '<std::hash::random::DefaultHasher as core::hash::Hasher>::write': 'write',
+      'x3::parse<x3::rule<calc::expr_, double> >(char const*&, calc::State&)': 'parse',
+    };
+    const lines = Object.keys(names).map((name) => `main;${name} 1\n`);
+    await open([write('labels.folded', `${lines.join('')}main;rest 3\n`)], '#view=recording');
+    for (const action of [() => press(tab, '1'), () => tab.check('#full')]) {
+      const labels = new Set(await paintedLabels(tab, action));
+      const own = [...labels].map((label) => label.split('::').at(-1));
+      assert.deepEqual(new Set(own), new Set(['all', 'main', 'rest', ...Object.values(names)]));
+    }
+  });
+
+  pageTest('tooltip, zoom and outline are those of the box under the pointer', async (tab) => {
+    const frames = Array.from({ length: 80 }, (_, depth) => `f${depth}`);
+    await open([write('tower.folded', `${frames.join(';')} 3\nother 3\n`)]);
+    assert.equal((await hover(tab, 5, 0.2))[0], 'f4');
+    await tab.mouse.wheel(0, 200);
+    await tab.waitForFunction(() => document.getElementById('flame-window').scrollTop === 200);
+    await nextFrames(tab);
+    assert.equal((await tooltip(tab))[0], 'f14');
+
+    await doubleClick(tab, ...(await flamePoint(tab, 24, 0.2)));
+    assert.equal(await textOf(tab, '#details h2'), 'f33');
+
+    // The zoomed box is now in row 3, and the keys move the outline to row 5.
+    await press(tab, 'ArrowDown', 'ArrowDown');
+    await tab.mouse.click(...(await flamePoint(tab, 4, 0.5)));
+    const edges = await Promise.all([4, 5].map((row) => paintAt(tab, row, 0.5)));
+    assert.deepEqual(edges.map(([pixel]) => pixel === '29,36,48,255'), [true, false]);
   });
 
   pageTest('a restored frame has a dashed outline', async (tab) => {

@@ -1,8 +1,16 @@
 import assert from 'node:assert/strict';
 
+import { scriptSample } from './support/inputs.mjs';
 import { GAP, madeRecording } from './support/made_recording.mjs';
-import { checkTable, dragOverLane, hover, textOf, textsOf } from './support/screen.mjs';
-import { open, pageTest, visit } from './support/session.mjs';
+import {
+  checkTable,
+  dragOverLane,
+  hover,
+  nextFrames,
+  textOf,
+  textsOf,
+} from './support/screen.mjs';
+import { open, pageTest, visit, write } from './support/session.mjs';
 
 /** Whether a layer of each thread's lane is there, early in the run, in its gap, and late. */
 const lanesOf = (tab, layer) =>
@@ -18,7 +26,75 @@ const lanesOf = (tab, layer) =>
     return lanes.map((lane) => shown(lane).join(''));
   });
 
+/**
+ * 600 samples without a gap, in which the function changes every few. With `waits`, a second thread
+ * is blocked from before the first sample to after the last, but for a moment in the middle.
+ */
+function steadyRecording(name, start, interval, waits = false) {
+  const records = Array.from({ length: 600 }, (_, index) => {
+    const frames = ['main', `phase${Math.floor(index / 7) % 11}`];
+    return scriptSample('app 1/1', start + index * interval, Math.round(interval * 1e9), frames);
+  });
+  const change = (at, way) =>
+    `gc 1/2 ${(start + at * interval).toFixed(9)}: PERF_RECORD_SWITCH ${way}\n`;
+  if (waits) {
+    records.splice(300, 0, change(299.2, 'IN'), change(299.7, 'OUT'));
+    records.unshift(change(-9.5, 'OUT'));
+    records.push(change(605, 'IN'));
+  }
+  return write(name, records.join(''));
+}
+
 export default function () {
+  pageTest("a span's chip has the --time that gives the same figures", async (tab) => {
+    // The first has a sample on the edge of each step of the axis.
+    const round = steadyRecording('round.txt', 5120.5, 0.001);
+    const odd = steadyRecording('odd.txt', 77.123456789, 0.001003217);
+    const waiting = steadyRecording('waiting.txt', 9.87654321, 0.001003217, true);
+    for (const words of [[round, odd], ['--wall', waiting], ['--time', '+0.1005s,+0.4s', odd]]) {
+      await open(['--no-binaries', ...words], '#view=functions');
+      const inputs = words[0] === '--time' ? [odd] : words;
+      for (const span of [[0, 0.31], [0.42, 0.57], [1, 0.8]]) {
+        await dragOverLane(tab, ...span);
+        const option = (await textOf(tab, '#span-chip code')).split(' ');
+        await checkTable(tab, ['--no-binaries', ...inputs, ...option]);
+      }
+    }
+  });
+
+  pageTest("a filtered page has the recording's axis, and says what was kept", async (tab) => {
+    const ticks = async (...words) => {
+      await open([...madeRecording(), ...words]);
+      await nextFrames(tab);
+      return (await textsOf(tab, '#ticks span')).join();
+    };
+    const whole = await ticks();
+    assert.match(whole, /^0,100 ms,.*,900 ms$/);
+    assert.equal(await ticks('--only-tid', '101'), whole);
+    assert.match(await textOf(tab, '#context'), /kept 18.00% of the recording/);
+    assert.deepEqual(await lanesOf(tab, 'all'), ['..#']);
+    assert.equal(await ticks('--focus', 'parse'), whole);
+    assert.match(await textOf(tab, '#context'), /kept 35.00% of the recording/);
+    assert.match(await ticks('--time', '+0.6s,'), /^600 ms,650 ms,/);
+    assert.match(await textOf(tab, '#context'), /kept 60.00% of the recording/);
+  });
+
+  pageTest("without a time axis, a thread's figure is nearest to its own name", async (tab) => {
+    const samples = ['a', 'b', 'c'].map(
+      (name) => `<sample location_ids="1" values="1"><label key="thread" str="${name}"/></sample>`,
+    );
+    const xml = `<profile version="1"><sample_type type="samples" unit="count"/>
+      <function id="1" name="f"/><location id="1"><line function_id="1"/></location>
+      ${samples.join('')}</profile>`;
+    await open([write('timeless.xml', xml)]);
+    const [own, figure, next] = await Promise.all(
+      [['.name', 0], ['.share', 0], ['.name', 1]].map(([part, index]) =>
+        tab.locator(`#lanes ${part}`).nth(index).boundingBox(),
+      ),
+    );
+    assert.ok(figure.x - own.x - own.width < next.x - figure.x - figure.width);
+  });
+
   pageTest('lanes show when each thread ran or waited, and the chosen function', async (tab) => {
     await open(madeRecording());
     assert.deepEqual(await textsOf(tab, '#lanes li'), [
@@ -37,7 +113,7 @@ export default function () {
     await open(made, '#view=functions');
     await dragOverLane(tab, 0, 0.5);
     await checkTable(tab, [...made, '--time', `,${GAP}`]);
-    await dragOverLane(tab, 0.999, 0.5);
+    await dragOverLane(tab, 1, 0.5);
     await checkTable(tab, [...made, '--time', `${GAP},`]);
     await tab.click('.thread:has-text("101")');
     await tab.click('.thread:has-text("102")');
@@ -56,9 +132,9 @@ export default function () {
     ]);
 
     await tab.keyboard.press('2');
-    await tab.click('.chip[data-key=span]');
+    await tab.click('#span-chip button');
     await checkTable(tab, [...made, '--only-tid', '101,102']);
-    await tab.click('.chip[data-key=threads]');
+    await tab.click('#threads-chip button');
     assert.equal(await textOf(tab, '#total'), '200 ms');
   });
 

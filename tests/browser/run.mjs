@@ -1,22 +1,43 @@
-// Runs all tests of the web page in one browser, since starting one costs more than any of them.
-// INLINEGRIND_PROGRAM names the program. Node's --test-name-pattern chooses among the tests.
+// Runs all tests of the web page in one tab of each browser, since starting one costs more than any
+// of them. INLINEGRIND_PROGRAM names the program, and INLINEGRIND_BROWSER just one of the browsers.
+// Node's --test-name-pattern chooses among the tests.
 import { existsSync } from 'node:fs';
 import { after, before, describe } from 'node:test';
 
-import { chromiumPath } from './support/chromium.mjs';
+import algorithms from './algorithms.mjs';
+import { BROWSERS, pathOfProgram } from './support/browsers.mjs';
 import { finish, prepare } from './support/session.mjs';
 
 const SKIPPED_STATUS = 77;
-const SUITES = ['flame_graph', 'functions', 'source', 'narrowing', 'comparison', 'heap', 'whole_page'];
+const SUITES = [
+  'flame_graph',
+  'functions',
+  'source',
+  'machine_code',
+  'call_graph',
+  'narrowing',
+  'comparison',
+  'finding',
+  'heap',
+  'whole_page',
+];
 
-if (!chromiumPath || !existsSync(new URL('../node_modules/playwright-core', import.meta.url))) {
-  console.log('skipped: chromium or playwright-core is missing; scripts/setup installs them');
+const browsers = process.env.INLINEGRIND_BROWSER?.split(',') ?? Object.keys(BROWSERS);
+const missing = [...browsers, 'gcc', 'valgrind'].filter((program) => !pathOfProgram(program));
+if (!existsSync(new URL('../node_modules/playwright-core', import.meta.url))) {
+  missing.push('playwright-core');
+}
+if (missing.length > 0) {
+  console.log(`skipped for lack of ${missing.join(', ')}; scripts/setup installs them`);
   process.exit(process.env.CI === 'true' ? 1 : SKIPPED_STATUS);
 }
 
+describe("the page's algorithms", algorithms);
 const suites = await Promise.all(SUITES.map((name) => import(`./${name}.mjs`)));
-describe('the web page', () => {
-  before(prepare);
-  after(finish);
-  for (const suite of suites) suite.default();
-});
+for (const browser of browsers) {
+  describe(`the web page in ${browser}`, () => {
+    before(() => prepare(browser));
+    after(finish);
+    for (const suite of suites) suite.default();
+  });
+}

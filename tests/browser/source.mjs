@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { fileURLToPath } from 'node:url';
 
+import { MANDELBROT } from './support/inputs.mjs';
 import { madeRecording, SOURCE } from './support/made_recording.mjs';
-import { checkTable, textOf, textsOf } from './support/screen.mjs';
+import { checkTable, dragOverLane, textOf, textsOf } from './support/screen.mjs';
 import { open, pageTest, write } from './support/session.mjs';
 
 /** Self, inclusive, number and text of each line that has a cost. */
@@ -86,6 +86,21 @@ export default function () {
     assert.match(await textOf(tab, '#source-guide'), /does not hold this file's text/);
   });
 
+  pageTest('where no lines are listed, a sentence says why', async (tab) => {
+    await open(madeRecording(), '#view=source&search=malloc');
+    const check = async (sentence) => {
+      assert.match(await textOf(tab, '#source-guide'), sentence);
+      assert.deepEqual(await costlyLines(tab), []);
+    };
+    await dragOverLane(tab, 0.45, 0.55);
+    await check(/^Nothing has a cost in this selection/);
+    await tab.click('#span-chip button');
+    await tab.click('#next-match');
+    await check(/^No source lines are known for malloc.*libmade.so/);
+    await tab.check('#mine');
+    await check(/^“Only my code” hides malloc/);
+  });
+
   pageTest('a file too short for its costs is said to have changed', async (tab) => {
     const input = madeRecording('changed.txt');
     write('app.c', 'int x;\n'.repeat(30));
@@ -96,13 +111,8 @@ export default function () {
   });
 
   pageTest('a real recording has its inlined functions and its files', async (tab) => {
-    const root = fileURLToPath(new URL('../..', import.meta.url));
-    const input = [
-      `${root}samples/mandelbrot/mandelbrot.perf.txt`,
-      ...['--source-map', `samples=${root}samples`],
-    ];
-    await open(input, '#view=functions');
-    await checkTable(tab, input);
+    await open(MANDELBROT, '#view=functions');
+    await checkTable(tab, MANDELBROT);
     await tab.click('#source-tab');
     const header = await tab.locator('option', { hasText: /^complex / }).getAttribute('value');
     assert.match(await textOf(tab, '#source-rows [aria-current=true]'), /abs\(/);

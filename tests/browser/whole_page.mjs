@@ -8,15 +8,15 @@ import { madeRecording } from './support/made_recording.mjs';
 import { checkTable, hover, paintAt, tableRows, textOf, textsOf } from './support/screen.mjs';
 import {
   inlinegrind,
+  isFirefox,
   open,
   pageTest,
   pathOf,
   takeFaults,
-  WIDE,
   write,
 } from './support/session.mjs';
 
-const VIEWS = ['flame', 'functions', 'source', 'recording'];
+const VIEWS = ['flame', 'functions', 'source', 'graph', 'recording'];
 
 const HOSTILE = [
   '</script><script>alert(1)</script>',
@@ -59,6 +59,8 @@ export default function () {
     await tab.click('#source-tab');
     const lines = await tab.locator('td.code').allTextContents();
     assert.deepEqual(lines.slice(0, HOSTILE.length - 1), HOSTILE.slice(0, -1));
+    await tab.click('#graph-tab');
+    assert.equal((await tab.getAttribute('#graph .box', 'title')).split('\n')[0], HOSTILE[0]);
     await tab.click('#recording-tab');
     assert.equal(await textOf(tab, '#embedded'), file);
     assert.equal(await tab.locator('img').count(), 0);
@@ -81,7 +83,9 @@ export default function () {
       assert.deepEqual(outcomes, ['rejected', 'rejected', false]);
       assert.equal(requests, 0);
       await tab.goto('about:blank');
-      assert.match(takeFaults().join(), /Content Security Policy/);
+      const reports = takeFaults().join();
+      // Firefox does not pass its own messages on.
+      if (!isFirefox()) assert.match(reports, /Content Security Policy/);
     } finally {
       server.close();
     }
@@ -102,6 +106,26 @@ export default function () {
     const told = await textOf(tab, '#messages');
     for (const warning of warnings) assert.ok(told.includes(`Warning: ${warning}`), warning);
     assert.match(await textOf(tab, '#facts'), /damaged.txt[^]*205,000,000 nanoseconds/);
+  });
+
+  pageTest('the page tells when and where a mean of runs was recorded', async (tab) => {
+    const header = `# ========
+# captured on    : Mon May  6 07:08:09 2024
+# os release : 6.1.0-made
+# perf version : 6.1.7
+# nrcpus online : 12
+# cpudesc : Made CPU
+# ========
+`;
+    const runs = [1, 3].map((count) => {
+      const sample = 'app 1/1 5.0: 1000000 cpu-clock:\n\t10 main (/app)\n\n';
+      return write(`run${count}.txt`, header + sample.repeat(count));
+    });
+    await open(['--no-binaries', '--runs', ...runs], '#view=recording');
+    assert.deepEqual(await textsOf(tab, '#summary'), ['2.00 ms cpu-clock, the mean of 2 runs']);
+    const facts = 'Date 2024-05-06 07:08:09 Processor Made CPU Cores 12 Kernel 6.1.0-made';
+    const [told] = await textsOf(tab, '#facts');
+    assert.ok(told.includes(`${facts} Recorder perf 6.1.7`), told);
   });
 
   pageTest('a very large profile is pruned, keeps its totals and says so', async (tab) => {
@@ -129,15 +153,16 @@ export default function () {
       await tab.emulateMedia({ colorScheme: 'dark' });
       await tab.setViewportSize({ width: 380, height: 700 });
       await tab.waitForFunction(() => document.getElementById('flame-canvas').width < 380);
-      assert.ok((await lights()).every((level) => level < 100));
+      // Firefox cannot be told to change its theme.
+      if (!isFirefox()) assert.ok((await lights()).every((level) => level < 100));
       for (const view of VIEWS) {
         await tab.click(`#${view}-tab`);
-        assert.equal(await tab.evaluate(() => document.documentElement.scrollWidth), 380, view);
+        const excess = await tab.$eval('html', (root) => root.scrollWidth - root.clientWidth);
+        assert.equal(excess, 0, view);
       }
       assert.deepEqual((await textsOf(tab, '#spots .share')).slice(0, 1), ['30.00%']);
     } finally {
       await tab.emulateMedia({ colorScheme: 'light' });
-      await tab.setViewportSize(WIDE);
     }
   });
 
@@ -146,6 +171,8 @@ export default function () {
     write('damaged.html', readFileSync(path, 'utf8').replace(/(id="data">.{100}).{40}/, '$1'));
     await tab.goto(pathToFileURL(pathOf('damaged.html')).href);
     await tab.getByText('the file is damaged').waitFor();
+    // Firefox also reports the bad data itself.
+    if (isFirefox()) takeFaults();
   });
 
   pageTest('the picture opens in the browser, with its labels inside their boxes', async (tab) => {

@@ -1,10 +1,12 @@
 import { unpackData } from './model/data.mjs';
+import { CallGraph } from './panels/call_graph.mjs';
 import { Controls } from './panels/controls.mjs';
 import { Details } from './panels/details.mjs';
 import { FlameGraph } from './panels/flame_graph.mjs';
 import { FunctionTable } from './panels/function_table.mjs';
 import { HeapChart } from './panels/heap_chart.mjs';
 import { describeRecording } from './panels/recording.mjs';
+import { Sight } from './panels/sight.mjs';
 import { SourceListing } from './panels/source_listing.mjs';
 import { ThreadLanes } from './panels/thread_lanes.mjs';
 import { TimeSpan } from './panels/time_span.mjs';
@@ -26,6 +28,8 @@ try {
     FlameGraph,
     FunctionTable,
     SourceListing,
+    CallGraph,
+    Sight,
   ];
   page.panels = panels.map((Panel) => new Panel(page));
   byId('status').hidden = true;

@@ -54,6 +54,7 @@ void NoteReplay::apply(const Note& note, SampledEvent timer) {
 
 void NoteReplay::reach(uint64_t time) {
   span_ = {std::min(span_.first, time), std::max(span_.last, time)};
+  context_.profile.input_times.add(time);
   stream_.reach(time);
   // A builder that only surveys the input's times selects by nothing.
   if (context_.builder.selection().empty()) context_.builder.selects({.time = time});

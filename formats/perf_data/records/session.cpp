@@ -176,6 +176,7 @@ void Session::apply_sample(size_t event, const SampleFields& sample, uint16_t cp
   if (is_launcher(labels)) return;
   ++samples_;
   if (event == 0) notes_.count_sample(sample);
+  profile_.input_times.add(sample.time);
   if (!context_.builder.selects_all() && !context_.replay.wall) {
     SampleOrigin origin{.cpu = sample.cpu, .time = sample.time};
     if (attributes.has(kFieldTid))

@@ -17,6 +17,7 @@ struct OutputRequest {
   /// so on. This is the part before the number. It is empty for any other output.
   std::string numbered_stem;
   NameStyle style = NameStyle::kFull;
+  bool is_opened = false;
 
   /// The path of such an output, for the first recording in a directory, the second and so on.
   std::string numbered_path(size_t number) const;

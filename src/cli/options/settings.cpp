@@ -202,6 +202,7 @@ Settings::Settings(const OptionValues& options, const std::vector<std::string>& 
   const std::optional<NameStyle> style = name_style_of(options);
   style_in_messages = style.value_or(NameStyle::kReadable);
   for (size_t index = 0; index < outputs.size(); ++index) {
+    outputs[index].is_opened = index == opened;
     const bool is_for_people = index == opened || is_looked_at(outputs[index]);
     outputs[index].style = style.value_or(is_for_people ? NameStyle::kReadable : NameStyle::kFull);
   }

@@ -94,6 +94,7 @@ Verdict::Kind Conversion::run() {
 
   // Averaging replaces the runs, and estimating stacks replaces a call graph's exact arcs. So the
   // formats that can hold those are written first, and the others afterwards.
+  // One that shows both arcs and stacks gets a copy of the arcs.
   write(outputs, progress);
   if (!outputs.all_written() && !profile_.metadata.runs.empty()) {
     recount(average_runs, runs_);
@@ -102,7 +103,8 @@ Verdict::Kind Conversion::run() {
     write(outputs, progress);
   }
   if (!outputs.all_written()) {
-    apply(estimate_stacks, diagnostics_);
+    Diagnostics unsaid;
+    apply(estimate_stacks, outputs.keep_arcs(profile_) ? unsaid : diagnostics_);
     write(outputs, progress);
   }
   const Verdict verdict = judge();

@@ -223,16 +223,19 @@ void Inputs::read_file(std::string path, const std::string& name, Side side) {
   }
 
   Selection selection = settings_.selection;
+  profile_.input_times = {};
   if (settings_.span) {
     const TimeRange wanted = settings_.span->within(recorded);
     selection.from = wanted.first;
     selection.to = wanted.last;
+    profile_.input_times.wanted = wanted;
   }
   ProfileBuilder builder(profile_, side, selection, runs_.of(side).size());
   read_input(path, name, context_for(builder), progress_);
 }
 
 void Inputs::read_live(const LiveInput& live) {
+  profile_.input_times = {};
   ProfileBuilder builder(profile_);
   binaries_.follow_recording(live.wait_for_end);
   const absl::Cleanup end_recording = [&] { binaries_.end_recording(); };

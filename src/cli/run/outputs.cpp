@@ -25,13 +25,25 @@ void Outputs::write_those_ready(const Profile& profile,
     if (!request.writer.needs.runs && !profile.metadata.runs.empty()) continue;
     progress.begin(fmt::format("write {}", request.format->name));
     if (is_standard_output(path)) progress.hide();
-    request.writer.write(context_in(request.style), output);
+    WriteContext context = context_in(request.style);
+    context.arcs = arcs_ ? &*arcs_ : nullptr;
+    context.is_opened = request.is_opened;
+    request.writer.write(context, output);
     output.close();
     written = true;
   }
 }
 
 bool Outputs::all_written() const { return std::ranges::all_of(results_, &Result::written); }
+
+bool Outputs::keep_arcs(const Profile& profile) {
+  const auto shows_arcs = [](const Result& result) { return result.request.writer.needs.arcs; };
+  if (profile.shape() != Shape::kCallGraph || std::ranges::none_of(results_, shows_arcs))
+    return false;
+  arcs_ = arc_tree(profile, [&](LocationId id) { return profile.locations[id].address.known(); });
+  return std::ranges::all_of(results_,
+                             [&](const Result& one) { return one.written || shows_arcs(one); });
+}
 
 void Outputs::commit() {
   for (const Result& result : results_) check_not_read(result.path);

@@ -2,10 +2,12 @@
 
 #include <deque>
 #include <functional>
+#include <optional>
 #include <span>
 
 #include "cli/options/output_requests.h"
 #include "cli/terminal/progress.h"
+#include "views/frame_tree.h"
 
 namespace inlinegrind {
 
@@ -21,6 +23,8 @@ class Outputs {
                          const std::function<WriteContext(NameStyle)>& context_in,
                          Progress& progress);
   bool all_written() const;
+  /// Keeps a call graph's arcs for the unwritten outputs that show them. Returns whether all do.
+  bool keep_arcs(const Profile& profile);
   /// Throws, before any file appears, if one would replace something that has been read.
   void commit();
   /// Where one of the requests went.
@@ -40,6 +44,7 @@ class Outputs {
   };
 
   std::deque<Result> results_;
+  std::optional<ArcTree> arcs_;
 };
 
 }  // namespace inlinegrind

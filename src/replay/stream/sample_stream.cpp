@@ -25,7 +25,7 @@ std::unique_ptr<SampleSink> open_sample_stream(const StreamSetup& setup) {
 
 Aggregator::Aggregator(Profile& profile) : profile_(profile), stacks_(profile) {
   for (const TimeDetail detail : {TimeDetail::kBuckets, TimeDetail::kEachSample}) {
-    if (profile.keeps_time(detail)) timelines_.emplace_back(detail);
+    if (profile.keeps_time(detail)) timelines_.emplace_back(detail, &profile.input_times);
   }
 }
 

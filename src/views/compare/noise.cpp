@@ -144,6 +144,7 @@ Noise::Noise(const Profile& profile, const Measure& measure, const RunScale& sca
     if (factor != 1) rounding_rate_ += kRoundingVariance / factor;
   }
   if (scale.normalizes()) normalized_whole_ = scale.whole(measure.after);
+  base_factor_ = scale.factor(measure.before) * static_cast<double>(runs_.baseline.size());
   if (scale.has_several_runs())
     spread_penalty_ = student_penalty(runs_.current.size() + runs_.baseline.size() - 2);
 

@@ -43,14 +43,30 @@ class Noise {
 
   const Runs& runs() const { return runs_; }
   bool is_normalized() const { return normalized_whole_ != 0; }
+  /// By how much --normalize scaled the mean of the baseline's runs.
+  double base_factor() const { return base_factor_; }
 
- private:
   /// The variance of the difference between both sides' means, as their runs show it.
   struct Spread {
     double self = 0;
     double inclusive = 0;
   };
+  /// The terms of the test, by the names that the web page's script has for them. The page repeats
+  /// the test for whatever the reader selects.
+  std::array<std::pair<std::string_view, double>, 7> terms() const {
+    return {{{"whole", whole_},
+             {"normalizedWhole", normalized_whole_},
+             {"varianceRate", variance_rate_},
+             {"roundingRate", rounding_rate_},
+             {"totalSpread", total_spread_},
+             {"spreadPenalty", spread_penalty_},
+             {"lostShare", total_.from_losses}}};
+  }
+  Spread spread_of(FunctionId function) const {
+    return function.index() < spreads_.size() ? spreads_[function] : Spread();
+  }
 
+ private:
   /// Returns each side's total, with the lost samples counted in.
   std::array<double, 2> measure_runs(const Profile& profile, const Measure& measure,
                                      const RunScale& scale);
@@ -64,6 +80,7 @@ class Noise {
   double whole_ = 0;
   /// The total that normalizing gave both sides, or 0 without normalizing.
   double normalized_whole_ = 0;
+  double base_factor_ = 1;
   /// The variance of a change, for each unit of cost.
   double variance_rate_ = 0;
   /// The variance that rounding scaled costs adds for each unit. It does not affect the total.

@@ -99,8 +99,8 @@ class ArcGraphBuilder {
       }
     }
     const Function& function = profile_.functions[id];
-    return node =
-               graph_.nodes.push({std::move(name), function.module, function.file, function.line});
+    return node = graph_.nodes.push(
+               {std::move(name), function.module, function.file, function.line, id});
   }
 
   const Profile& profile_;

@@ -64,6 +64,8 @@ struct CallGraph {
     ModuleId module = kUnknownModule;
     StringId file = kEmptyString;
     uint32_t line = 0;
+    /// Null for a thread and for a stand-in.
+    FunctionId function;
   };
   using Position = CodePosition;
   using Kind = EntryKind;

@@ -71,7 +71,7 @@ class StackNodes {
 
   NodeId add_function(FunctionId id, const std::string& suffix) {
     const Function& function = profile_.functions[id];
-    return add({names_.full(id) + suffix, function.module, function.file, function.line},
+    return add({names_.full(id) + suffix, function.module, function.file, function.line, id},
                std::string(names_.brief(id)) + suffix);
   }
 
@@ -80,6 +80,7 @@ class StackNodes {
     if (!node) {
       CallGraph::Node copy = graph_.nodes[original];
       copy.name = name_of({kind, copy.name, brief_names_[other]}, names_.style());
+      copy.function = {};
       node = add(std::move(copy), "");
     }
     return node;

@@ -1,7 +1,7 @@
 // Reads off the page what a person would.
 import assert from 'node:assert/strict';
 
-import { inlinegrind } from './session.mjs';
+import { inlinegrind, isFirefox } from './session.mjs';
 
 const ROW_HEIGHT = 20;
 
@@ -17,6 +17,62 @@ export async function textsOf(tab, selector) {
 export async function flamePoint(tab, row, share) {
   const { x, y, width } = await tab.locator('#flame-canvas').boundingBox();
   return [x + share * width, y + (row + 0.5) * ROW_HEIGHT];
+}
+
+/** Waits until the browser has sent the events of scrolling and resizing. */
+export const nextFrames = (tab) =>
+  tab.evaluate(async () => {
+    for (let frame = 0; frame < 2; ++frame) await new Promise(requestAnimationFrame);
+  });
+
+/** The labels that the flame graph paints while `action` runs. */
+export async function paintedLabels(tab, action) {
+  await tab.evaluate(() => {
+    const { prototype } = CanvasRenderingContext2D;
+    window.fillText ??= prototype.fillText;
+    window.labels = [];
+    prototype.fillText = function (text, x, y) {
+      window.labels.push(text);
+      window.fillText.call(this, text, x, y);
+    };
+  });
+  await action();
+  await nextFrames(tab);
+  return tab.evaluate(() => window.labels);
+}
+
+/** Whether the middle of an element is in the window, with nothing over it. */
+export const isInSight = (tab, selector) =>
+  tab.$eval(selector, (element) => {
+    const { left, top, width, height } = element.getBoundingClientRect();
+    return element.contains(document.elementFromPoint(left + width / 2, top + height / 2));
+  });
+
+/** The text of what has the focus, if a person can see that it has. */
+export const focusedText = (tab) =>
+  tab.evaluate(() => {
+    const focused = document.activeElement;
+    const { top, bottom } = focused.getBoundingClientRect();
+    const isSeen =
+      bottom > 0 && top < innerHeight && getComputedStyle(focused).outlineStyle !== 'none';
+    return isSeen ? focused.innerText.replace(/\s+/g, ' ').trim() : null;
+  });
+
+/** Firefox's driver cannot say that a click is the second of two, so that one is made up there. */
+export async function doubleClick(tab, x, y) {
+  if (!isFirefox()) return tab.mouse.dblclick(x, y);
+  await tab.mouse.click(x, y);
+  await tab.evaluate(
+    (at) => {
+      const click = new MouseEvent('click', { ...at, detail: 2, bubbles: true });
+      document.elementFromPoint(at.clientX, at.clientY).dispatchEvent(click);
+    },
+    { clientX: x, clientY: y },
+  );
+}
+
+export async function press(tab, ...keys) {
+  for (const key of keys) await tab.keyboard.press(key);
 }
 
 /** Its lines, or null if none is shown. */
@@ -46,7 +102,7 @@ export const paintAt = (tab, row, share, { dx = 0, dy = 0, length = 1 } = {}) =>
 
 export async function dragOverLane(tab, from, to) {
   const { x, y, width, height } = await tab.locator('.lane').first().boundingBox();
-  await tab.mouse.move(x + 1 + from * (width - 2), y + height / 2);
+  await tab.mouse.move(x + Math.min(Math.max(from * width, 1), width - 1), y + height / 2);
   await tab.mouse.down();
   await tab.mouse.move(x + to * width, y + height / 2, { steps: 2 });
   await tab.mouse.up();
@@ -70,15 +126,16 @@ export const reportOf = (words) =>
 /** The rows that the table should have, by `-f json`. */
 export function reportedRows(report) {
   const isCompared = 'base_total' in report;
-  const cells = (after, before) => {
+  const cells = (after, before, isNoise) => {
     const percent = (100 * (after - (before ?? 0))) / (report.base_total ?? report.total);
     const sign = isCompared && percent > 0 ? '+' : '';
-    return [`${sign}${percent.toFixed(2)}%`, isCompared ? [before, after] : [after]];
+    const mark = isNoise && after !== before ? '~' : '';
+    return [`${sign}${percent.toFixed(2)}%${mark}`, isCompared ? [before, after] : [after]];
   };
   return report.functions.map((row) => [
     row.name,
-    ...cells(row.self, row.base_self),
-    ...cells(row.inclusive, row.base_inclusive),
+    ...cells(row.self, row.base_self, row.self_within_noise),
+    ...cells(row.inclusive, row.base_inclusive, row.inclusive_within_noise),
   ]);
 }
 

@@ -1,27 +1,34 @@
 // The scratch directory and the browser tab that all tests share.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { it } from 'node:test';
 import { pathToFileURL } from 'node:url';
+import { isDeepStrictEqual } from 'node:util';
 
-import { startChromium } from './chromium.mjs';
+import { BROWSERS } from './browsers.mjs';
 
 export const WIDE = { width: 1280, height: 800 };
 
 const program = resolve(process.env.INLINEGRIND_PROGRAM ?? process.env.INLINEGRIND_DEFAULT_PROGRAM);
 
-let directory;
+/** Both browsers open the same pages, which are written once. */
+const directory = mkdtempSync(join(tmpdir(), 'inlinegrind-page-'));
+process.on('exit', () => rmSync(directory, { recursive: true }));
+
 let browser;
+let browserName;
 let tab;
 /** Whatever a page must never do. */
 let faults = [];
 
-export async function prepare() {
-  directory = mkdtempSync(join(tmpdir(), 'inlinegrind-page-'));
-  browser = await startChromium();
+export const isFirefox = () => browserName === 'firefox-esr';
+
+export async function prepare(name) {
+  browserName = name;
+  browser = await BROWSERS[name]();
   tab = await browser.newPage({ viewport: WIDE });
   tab.setDefaultTimeout(30_000);
   tab.on('console', (message) => faults.push(`console: ${message.text()}`));
@@ -38,7 +45,6 @@ export async function prepare() {
 
 export async function finish() {
   await browser?.close();
-  rmSync(directory, { recursive: true });
 }
 
 export const takeFaults = () => faults.splice(0);
@@ -47,7 +53,11 @@ export const takeFaults = () => faults.splice(0);
 export function pageTest(name, body) {
   it(name, async () => {
     faults = [];
-    await body(tab);
+    try {
+      await body(tab);
+    } finally {
+      if (!isDeepStrictEqual(tab.viewportSize(), WIDE)) await tab.setViewportSize(WIDE);
+    }
     assert.deepEqual(takeFaults(), []);
   });
 }
@@ -55,13 +65,15 @@ export function pageTest(name, body) {
 export const pathOf = (name) => join(directory, name);
 
 export function write(name, content) {
+  mkdirSync(dirname(pathOf(name)), { recursive: true });
   writeFileSync(pathOf(name), content);
   return name;
 }
 
-/** Runs the program, which must succeed. */
-export function inlinegrind(...words) {
-  const result = spawnSync(program, words, {
+/** Runs a program, which must succeed. */
+export function runTool(tool, ...words) {
+  const result = spawnSync(tool, words, {
+    maxBuffer: Infinity,
     cwd: directory,
     env: { ...process.env, DEBUGINFOD_URLS: '' },
     encoding: 'utf8',
@@ -70,9 +82,20 @@ export function inlinegrind(...words) {
   return result;
 }
 
+export const inlinegrind = (...words) => runTool(program, ...words);
+
+/** Playwright's own goBack() waits in vain in Firefox, where only the address's # part changes. */
+export const goInHistory = (steps) =>
+  tab.evaluate((count) => {
+    history.go(count);
+    return new Promise((done) => addEventListener('popstate', () => done(), { once: true }));
+  }, steps);
+
+let visits = 0;
+
+/** A query of its own makes the browser load the page anew, even if only the # part differs. */
 export async function visit(address) {
-  await tab.goto('about:blank');
-  await tab.goto(address);
+  await tab.goto(Object.assign(new URL(address), { search: String(++visits) }).href);
   await tab.waitForFunction(() => !document.getElementById('status').offsetParent);
 }
 

@@ -22,6 +22,28 @@ TEST_CASE("callgrind options: --separate-threads writes a part for each thread")
   CHECK(to_callgrind(workspace, "out.cg").total() == 543);
 }
 
+TEST_CASE(
+    "callgrind options: --mark-inlines, or --open, marks names, and reading drops the marks") {
+  Workspace workspace;
+  workspace.write("in", R"(<profile version="1"><sample_type type="samples" unit="count"/>
+    <function id="1" name="main"/><function id="2" name="always"/><function id="3" name="both"/>
+    <location id="1"><line function_id="3"/><line function_id="2"/><line function_id="1"/></location>
+    <location id="2"><line function_id="3"/></location>
+    <location id="3"><line function_id="1"/></location>
+    <sample location_ids="1" values="3"/><sample location_ids="2 3" values="40"/></profile>)");
+  workspace.must(workspace.with_tool("kcachegrind", "") +
+                 "DISPLAY=:none inlinegrind in --open -o opened -o plain");
+  workspace.convert("in --mark-inlines -o marked");
+  for (const char* name : {"opened", "marked"}) {
+    const Callgrind profile = parse_callgrind(workspace.read(name));
+    CHECK(profile.function("[i] always").inclusive() == 3);
+    CHECK(profile.function("[i*] both").inclusive() == 43);
+    CHECK(profile.function("main").inclusive() == 43);
+  }
+  CHECK_LACKS(workspace.read("plain"), "[i");
+  CHECK(to_folded(workspace, "marked").text() == "main;always;both 3\nmain;both 40\n");
+}
+
 TEST_CASE("callgrind options: --separate-callers names functions as Valgrind does") {
   Workspace workspace;
   workspace.write("in.txt", script_text(parse_folded("demo;main;a;shared;leaf 3\n"

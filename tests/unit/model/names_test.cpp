@@ -47,6 +47,20 @@ TEST_CASE("names: Valgrind's recursion and callers are no part of a name") {
   CHECK(short_name("int fib<int>(int)'2") == "fib'2");
 }
 
+TEST_CASE("names: a narrow box gives up arguments and then scopes, but never the own name") {
+  using Names = std::vector<std::string>;
+  CHECK(shorter_names("a::B<c::D<int> >::run(e::F const&)") == Names{"a::B::run", "B::run", "run"});
+  CHECK(shorter_names("a::run::{lambda:7}") == Names{"run::{lambda:7}"});
+  CHECK(shorter_names("<a::B as c::Write>::flush") == Names{"flush"});
+  CHECK(shorter_names("slice::<impl a::B>::len") == Names{"len"});
+  CHECK(shorter_names("(anonymous namespace)::f") == Names{"f"});
+  CHECK(shorter_names("A::operator std::string") == Names{"operator std::string"});
+  CHECK(shorter_names("a::operator<<") == Names{"operator<<"});
+  CHECK(shorter_names("a::f'b::g") == Names{"f'b::g"});
+  for (const char* whole : {"py::<module>:a.py", "main.(*Cache).Fill", "A::<init>", "", "a::"})
+    CHECK(shorter_names(whole).empty());
+}
+
 TEST_CASE("names: only what a compiler appends is a clone suffix") {
   CHECK(without_clone_suffix("f.part.0.cold") == "f");
   CHECK(without_clone_suffix("f.llvm.A1B2") == "f");

@@ -24,11 +24,18 @@ Sums sums_of(const Timeline& timeline) {
   return sums;
 }
 
+constexpr uint64_t kStep = Timeline::kNarrowestBucket;
+
+/// The time of an entry's bucket, counted from the first sample.
+int64_t since_first_sample(const Timeline& timeline, const Entry& entry) {
+  return timeline.axis().start + static_cast<int64_t>(entry.time);
+}
+
 TEST_CASE("timeline: buckets hold the sums of their spans, in any order of samples") {
   for (uint64_t seed = 0; seed < 20; ++seed) {
     test::Random random(seed);
     const uint64_t start = random.below(uint64_t{1} << 50);
-    const uint64_t length = uint64_t{1} << random.between(10, 45);
+    const uint64_t length = uint64_t{1} << random.between(23, 45);
     std::vector<Entry> entries(300);
     Timeline timeline(TimeDetail::kBuckets);
     for (Entry& entry : entries) {
@@ -39,37 +46,75 @@ TEST_CASE("timeline: buckets hold the sums of their spans, in any order of sampl
     timeline.close();
 
     const uint64_t width = timeline.bucket_nanos();
-    REQUIRE(std::has_single_bit(width));
+    REQUIRE(std::has_single_bit(width / kStep));
     CHECK(timeline.bucket_count() <= Timeline::kMostBuckets);
     CHECK(timeline.bucket_count() >= Timeline::kMostBuckets / 2);
     const uint64_t first = std::ranges::min(entries, {}, &Entry::time).time;
+    const auto lead = static_cast<uint64_t>(-timeline.axis().start);
+    REQUIRE(lead < width);
     Sums expected;
     for (const Entry& entry : entries)
-      expected[{(entry.time / width - first / width) * width, entry.sample.index()}] += entry.cost;
+      expected[{(entry.time - first + lead) / width * width, entry.sample.index()}] += entry.cost;
     CHECK(sums_of(timeline) == expected);
+  }
+}
+
+TEST_CASE("timeline: merged inputs count from their first samples, selected or not") {
+  for (uint64_t seed = 0; seed < 20; ++seed) {
+    test::Random random(seed);
+    Timeline all(TimeDetail::kBuckets);
+    // Each entry has a sample of its own, which tells when it began.
+    IdVector<SampleId, int64_t> began;
+    for (int input = 0; input < 3; ++input) {
+      const uint64_t first = (uint64_t{1} << 50) + random.below(uint64_t{1} << 50);
+      const uint64_t length = uint64_t{1} << random.between(20, 40);
+      InputTimes times;
+      Timeline timeline(TimeDetail::kBuckets, &times);
+      const uint64_t lead = random.below(length);
+      timeline.add({first - lead, began.push(-static_cast<int64_t>(lead)), kEvent, 1}, 1);
+      times.add(first);
+      for (int index = 0; index < 50; ++index) {
+        const uint64_t offset = random.below(length);
+        times.add(first + offset);
+        timeline.add({first + offset, began.push(static_cast<int64_t>(offset)), kEvent, 1});
+      }
+      timeline.close();
+      all.merge(std::move(timeline));
+    }
+    const auto width = static_cast<int64_t>(all.bucket_nanos());
+    CHECK(all.axis().start % width == 0);
+    REQUIRE(all.entries().size() == began.size());
+    for (const Entry& entry : all.entries()) {
+      const int64_t into_bucket = began[entry.sample] - since_first_sample(all, entry);
+      CHECK((into_bucket >= 0 && into_bucket < width));
+    }
   }
 }
 
 TEST_CASE("timeline: a cost that lasted is spread evenly, and none of it is lost") {
   Timeline timeline(TimeDetail::kBuckets);
-  timeline.add({4096, SampleId(0), kEvent, 2565}, 1024);
+  timeline.add({4096, SampleId(0), kEvent, 2565}, 1024 * kStep);
   timeline.close();
-  CHECK(timeline.bucket_nanos() == 4);
+  CHECK(timeline.bucket_nanos() == 4 * kStep);
   REQUIRE(timeline.entries().size() == 256);
   CHECK(timeline.total(kEvent) == 2565);
   for (const Entry& entry : timeline.entries()) CHECK((entry.cost == 10 || entry.cost == 11));
 }
 
 TEST_CASE("timeline: times at the ends of the clock do not overflow") {
-  Timeline timeline(TimeDetail::kBuckets);
-  timeline.add({0, SampleId(0), kEvent, 1});
-  timeline.add({~uint64_t{0}, SampleId(0), kEvent, 2}, 1000);
-  timeline.close();
-  CHECK(timeline.bucket_count() == 256);
-  CHECK(timeline.total(kEvent) == 3);
+  for (const uint64_t first : {uint64_t{0}, ~uint64_t{0}}) {
+    Timeline timeline(TimeDetail::kBuckets);
+    timeline.add({first, SampleId(0), kEvent, 1});
+    timeline.add({~first, SampleId(0), kEvent, 2}, ~uint64_t{0});
+    timeline.close();
+    CHECK(timeline.bucket_count() >= Timeline::kMostBuckets / 2);
+    CHECK(timeline.bucket_count() <= Timeline::kMostBuckets);
+    CHECK(timeline.total(kEvent) == 3);
+  }
 }
 
 /// Reads inputs whose samples, of period 10, alternate between the functions "even" and "odd".
+/// Times are in steps of the narrowest bucket.
 struct TimedProfile {
   TimedProfile() {
     profile.keep_time(TimeDetail::kBuckets);
@@ -81,7 +126,7 @@ struct TimedProfile {
     const LabelsId labels = profile.labels.intern({});
     for (size_t index = 0; index < times.size(); ++index) {
       const LocationId leaf = profile.named_location(index % 2 == 0 ? "even" : "odd");
-      ledger.add({labels, times[index], {&leaf, 1}, {&charge, 1}});
+      ledger.add({labels, times[index] * kStep, {&leaf, 1}, {&charge, 1}});
     }
     ledger.finish();
   }
@@ -89,7 +134,7 @@ struct TimedProfile {
     InvariantCheck().after_pass(profile, InvariantCheck::Totals::kMayChange);
     std::vector<uint64_t> times;
     for (const Entry& entry : profile.timeline(detail).entries()) {
-      if (entry.event == kEvent) times.push_back(entry.time);
+      if (entry.event == kEvent) times.push_back(entry.time / kStep);
     }
     return times;
   }

@@ -23,12 +23,13 @@ export function threadAmounts({ data, rows, event }) {
  * @param {number} threadCount
  * @param {((fn: number) => boolean) | null} isMarked
  */
-export function activityOfThreads({ data, event: { moments }, tree }, threadCount, isMarked) {
+export function activityOfThreads({ data, event: { moments }, stacks }, threadCount, isMarked) {
+  const { tree } = stacks;
   const { places, functions } = data.code;
   const lanes = Array.from({ length: threadCount }, () => ({
-    all: new Float64Array(data.bucketCount),
-    running: new Float64Array(data.bucketCount),
-    marked: new Float64Array(data.bucketCount),
+    all: new Float64Array(data.axis.bucketCount),
+    running: new Float64Array(data.axis.bucketCount),
+    marked: new Float64Array(data.axis.bucketCount),
   }));
   const marks = isMarked && innermostPlaces(tree, places.function.map(isMarked));
   const waits = places.function.map((fn) => functions.family[fn] === 'waiting');

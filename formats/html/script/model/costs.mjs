@@ -29,22 +29,23 @@ export function rowsInSpan({ after, moments }, [from, to]) {
 }
 
 /**
- * @param {PageData} data
+ * @param {PageData['rows']} rows
  * @param {Tree} tree
  * @param {ArrayLike<number>} after By row.
  * @param {ArrayLike<number> | undefined} before
  * @param {number[]} threads Empty for all.
  * @returns {Costs}
  */
-export function spreadCosts({ rows, threads: all }, tree, after, before, threads) {
-  const isChosen = new Uint8Array(all.length).fill(threads.length === 0 ? 1 : 0);
-  for (const thread of threads) isChosen[thread] = 1;
+export function spreadCosts(rows, tree, after, before, threads) {
+  const takesAll = threads.length === 0;
+  const chosen = new Set(threads);
 
   /** @param {(row: number) => number} costOf */
   const runningSums = (costOf) => {
     const sums = new Float64Array(tree.place.length + 1);
     for (let row = 0; row < rows.node.length; ++row) {
-      if (isChosen[rows.thread[row]]) sums[tree.nearest[rows.node[row]] + 1] += costOf(row);
+      if (!takesAll && !chosen.has(rows.thread[row])) continue;
+      sums[tree.nearest[rows.node[row]] + 1] += costOf(row);
     }
     for (let node = 1; node < sums.length; ++node) sums[node] += sums[node - 1];
     return sums;

@@ -1,6 +1,7 @@
 // The data that writer.cpp writes. Tables are columns of equal length, which refer to one
 // another by index, and NONE refers to nothing. An entry of `places` is a TreeFrame of
-// views/frame_tree.h: a function at a line, which may be inlined or restored.
+// views/frame_tree.h: a function at a line, which may be inlined or restored. A call graph's
+// arcs are a second tree, the ArcTree of that file, with places of its own.
 
 export const NONE = -1;
 
@@ -10,7 +11,9 @@ export const NONE = -1;
  *
  * @typedef {object} Side An event's costs in one of two compared runs, or in the only one.
  * @property {number} total
+ * @property {number} filteredOut What the options of the command line left out.
  * @property {number[]} rows
+ * @property {number[]} arcRows
  * @property {Sums} functions
  * @property {Sums} lines
  *
@@ -25,25 +28,70 @@ export const NONE = -1;
  * @property {Side | null} before
  * @property {{bucket: number[], row: number[], cost: number[]} | null} moments
  *
+ * @typedef {object} CodeSymbol
+ * @property {string} name
+ * @property {string} module
+ * @property {string} flags How it was built.
+ * @property {string} address In hexadecimal, since it may exceed 2^53.
+ * @property {number} first Its instructions are those from `first` up to `end`.
+ * @property {number} end
+ *
+ * @typedef {object} Machine
+ * @property {CodeSymbol[]} symbols
+ * @property {{offset: number[], text: string[], chain: number[], target: number[],
+ *     remark: string[]}} instructions `target` is the instruction that a jump leads to.
+ * @property {{outer: number[], name: string[], label: string[], line: number[]}} chains Of
+ *     inlined functions. A label is the shortest name.
+ *
  * @typedef {object} Code
  * @property {string[]} files
- * @property {{name: string[], fullName: string[], module: string[], file: number[],
- *     line: number[], isMark: number[], family: Family[]}} functions A full name is empty where
- *     it equals the name. A mark, such as [blocked], stands for no code.
+ * @property {{name: string[], fullName: string[], labels: string[][], module: string[],
+ *     file: number[], line: number[], isMark: number[], isNested: number[], family: Family[]}}
+ *     functions A full name is empty where it equals the name, and labels are ever shorter names.
+ *     A mark, such as [blocked], stands for no code. A nested one is Valgrind's for a recursion.
  * @property {{file: number[], number: number[]}} lines
- * @property {{function: number[], line: number[], inlined: number[], restored: number[]}} places
+ * @property {{function: number[], line: number[], inlined: number[], restored: number[],
+ *     isArc: number[], instruction: number[]}} places
+ * @property {Machine} machine
+ *
+ * @typedef {object} Axis See Timeline::Axis in src/model/timeline.h.
+ * @property {number} bucketNanos
+ * @property {number} bucketCount
+ * @property {number} start
+ * @property {number | null} from
+ * @property {number | null} to
+ * @property {number} hasSampleOnEdge
+ *
+ * @typedef {Record<'whole' | 'normalizedWhole' | 'varianceRate' | 'roundingRate' | 'totalSpread' |
+ *     'spreadPenalty' | 'lostShare', number>} NoiseTerms See src/views/compare/noise.h.
+ *
+ * @typedef {object} Comparison All but its runs is of the first event.
+ * @property {string} summary
+ * @property {number} isWithinNoise Of the total.
+ * @property {string[]} bases
+ * @property {number} runs Of the later side.
+ * @property {number} isNormalized
+ * @property {number} baseFactor
+ * @property {NoiseTerms} terms
+ * @property {Sums} spreads By function.
  *
  * @typedef {object} About
  * @property {string} version
  * @property {string} command
  * @property {string} subject The command without perf's part.
+ * @property {string} date This and the next four are empty where the input does not say.
+ * @property {string} processor
+ * @property {string} cores
+ * @property {string} kernel
+ * @property {string} recorder
+ * @property {number} averagedRuns More than 1 if the costs are the mean of several runs.
  * @property {string} ownCode
  * @property {string[]} inputs
  * @property {string[]} comments
  * @property {string[][]} warnings Each as its lines.
  * @property {string[][]} notes
  * @property {number} pruned
- * @property {number} estimated
+ * @property {number} estimated The stacks are estimates, and there are no arcs beside them.
  *
  * @typedef {{file: number, withheld: string, number: number[], text: string[]}} Source
  * @typedef {{name: string, pid: number | null, tid: number | null, input: number}} Thread
@@ -58,8 +106,9 @@ export const NONE = -1;
  * @property {CostEvent[]} events
  * @property {number} firstEvent
  * @property {import('../panels/heap_chart.mjs').HeapCurve[]} heapCurves
- * @property {number} bucketNanos
- * @property {number} bucketCount
+ * @property {Axis} axis
+ * @property {{nodes: PageData['nodes'], rows: PageData['rows'] & {calls: number[]}} | null} arcs
+ * @property {Comparison | null} comparison
  */
 
 /**

@@ -134,6 +134,30 @@ export class Flames {
   }
 
   /**
+   * A box on the function's costliest stack, or null if it has no cost.
+   * @param {number} fn
+   */
+  findBox(fn) {
+    const { place, end, original } = this.tree;
+    const { weight } = this.costs;
+    /** @type {(from: number, to: number, sizeOf: (node: number) => number) => number} */
+    const largest = (from, to, sizeOf) => {
+      let [best, most] = [NONE, 0];
+      for (let node = from; node < to; ++node) {
+        if (sizeOf(node) > most) [best, most] = [node, sizeOf(node)];
+      }
+      return best;
+    };
+    const node = largest(1, place.length, (each) =>
+      this.places.function[place[each]] === fn ? weight[end[each]] - weight[each] : 0,
+    );
+    if (node === NONE) return null;
+    const ownWeight = (/** @type {number} */ each) => weight[each + 1] - weight[each];
+    const leaf = this.inverted ? largest(node, end[node], ownWeight) : node;
+    return this.boxAt([original[leaf], original[node]]);
+  }
+
+  /**
    * Rows of boxes from the root on, in which `zoomed` and those above it take the whole width.
    * @param {Box} zoomed
    * @param {number} width

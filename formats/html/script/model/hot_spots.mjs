@@ -19,18 +19,25 @@ export function ranked(items) {
 
 /**
  * Each sample goes to the innermost frame of the user's own code, so a line bears the cost of the
- * libraries that it calls. Where no code is known to be the user's, it goes to the innermost frame
- * that is not a wait.
+ * libraries that it calls. A sample without such a frame goes to the innermost one that is not a
+ * wait. Arcs do not tell where a library's own cost came from, but each call into one has its cost.
  * @param {Analysis} analysis
  */
-export function hotSpots({ data, catalogue, tree, costs, isCompared }) {
+export function hotSpots(analysis) {
+  const { data, catalogue, isCompared, usesArcs } = analysis;
+  const { tree, costs } = analysis.basis;
   const { places, functions, lines } = data.code;
   const family = places.function.map((fn) => functions.family[fn]);
   const hasOwn = catalogue.families.has('your code');
-  const blamed = innermostPlaces(
-    tree,
-    family.map((kind) => (hasOwn ? kind === 'your code' : kind !== 'waiting')),
-  );
+  const own = innermostPlaces(tree, family.map((kind) => kind === 'your code'));
+  const running = innermostPlaces(tree, family.map((kind) => kind !== 'waiting'));
+  /** @param {number} node */
+  const blamedFor = (node) => {
+    if (places.isArc[tree.place[node]]) {
+      return family[tree.place[node]] === 'your code' ? NONE : own[node];
+    }
+    return own[node] !== NONE || (usesArcs && hasOwn) ? own[node] : running[node];
+  };
 
   /** @type {Map<number, Item & {waiting: number}>} */
   const spots = new Map();
@@ -45,14 +52,16 @@ export function hotSpots({ data, catalogue, tree, costs, isCompared }) {
   };
   /** @type {(Item & {waiting: number} | null)[]} */
   const spotOfPlace = family.map(() => null);
-  for (let node = 1; node < blamed.length; ++node) {
-    if (costs.weight[node + 1] === costs.weight[node] || blamed[node] === NONE) continue;
-    const spot = (spotOfPlace[blamed[node]] ??= findSpot(blamed[node]));
+  for (let node = 1; node < own.length; ++node) {
+    const blamed = costs.weight[node + 1] === costs.weight[node] ? NONE : blamedFor(node);
+    if (blamed === NONE) continue;
+    const spot = (spotOfPlace[blamed] ??= findSpot(blamed));
     addCosts(spot.amount, costs, node, node + 1);
     if (family[tree.place[node]] === 'waiting') {
       spot.waiting += costs.after[node + 1] - costs.after[node];
     }
   }
+  for (const spot of spots.values()) spot.amount = analysis.within(spot.amount, spot.fn);
   return ranked([...spots.values()]);
 }
 
@@ -62,26 +71,31 @@ export function hotSpots({ data, catalogue, tree, costs, isCompared }) {
  * @param {number} fn
  * @returns {Item[]}
  */
-export function linesOfFunction({ data, tree, costs }, fn) {
-  const { places, lines } = data.code;
+export function linesOfFunction(analysis, fn) {
+  const { tree, costs } = analysis.basis;
+  const { places, lines } = analysis.data.code;
   const keys = places.line.map((line, place) => (places.function[place] === fn ? line : NONE));
   const tally = tallyByKey(tree, { ...costs, before: null }, keys, lines.file.length);
   return ranked(
     [...new Set(keys)]
       .filter((line) => line !== NONE)
-      .map((line) => ({ fn, line, amount: amountIn(tally, 'inclusive', line) })),
+      .map((line) => {
+        return { fn, line, amount: analysis.within(amountIn(tally, 'inclusive', line), fn) };
+      }),
   );
 }
 
 /**
- * The function that has most of a line's cost. A template's instances share their lines.
+ * The function that has most of a line's cost. A template's instances share their lines. NONE if no
+ * sample has the line.
  * @param {Analysis} analysis
  * @param {number} line
  */
-export function functionAtLine({ data, tree, costs }, line) {
+export function functionAtLine({ data, basis: { tree, costs } }, line) {
   const { places, functions } = data.code;
   const keys = places.function.map((fn, place) => (places.line[place] === line ? fn : NONE));
   const { inclusive } = tallyByKey(tree, costs, keys, functions.name.length).after;
   const found = keys.filter((fn) => fn !== NONE);
+  if (found.length === 0) return NONE;
   return found.reduce((best, fn) => (inclusive[fn] > inclusive[best] ? fn : best));
 }

@@ -1,8 +1,11 @@
 // All that the reader has chosen, and its spelling in the address bar.
 /** @import {PageData} from './data.mjs' */
+import { nameableSpan } from './axis.mjs';
 import { NONE } from './data.mjs';
 
-export const VIEWS = ['flame', 'functions', 'source', 'recording'];
+export const VIEWS = ['flame', 'functions', 'source', 'graph', 'recording'];
+/** The call graph leaves out calls under this percentage of its centre's cost. */
+export const THRESHOLDS = ['fit', '20', '10', '5', '2', '1', '0.5', '0'];
 const SORT_KEYS = ['self', 'inclusive', 'name', 'place'];
 
 /** @typedef {ReturnType<typeof firstSelection>} Choices */
@@ -21,6 +24,9 @@ function firstSelection(data) {
     zoom: /** @type {number[]} */ ([]),
     fn: NONE,
     line: NONE,
+    instruction: NONE,
+    machine: true,
+    threshold: THRESHOLDS[0],
     /** The first bucket and the one after the last; empty for all. */
     span: /** @type {number[]} */ ([]),
     /** Empty for all. */
@@ -60,11 +66,11 @@ export function parseSelection(data, text) {
     const fit = words.every((word) => /^\d+$/.test(word) && Number(word) < limit);
     return fit ? words.map(Number) : [];
   };
-  /** @param {'inlined' | 'mine' | 'full' | 'inverted' | 'reversed'} key */
+  /** @param {'inlined' | 'mine' | 'full' | 'inverted' | 'reversed' | 'machine'} key */
   const truth = (key) => (given.has(key) ? given.get(key) === 'true' : first[key]);
 
   const zoom = indexes('zoom', data.nodes.place.length);
-  const span = indexes('span', data.bucketCount + 1);
+  const span = indexes('span', data.axis.bucketCount + 1);
   return {
     view: VIEWS.find((view) => view === given.get('view')) ?? first.view,
     event: indexes('event', data.events.length)[0] ?? first.event,
@@ -76,7 +82,10 @@ export function parseSelection(data, text) {
     zoom: zoom.length === 2 ? zoom : first.zoom,
     fn: indexes('fn', data.code.functions.name.length)[0] ?? first.fn,
     line: indexes('line', data.code.lines.file.length)[0] ?? first.line,
-    span: span.length === 2 && span[0] < span[1] ? span : first.span,
+    instruction: indexes('instruction', data.code.machine.instructions.text.length)[0] ?? NONE,
+    machine: truth('machine'),
+    threshold: THRESHOLDS.find((each) => each === given.get('threshold')) ?? first.threshold,
+    span: span.length === 2 ? nameableSpan(data.axis, span) : first.span,
     threads: [...new Set(indexes('threads', data.threads.length))],
     sort: SORT_KEYS.find((key) => key === given.get('sort')) ?? first.sort,
     reversed: truth('reversed'),

@@ -2,20 +2,20 @@
 // in sight are painted anew, so the depth of the stacks costs nothing.
 /** @import {Box, Placed} from '../model/flames.mjs' */
 /** @import {Page} from '../parts/page.mjs' */
-import { figureOf } from '../model/costs.mjs';
 import { NONE } from '../model/data.mjs';
 import { StepCache } from '../model/cache.mjs';
 import { byId, fill } from '../parts/dom.mjs';
-import { Painter, Palette, ROW_HEIGHT } from '../parts/painter.mjs';
-import { share } from '../parts/wording.mjs';
-import { flameGuide, makeLegend, makeTooltip, nameInBox } from './flame_notes.mjs';
+import { Painter, ROW_HEIGHT } from '../parts/painter.mjs';
+import { flameGuide, labelsOfBox, makeLegend, makeTooltip } from './flame_notes.mjs';
+
+/** A box of this width has room for a few letters. */
+const LEGIBLE_WIDTH = 40;
 
 export class FlameGraph {
   #cache = new StepCache();
   #window = byId('flame-window');
   #canvas = /** @type {HTMLCanvasElement} */ (byId('flame-canvas'));
   #tooltip = byId('tooltip');
-  #palette = new Palette();
   /** @type {Placed[][]} */
   #rows = [];
   /**
@@ -23,6 +23,11 @@ export class FlameGraph {
    * @type {Box | null}
    */
   #cursor = null;
+  /**
+   * Where the pointer rests on the graph. The boxes may move under it.
+   * @type {{clientX: number, clientY: number} | null}
+   */
+  #pointer = null;
 
   /** @param {Page} page */
   constructor(page) {
@@ -31,34 +36,54 @@ export class FlameGraph {
     byId('top-down').addEventListener('click', () => this.#turn(false));
     byId('inverted').addEventListener('click', () => this.#turn(true));
     byId('zoom-out').addEventListener('click', () => page.change({ zoom: [] }));
-    this.#canvas.addEventListener('pointermove', (event) => this.#hover(event));
-    this.#canvas.addEventListener('pointerleave', () => (this.#tooltip.hidden = true));
-    this.#canvas.addEventListener('click', (event) => this.#choose(this.#boxUnder(event)));
+    this.#canvas.addEventListener('pointermove', (event) => this.#point(event));
+    this.#canvas.addEventListener('wheel', (event) => this.#point(event), { passive: true });
+    this.#canvas.addEventListener('pointerleave', () => {
+      this.#pointer = null;
+      if (!this.#cursor) this.#tooltip.hidden = true;
+    });
+    this.#canvas.addEventListener('click', (event) => {
+      // The first click of a double one has zoomed, so the second would hit another box.
+      if (event.detail > 1) return;
+      this.#cursor = null;
+      this.#choose(this.#boxUnder(event));
+      this.#paint();
+    });
     this.#window.addEventListener('keydown', (event) => this.#press(event));
     this.#window.addEventListener('blur', () => this.#moveCursor(null));
-    this.#window.addEventListener('scroll', () => this.#paint());
-    new ResizeObserver(() => this.#paint()).observe(this.#window);
-    matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => {
-      this.#palette = new Palette();
-      this.draw();
+    this.#window.addEventListener('scroll', () => {
+      this.#paint();
+      if (!this.#cursor) this.#hover();
     });
+    new ResizeObserver(() => this.#paint()).observe(this.#window);
   }
 
   draw() {
     const { analysis } = this;
-    const { view, inverted } = analysis.selection;
+    const { view, inverted, fn } = analysis.selection;
     this.#tooltip.hidden = true;
-    if (view !== 'flame') return;
+    const shown = view === 'flame' ? fn : NONE;
+    if (view !== 'flame') {
+      this.#pointer = null;
+      this.#cache.get('function', [shown], () => {});
+      return;
+    }
     byId('top-down').setAttribute('aria-pressed', String(!inverted));
     byId('inverted').setAttribute('aria-pressed', String(inverted));
     byId('flame-guide').textContent = flameGuide(analysis);
-    this.#cache.get('legend', [this.#palette, analysis.isCompared], () =>
-      fill(byId('legend'), makeLegend(analysis, this.#palette)),
+    this.#cache.get('legend', [this.page.palette, analysis.judgesNoise], () =>
+      fill(byId('legend'), makeLegend(analysis, this.page.palette)),
     );
     const zoomed = this.#zoomed;
-    byId('zoom-out').toggleAttribute('disabled', zoomed.fn === NONE);
     this.#cache.get('scroll', [zoomed.depth, zoomed.fn, inverted], () => this.#reveal(zoomed));
+    const { matches } = analysis;
+    this.#cache.get('matches', [matches], () => {
+      if (matches) this.#scrollTo((each) => matches[each], 0);
+    });
+    this.#cache.get('function', [shown], () => fn !== NONE && this.#revealFunction(fn));
+    byId('zoom-out').toggleAttribute('disabled', this.#zoomed.fn === NONE);
     this.#paint();
+    this.#hover();
   }
 
   get #zoomed() {
@@ -94,15 +119,53 @@ export class FlameGraph {
     this.#window.scrollTop = (depth - callersInSight) * ROW_HEIGHT;
   }
 
+  /**
+   * Scrolls to the widest box of the wanted functions, unless one is in sight. Returns whether
+   * there is any that is wide enough.
+   * @type {(isWanted: (fn: number) => boolean, leastWidth: number) => boolean}
+   */
+  #scrollTo(isWanted, leastWidth) {
+    const { scrollTop, clientHeight } = this.#window;
+    this.#layOut(Math.floor(scrollTop / ROW_HEIGHT));
+    const found = this.#rows.flatMap((row) =>
+      row.filter(({ box, width }) => width >= leastWidth && isWanted(box.fn)),
+    );
+    const isInSight = found.some(({ box: { depth } }) => {
+      const top = depth * ROW_HEIGHT - scrollTop;
+      return top >= 0 && top + ROW_HEIGHT <= clientHeight;
+    });
+    if (found.length > 0 && !isInSight) {
+      this.#reveal(found.reduce((best, each) => (each.width > best.width ? each : best)).box);
+    }
+    return found.length > 0;
+  }
+
+  /**
+   * If none of its boxes can be read, this zooms in just as far as it takes.
+   * @param {number} fn
+   */
+  #revealFunction(fn) {
+    if (this.#scrollTo((each) => each === fn, LEGIBLE_WIDTH)) return;
+    const { flames } = this.analysis;
+    const box = flames.findBox(fn);
+    if (!box) return;
+    const mostWeight = (box.weight * this.#window.clientWidth) / (2 * LEGIBLE_WIDTH);
+    let zoomed = box;
+    while (zoomed.parent && zoomed.parent.weight <= mostWeight) zoomed = zoomed.parent;
+    this.page.amend({ zoom: flames.addressOf(zoomed) });
+    this.#cache.get('scroll', [zoomed.depth, zoomed.fn, flames.inverted], () => {});
+    this.#reveal(box);
+  }
+
   #paint() {
     const { selection, matches } = this.analysis;
     if (selection.view !== 'flame') return;
     this.#layOut(Math.floor(this.#window.scrollTop / ROW_HEIGHT));
     const { scrollTop, clientWidth, clientHeight } = this.#window;
-    const looks = [this.#palette, this.#cursor, matches, selection.fn, selection.full];
+    const looks = [this.page.palette, this.#cursor, matches, selection.fn, selection.full];
     this.#cache.get('paint', [this.#rows, scrollTop, clientHeight, ...looks], () => {
       const height = Math.min(clientHeight, this.#rows.length * ROW_HEIGHT);
-      const painter = new Painter(this.#canvas, this.#palette, clientWidth, height);
+      const painter = new Painter(this.#canvas, this.page.palette, clientWidth, height);
       const first = Math.floor(scrollTop / ROW_HEIGHT);
       for (const placed of this.#rows.slice(first, first + this.#rowsInSight).flat()) {
         this.#paintBox(painter, placed, placed.box.depth * ROW_HEIGHT - scrollTop);
@@ -116,14 +179,12 @@ export class FlameGraph {
     const { matches, selection, isCompared } = analysis;
     const family = analysis.data.code.functions.family[box.fn] ?? 'unknown';
     const isMatch = matches?.[box.fn] ?? false;
-    const palette = this.#palette;
+    const { palette } = this.page;
     const colour = isCompared
-      ? palette.ofChange(box.amount)
+      ? palette.ofChange(box.amount, analysis.isNoise(box.amount, box.fn))
       : isMatch
         ? palette.match
         : palette.ofFamily(family, Math.max(box.fn, 0));
-    const change =
-      isCompared && figureOf(box.amount) !== 0 ? `${share(box.amount, analysis)} ` : '';
     const look = {
       colour,
       family,
@@ -132,7 +193,7 @@ export class FlameGraph {
       faint: matches ? !isMatch : box.depth < this.#zoomed.depth,
       outlined: this.#cursor ? box === this.#cursor : box.fn !== NONE && box.fn === selection.fn,
     };
-    painter.box(x, y, width, look, change + nameInBox(analysis, box));
+    painter.box(x, y, width, look, () => labelsOfBox(analysis, box));
   }
 
   /** @param {boolean} inverted */
@@ -146,17 +207,29 @@ export class FlameGraph {
     this.page.change({ zoom: this.analysis.flames.addressOf(box), fn: box.fn, line: NONE });
   }
 
-  /** @param {MouseEvent} event */
-  #boxUnder({ offsetX, offsetY }) {
-    const row = this.#rows[Math.floor((offsetY + this.#window.scrollTop) / ROW_HEIGHT)];
-    return row?.find(({ x, width }) => offsetX >= x && offsetX < x + width)?.box;
+  /** @param {{clientX: number, clientY: number}} pointer */
+  #boxUnder({ clientX, clientY }) {
+    const { left, top } = this.#window.getBoundingClientRect();
+    const row = this.#rows[Math.floor((clientY - top + this.#window.scrollTop) / ROW_HEIGHT)];
+    return row?.find(({ x, width }) => clientX - left >= x && clientX - left < x + width)?.box;
   }
 
-  /** @param {PointerEvent} event */
-  #hover(event) {
-    const box = this.#boxUnder(event);
+  /**
+   * The pointer takes over from the keys.
+   * @param {MouseEvent} event
+   */
+  #point({ clientX, clientY }) {
+    this.#pointer = { clientX, clientY };
+    this.#cursor = null;
+    this.#paint();
+    this.#hover();
+  }
+
+  #hover() {
+    const pointer = this.#pointer;
+    const box = pointer ? this.#boxUnder(pointer) : undefined;
     this.#canvas.classList.toggle('over-box', box !== undefined);
-    this.#showTooltip(box, event.clientX, event.clientY);
+    this.#showTooltip(box, pointer?.clientX ?? 0, pointer?.clientY ?? 0);
   }
 
   /** @type {(box: Box | undefined, x: number, y: number) => void} */

@@ -6,12 +6,12 @@
 import { hasCost } from '../model/costs.mjs';
 import { NONE } from '../model/data.mjs';
 import { make } from '../parts/dom.mjs';
-import { makeTags } from '../parts/figures.mjs';
+import { makeTags, markedShare, noveltyOf } from '../parts/figures.mjs';
 import { Painter, ROW_HEIGHT } from '../parts/painter.mjs';
-import { costWord, quantities, share } from '../parts/wording.mjs';
+import { costWord, quantities } from '../parts/wording.mjs';
 
 /** @param {Analysis} analysis */
-export function flameGuide({ event, selection, isCompared }) {
+export function flameGuide({ data, event, selection, isCompared }) {
   const word = costWord(event);
   const boxes = selection.inverted
     ? `The top row holds the functions where the ${word} is spent, and under each are its callers.`
@@ -19,7 +19,8 @@ export function flameGuide({ event, selection, isCompared }) {
   const widths = isCompared
     ? `Width is the ${word} of both runs; colour and percentage are the change from the base.`
     : `The wider, the more ${word}; the widest are on the left.`;
-  return `${boxes} ${widths} Click to zoom.`;
+  const estimate = data.arcs ? 'A call graph has no stacks, so these are estimates. ' : '';
+  return `${estimate}${boxes} ${widths} Click to zoom.`;
 }
 
 /** @type {Record<string, string>} */
@@ -35,7 +36,7 @@ const LEGEND_HINTS = {
  * @param {Analysis} analysis
  * @param {Palette} palette
  */
-export function makeLegend({ catalogue, isCompared }, palette) {
+export function makeLegend({ catalogue, isCompared, judgesNoise }, palette) {
   /** @type {Family[]} */
   const families = ['your code', 'program', 'library', 'kernel', 'waiting', 'unknown'];
   const colour = palette.plain;
@@ -44,6 +45,7 @@ export function makeLegend({ catalogue, isCompared }, palette) {
   if (isCompared) {
     entries.push(['costs more', { colour: palette.ofChange({ after: 1, before: 0 }) }]);
     entries.push(['costs less', { colour: palette.ofChange({ after: 0, before: 1 }) }]);
+    if (judgesNoise) entries.push(['same or noise', { colour }]);
   }
   for (const family of families.filter((each) => catalogue.families.has(each))) {
     const hasTexture = family === 'kernel' || family === 'waiting';
@@ -61,8 +63,16 @@ export function makeLegend({ catalogue, isCompared }, palette) {
   });
 }
 
-/** @type {(analysis: Analysis, box: Box) => string} */
-export const nameInBox = ({ names }, { fn }) => (fn === NONE ? 'all' : names[fn]);
+/**
+ * Ever shorter ones. A change that they start with is the last thing to go.
+ * @type {(analysis: Analysis, box: Box) => string[]}
+ */
+export function labelsOfBox(analysis, { fn, amount }) {
+  const labels = fn === NONE ? ['all'] : analysis.labelsOf(fn);
+  if (!analysis.isCompared || amount.after === amount.before) return labels;
+  const change = amount.before === 0 ? 'new:' : markedShare(amount, analysis, fn);
+  return [...labels.map((label) => `${change} ${label}`), labels[labels.length - 1]];
+}
 
 /**
  * @param {Analysis} analysis
@@ -78,21 +88,28 @@ export function makeTooltip(analysis, box) {
     });
   const isRoot = box.fn === NONE;
   const self = isRoot || flames.inverted ? null : flames.selfOf(box);
-  /** @param {Box['amount']} amount */
-  const figures = (amount) => [
-    make('b', {}, share(amount, analysis)),
+  /** @type {(amount: Box['amount'], kind: 'self' | 'inclusive') => (HTMLElement | string)[]} */
+  const figures = (amount, kind) => [
+    make('b', {}, markedShare(amount, analysis, box.fn, kind)),
     ` ${quantities(amount, event)}`,
   ];
   return [
-    make('div.name', {}, nameInBox(analysis, box)),
-    make('div.figures', {}, ...figures(box.amount)),
-    self !== null && hasCost(self) && make('div.self', {}, ...figures(self), ' in its own code'),
+    make('div.name', {}, isRoot ? 'all' : analysis.names[box.fn]),
+    make('div.figures', {}, ...figures(box.amount, 'inclusive')),
+    self !== null &&
+      hasCost(self) &&
+      make('div.self', {}, ...figures(self, 'self'), ' in its own code'),
     !isRoot &&
       make(
         'div.quiet',
         {},
         catalogue.placeOf(box.fn),
-        ...makeTags([catalogue.code.functions.family[box.fn], ...marks]),
+        ...makeTags([
+          ...noveltyOf(box.amount, analysis),
+          catalogue.code.functions.family[box.fn],
+          ...marks,
+          ...(analysis.data.arcs ? ['estimate'] : []),
+        ]),
       ),
   ];
 }

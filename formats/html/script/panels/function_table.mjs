@@ -3,18 +3,32 @@ import { figureOf, hasCost } from '../model/costs.mjs';
 import { NONE } from '../model/data.mjs';
 import { StepCache } from '../model/cache.mjs';
 import { amountIn } from '../model/tallies.mjs';
-import { byId, fill, make, makeButton, moveFocusByArrows } from '../parts/dom.mjs';
-import { makeShare, makeTags } from '../parts/figures.mjs';
+import {
+  byId,
+  fill,
+  make,
+  makeButton,
+  moveFocusByArrows,
+  scrollWithin,
+  setTabStop,
+} from '../parts/dom.mjs';
+import { makeShare, makeTags, tagsOf } from '../parts/figures.mjs';
 import { costWord, countOf, quantities } from '../parts/wording.mjs';
 
 const FIRST_FUNCTIONS = 60;
 
 export class FunctionTable {
   #cache = new StepCache();
+  #window = byId('function-window');
   #body = byId('function-rows');
   #headings = [...byId('function-headings').querySelectorAll('th')];
   /** @type {number[]} */
   #order = [];
+  /** More rows are made whenever the end of the table is in sight. */
+  #watcher = new IntersectionObserver((entries) => {
+    const made = this.#body.childElementCount;
+    if (entries.at(-1)?.isIntersecting) this.#addRows(made + FIRST_FUNCTIONS);
+  });
 
   /** @param {Page} page */
   constructor(page) {
@@ -28,8 +42,6 @@ export class FunctionTable {
       });
     }
     moveFocusByArrows(this.#body);
-    // More rows are made whenever the end of the table comes into sight.
-    new IntersectionObserver(() => this.#addRows()).observe(byId('function-count'));
   }
 
   draw() {
@@ -38,9 +50,14 @@ export class FunctionTable {
     if (view !== 'functions') return;
     const { functions, matches, names } = analysis;
     this.#cache.get('rows', [functions, matches, names, sort, reversed], () => this.#drawRows());
-    for (const row of this.#body.querySelectorAll('tr')) {
-      row.setAttribute('aria-current', String(row.dataset.fn === String(fn)));
-    }
+    const index = this.#order.indexOf(fn);
+    this.#addRows(index + 1);
+    const rows = [...this.#body.querySelectorAll('tr')];
+    rows.forEach((row, at) => row.setAttribute('aria-current', String(at === index)));
+    this.#cache.get('chosen', [this.#order, fn], () =>
+      setTabStop(this.#body, (rows[index] ?? rows[0])?.querySelector('button')),
+    );
+    this.#cache.get('scroll', [fn], () => index >= 0 && scrollWithin(this.#window, rows[index]));
   }
 
   #drawRows() {
@@ -49,18 +66,17 @@ export class FunctionTable {
     byId('functions-guide').textContent =
       `Self is the ${word} in a function's own code, and inclusive adds all that it calls. ` +
       (isCompared ? "Percentages are changes, as shares of the base's total. " : '') +
-      'Choose a function to see its callers and callees.';
+      'Choose a function to see its callers (key u) and callees (key d).';
     for (const heading of this.#headings) {
       const { sort } = heading.dataset;
       const descends = (sort === 'self' || sort === 'inclusive') !== selection.reversed;
       const direction = descends ? 'descending' : 'ascending';
       heading.setAttribute('aria-sort', sort === selection.sort ? direction : 'none');
     }
-    byId('function-table').classList.toggle('compared', isCompared);
     this.#order = this.#sorted();
     fill(this.#body, []);
-    byId('function-window').scrollTop = 0;
-    this.#addRows();
+    this.#window.scrollTop = 0;
+    this.#addRows(FIRST_FUNCTIONS);
     const count = countOf(this.#order.length, 'function');
     byId('function-count').textContent = matches ? `${count} found` : count;
   }
@@ -89,11 +105,14 @@ export class FunctionTable {
     return selection.reversed ? order.reverse() : order;
   }
 
-  #addRows() {
-    const made = this.#body.childElementCount;
-    for (const fn of this.#order.slice(made, made + FIRST_FUNCTIONS)) {
-      this.#body.append(this.#makeRow(fn));
-    }
+  /** @param {number} count How many there are to be. */
+  #addRows(count) {
+    const added = this.#order.slice(this.#body.childElementCount, count);
+    if (added.length === 0) return;
+    for (const fn of added) this.#body.append(this.#makeRow(fn));
+    // Watching anew reports at once, which adds more if the end is still in sight.
+    this.#watcher.disconnect();
+    this.#watcher.observe(byId('function-count'));
   }
 
   /** @param {number} fn */
@@ -103,10 +122,15 @@ export class FunctionTable {
     const figures = /** @type {const} */ (['self', 'inclusive']).map((kind) => {
       const amount = amountIn(functions, kind, fn);
       const cost = make('span.cost', {}, hasCost(amount) ? quantities(amount, event) : '');
-      return make(`td.figure.${kind}`, {}, makeShare(amount, analysis), cost);
+      const part = makeShare(amount, analysis, analysis.isNoise(amount, fn, kind));
+      return make(`td.figure.${kind}`, {}, part, cost);
     });
     const choose = () => this.page.change({ fn, line: NONE });
     const name = makeButton('.name', `function ${fn}`, choose, names[fn]);
+    name.tabIndex = -1;
+    // A narrow table has no column for the place, which namesakes need.
+    const hasNamesake = catalogue.sharedNames.has(catalogue.code.functions.name[fn]);
+    const place = hasNamesake && make('span.namesake', {}, catalogue.placeOf(fn));
     const row = make(
       'tr',
       { 'data-fn': String(fn), 'aria-current': String(fn === selection.fn) },
@@ -114,7 +138,7 @@ export class FunctionTable {
       make(
         'td',
         { title: names[fn] },
-        make('div.named', {}, name, ...makeTags(catalogue.marksOf(fn))),
+        make('div.named', {}, name, place, ...makeTags(tagsOf(analysis, fn))),
       ),
       make('td.place', {}, catalogue.placeOf(fn)),
     );

@@ -1,6 +1,6 @@
 // The size of the whole heap over time, above the views. It does not depend on the selection.
 /** @import {Page} from '../parts/page.mjs' */
-import { byId, fill, make } from '../parts/dom.mjs';
+import { byId, fill, make, makeShape } from '../parts/dom.mjs';
 import { duration, quantity } from '../parts/wording.mjs';
 
 /**
@@ -26,19 +26,14 @@ function heapTime(time, { clock }) {
  * @param {number[][]} places From 0 to 1, rightwards and upwards.
  */
 function makeHeapArea(places) {
-  const namespace = 'http://www.w3.org/2000/svg';
-  const picture = document.createElementNS(namespace, 'svg');
-  picture.setAttribute('viewBox', '0 0 1 1');
-  picture.setAttribute('preserveAspectRatio', 'none');
   const line = places.map(([x, y]) => `${x},${1 - y}`).join(' ');
   const [first, last] = [places[0][0], places[places.length - 1][0]];
-  for (const [tag, points] of [
-    ['polygon', `${first},1 ${line} ${last},1`],
-    ['polyline', line],
-  ]) {
-    picture.appendChild(document.createElementNS(namespace, tag)).setAttribute('points', points);
-  }
-  return picture;
+  return makeShape(
+    'svg',
+    { viewBox: '0 0 1 1', preserveAspectRatio: 'none' },
+    makeShape('polygon', { points: `${first},1 ${line} ${last},1` }),
+    makeShape('polyline', { points: line }),
+  );
 }
 
 export class HeapChart {

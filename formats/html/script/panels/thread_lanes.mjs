@@ -2,11 +2,10 @@
 // each clipped to the outline of its costs, so a change of size or theme needs no redrawing.
 /** @import {Page} from '../parts/page.mjs' */
 import { activityOfThreads, threadAmounts } from '../model/activity.mjs';
-import { baseName } from '../model/catalogue.mjs';
 import { NONE } from '../model/data.mjs';
 import { StepCache } from '../model/cache.mjs';
-import { byId, fill, make, makeButton, moveFocusByArrows } from '../parts/dom.mjs';
-import { makeShare } from '../parts/figures.mjs';
+import { byId, fill, make, makeButton, moveFocusByArrows, setTabStop } from '../parts/dom.mjs';
+import { makeShare, makeTags, noveltyOf } from '../parts/figures.mjs';
 import { countOf } from '../parts/wording.mjs';
 
 const LANES_AT_A_TIME = 32;
@@ -24,14 +23,16 @@ export class ThreadLanes {
       const first = this.#rows.length;
       this.#addRows(first + LANES_AT_A_TIME);
       this.draw();
+      setTabStop(byId('lanes'), this.#rows[first].button);
       this.#rows[first].button.focus();
     });
     moveFocusByArrows(byId('lanes'));
+    byId('activity').classList.toggle('merged', page.analysis.data.about.inputs.length > 1);
   }
 
   draw() {
     const { analysis } = this;
-    const { data, event, selection, rows, tree, matches } = analysis;
+    const { data, event, selection, rows, stacks, matches } = analysis;
     byId('activity').hidden = !event.moments && data.threads.length < 2;
     byId('activity').classList.toggle('timeless', !event.moments);
     this.#addRows(selection.threads.reduce((most, id) => Math.max(most, id + 1), LANES_AT_A_TIME));
@@ -43,26 +44,26 @@ export class ThreadLanes {
     });
     this.#cache.get('shares', [rows, count], () => this.#drawShares());
     if (!event.moments) return;
-    const inputs = [event, tree, count, matches ?? selection.fn];
+    const inputs = [event, stacks.tree, count, matches ?? selection.fn];
     this.#cache.get('lanes', inputs, () => this.#drawLanes());
   }
 
   /** @param {number} count */
   #addRows(count) {
-    const { threads, about } = this.analysis.data;
+    const { data, catalogue } = this.analysis;
+    const { threads } = data;
     for (let thread = this.#rows.length; thread < Math.min(count, threads.length); ++thread) {
-      const { name, pid, tid, input } = threads[thread];
-      const from = about.inputs.length > 1 && input !== NONE ? baseName(about.inputs[input]) : '';
-      const detail = [from, tid ?? pid ?? ''].join(' ').trim();
-      const label = [make('span.name', {}, name || 'unnamed'), make('span.quiet', {}, detail)];
+      const { name, detail, hasNamesake } = catalogue.describeThread(thread);
+      const label = [make('span.name', {}, name), make('span.quiet', {}, detail)];
       const button = makeButton(
-        '.thread',
+        hasNamesake ? '.thread.namesakes' : '.thread',
         `thread ${thread}`,
         () => this.#toggle(thread),
         ...label,
       );
       button.title = `${name} ${detail}`.trim();
-      const figure = make('div');
+      button.tabIndex = thread === 0 ? 0 : -1;
+      const figure = make('div.named');
       const lane = make('div.lane', {}, make('i.all'), make('i.running'), make('i.marked'));
       const row = make('li', {}, button, figure, lane);
       byId('lanes').append(row);
@@ -82,12 +83,16 @@ export class ThreadLanes {
 
   /** Shares are of all threads, so that they do not change while the reader chooses threads. */
   #drawShares() {
-    const { event, isCompared } = this.analysis;
-    const amounts = threadAmounts(this.analysis);
-    /** @param {'before' | 'after'} side */
-    const sum = (side) => amounts.reduce((total, amount) => total + amount[side], 0);
-    const scale = { whole: Math.abs(sum('before') || sum('after')), event, isCompared };
-    this.#rows.forEach(({ figure }, thread) => fill(figure, [makeShare(amounts[thread], scale)]));
+    const { analysis } = this;
+    const { event, isCompared, span } = analysis;
+    const amounts = threadAmounts(analysis);
+    const inSpan = amounts.reduce((sum, { after }) => sum + Math.abs(after), 0);
+    const scale = { whole: span.length > 0 ? inSpan : event.whole, event, isCompared };
+    this.#rows.forEach(({ figure }, thread) => {
+      const amount = amounts[thread];
+      const part = makeShare(amount, scale, analysis.isNoise(amount));
+      fill(figure, [part, ...makeTags(noveltyOf(amount, scale))]);
+    });
   }
 
   #drawLanes() {

@@ -1,7 +1,7 @@
 // The time axis over the lanes, and choosing a span on it: by dragging, or by two sliders.
 /** @import {Page} from '../parts/page.mjs' */
+import { exactTime, firstInnerEdge, nameableSpan, timeAt } from '../model/axis.mjs';
 import { byId, fill, make } from '../parts/dom.mjs';
-import { duration } from '../parts/wording.mjs';
 
 export class TimeSpan {
   #axis = byId('axis');
@@ -16,8 +16,8 @@ export class TimeSpan {
   constructor(page) {
     this.page = page;
     this.analysis = page.analysis;
-    this.bucketCount = page.analysis.data.bucketCount;
-    this.bucketNanos = page.analysis.data.bucketNanos;
+    this.times = page.analysis.data.axis;
+    this.bucketCount = this.times.bucketCount;
     const area = byId('timeline');
     area.addEventListener('pointerdown', (event) => {
       const target = /** @type {HTMLElement} */ (event.target);
@@ -57,7 +57,7 @@ export class TimeSpan {
     span.forEach((edge, end) => {
       byId('timeline').style.setProperty(['--from', '--to'][end], String(edge / this.bucketCount));
       this.#handles[end].setAttribute('aria-valuenow', String(edge));
-      this.#handles[end].setAttribute('aria-valuetext', duration(edge * this.bucketNanos));
+      this.#handles[end].setAttribute('aria-valuetext', exactTime(timeAt(this.times, edge)));
     });
   }
 
@@ -66,9 +66,8 @@ export class TimeSpan {
    * @param {number[]} span
    * @param {string} [gesture]
    */
-  #choose([from, to], gesture) {
-    const isPart = from < to && to - from < this.bucketCount;
-    this.page.change({ span: isPart ? [from, to] : [] }, gesture);
+  #choose(span, gesture) {
+    this.page.change({ span: nameableSpan(this.times, span) }, gesture);
   }
 
   /**
@@ -103,21 +102,25 @@ export class TimeSpan {
     event.preventDefault();
     const span = [...this.#span];
     const [least, most] = end === 0 ? [0, span[1] - 1] : [span[0] + 1, all];
-    span[end] = Math.min(Math.max(span[end] + step, least), most);
+    const moved = Math.max(span[end] + step, step > 0 ? firstInnerEdge(this.times) : 0);
+    span[end] = Math.min(Math.max(moved, least), most);
     this.#choose(span, 'slider');
   }
 
   /** Puts ticks at round times, as many as have room. */
   #drawTicks() {
-    const roomForLabel = 70;
-    const length = this.bucketCount * this.bucketNanos;
+    const { start, from, bucketNanos } = this.times;
+    const length = this.bucketCount * bucketNanos;
+    // Times that are late in a recording and close together have more digits.
+    const roomForLabel = 70 + 7 * Math.log10(Math.max(start / length, 1));
     const least = (length * roomForLabel) / this.#axis.clientWidth;
     const power = 10 ** Math.floor(Math.log10(least));
     const step = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
     const ticks = [];
-    for (let time = 0; time + 0.7 * least < length; time += step) {
-      const tick = make('span', {}, duration(time).replace(/\.?0+(?= )(?<=\.\d*)/, ''));
-      tick.style.left = `${(100 * time) / length}%`;
+    const first = Math.ceil(Math.max(start, from ?? 0) / step) * step;
+    for (let time = first; time + 0.7 * least < start + length; time += step) {
+      const tick = make('span', {}, time === 0 ? '0' : exactTime(time));
+      tick.style.left = `${(100 * (time - start)) / length}%`;
       ticks.push(tick);
     }
     fill(byId('ticks'), ticks);

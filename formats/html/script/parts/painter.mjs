@@ -2,7 +2,6 @@
 // depends on seeing colour.
 /** @import {Amount} from '../model/costs.mjs' */
 /** @import {Family} from '../model/data.mjs' */
-import { everShorter } from './labels.mjs';
 
 export const ROW_HEIGHT = 20;
 const BOX_HEIGHT = ROW_HEIGHT - 1;
@@ -30,6 +29,24 @@ function blend(from, to, share) {
 /** @param {HTMLCanvasElement} canvas */
 const contextOf = (canvas) => /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
 
+/**
+ * The first of ever shorter labels that fits in the context's font, or else the start of the last.
+ * @type {(context: CanvasRenderingContext2D, labels: string[], room: number) => string}
+ */
+export function fittedLabel(context, labels, room) {
+  const narrowestLetter = 3;
+  let text = '';
+  for (text of labels) {
+    if (text.length * narrowestLetter <= room && context.measureText(text).width <= room) break;
+  }
+  let length = Math.min(text.length, Math.floor(room / narrowestLetter));
+  const cut = () => (length < text.length ? `${text.slice(0, length)}…` : text);
+  for (let width; length > 1 && (width = context.measureText(cut()).width) > room;) {
+    length = Math.min(length - 1, Math.ceil((length * room) / width));
+  }
+  return cut();
+}
+
 /** The colours that the style sheet gives for the current theme. */
 export class Palette {
   #style = getComputedStyle(document.documentElement);
@@ -40,7 +57,7 @@ export class Palette {
   plain = this.#colour('flame-same');
   #more = this.#colour('flame-more');
   #less = this.#colour('flame-less');
-  font = `12px ${this.#style.fontFamily}`;
+  fontFamily = this.#style.fontFamily;
 
   /** @param {string} name */
   #colour(name) {
@@ -63,11 +80,12 @@ export class Palette {
   }
 
   /**
-   * Grey for no change, and fully red or blue from a doubling or a halving on.
+   * Grey for no change and for noise, and fully red or blue from a doubling or a halving on.
    * @param {Amount} amount
+   * @param {boolean} isNoise
    */
-  ofChange({ after, before }) {
-    if (after === before) return this.plain;
+  ofChange({ after, before }, isNoise = false) {
+    if (after === before || isNoise) return this.plain;
     const change = Math.abs(after - before) / Math.max(Math.abs(after), Math.abs(before));
     return blend(this.plain, after > before ? this.#more : this.#less, Math.min(2 * change, 1));
   }
@@ -119,9 +137,9 @@ export class Painter {
    * @param {number} y
    * @param {number} fullWidth With the gap to its neighbour.
    * @param {Look} look
-   * @param {string} label
+   * @param {() => string[]} labels Ever shorter ones. They are asked for only if there is room.
    */
-  box(x, y, fullWidth, look, label = '') {
+  box(x, y, fullWidth, look, labels = () => []) {
     const { context } = this;
     const width = fullWidth - Math.min(1, fullWidth / 4);
     context.globalAlpha = look.faint ? 0.4 : 1;
@@ -151,26 +169,16 @@ export class Painter {
       trace(context.lineWidth / 2);
       context.stroke();
     }
-    this.#label(label, x + LABEL_PADDING, y, width - 2 * LABEL_PADDING, look);
+    this.#label(labels, x + LABEL_PADDING, y, width - 2 * LABEL_PADDING, look);
   }
 
-  /** @type {(label: string, x: number, y: number, room: number, look: Look) => void} */
-  #label(label, x, y, room, look) {
+  /** @type {(labels: () => string[], x: number, y: number, room: number, look: Look) => void} */
+  #label(labels, x, y, room, look) {
     const leastRoom = 22;
-    const narrowestLetter = 3;
     if (room < leastRoom) return;
     const { context, palette } = this;
-    context.font = `${look.inlined ? 'italic ' : ''}${palette.font}`;
+    context.font = `${look.inlined ? 'italic ' : ''}12px ${palette.fontFamily}`;
     context.fillStyle = palette.ink;
-    let text = '';
-    for (text of everShorter(label)) {
-      if (text.length * narrowestLetter <= room && context.measureText(text).width <= room) break;
-    }
-    let length = Math.min(text.length, Math.floor(room / narrowestLetter));
-    const cut = () => (length < text.length ? `${text.slice(0, length)}…` : text);
-    for (let width; length > 1 && (width = context.measureText(cut()).width) > room;) {
-      length = Math.min(length - 1, Math.ceil((length * room) / width));
-    }
-    context.fillText(cut(), x, y + BOX_HEIGHT / 2 + 0.5);
+    context.fillText(fittedLabel(context, labels(), room), x, y + BOX_HEIGHT / 2 + 0.5);
   }
 }

@@ -35,11 +35,14 @@ export function quantity(cost, { nanos, bytes }) {
 }
 
 /**
- * "1.25 s" or, in a comparison, "1.25 s → 980 ms".
+ * "1.25 s" or, in a comparison, "1.25 s → 980 ms". Two that read the same are given once.
  * @type {(amount: Amount, event: CostEvent) => string}
  */
-export const quantities = ({ after, before }, event) =>
-  (event.before ? `${quantity(before, event)} → ` : '') + quantity(after, event);
+export function quantities({ after, before }, event) {
+  const [then, now] = [before, after].map((cost) => quantity(cost, event));
+  if (!event.before) return now;
+  return then === now ? `${now} in both` : `${then} → ${now}`;
+}
 
 /** @type {(amount: Amount, event: CostEvent) => string} */
 export function exactly({ after, before }, event) {
@@ -49,10 +52,12 @@ export function exactly({ after, before }, event) {
 
 /**
  * The percentage that the report would give.
- * @type {(amount: Amount, scale: {whole: number, isCompared: boolean}) => string}
+ * @param {Amount} amount
+ * @param {{whole: number, isCompared: boolean, isNew?: boolean}} scale
  */
-export function share(amount, { whole, isCompared }) {
+export function share(amount, { whole, isCompared, isNew }) {
   const figure = figureOf(amount);
+  if (isNew && figure !== 0) return 'new';
   const percent = whole === 0 ? 0 : (100 * figure) / whole;
   return `${isCompared && figure > 0 ? '+' : ''}${percent.toFixed(2)}%`;
 }
