@@ -36,6 +36,9 @@ inline constexpr Switch kMarkInlines(
     "does unasked.");
 inline constexpr PercentOption kLimit("limit",
                                       "Leave out of the report what costs less; the default is 1.");
+inline constexpr TextOption kModule("module", "REGEX",
+                                    "The executables and libraries that a profile for a compiler "
+                                    "or for BOLT covers; the default is your own.");
 }  // namespace option
 
 /// What a reader is given. It adds events and costs through `builder`, throws Error for input that
@@ -100,8 +103,11 @@ struct Needs {
   bool losses = false;
   /// For a page or a picture, whose names are readable unless --names says otherwise.
   bool readable_names = false;
-  /// The format keeps several runs apart. Any other is given their mean.
+  /// The format keeps several runs apart, or adds them up. Any other is given their mean.
   bool runs = false;
+  /// The output says how often each instruction ran. So costs must stay where they were measured,
+  /// and a recording has to take many samples.
+  bool execution_counts = false;
 };
 
 struct Writer {

@@ -6,6 +6,7 @@
 
 #include "base/text/text.h"
 #include "formats/annotate/annotate.h"
+#include "formats/bolt/bolt.h"
 #include "formats/callgrind/callgrind.h"
 #include "formats/cpuprofile/cpuprofile.h"
 #include "formats/dhat/dhat.h"
@@ -16,6 +17,7 @@
 #include "formats/heaptrack/heaptrack.h"
 #include "formats/html/html.h"
 #include "formats/json/json.h"
+#include "formats/llvm_profile/llvm_profile.h"
 #include "formats/massif/massif.h"
 #include "formats/perf_data/perf_data.h"
 #include "formats/perf_script/perf_script.h"
@@ -54,6 +56,8 @@ constexpr std::array kFormats = {
     &kPerfScriptFormat,   //
     &kHtmlFormat,         //
     &kSvgFormat,          //
+    &kLlvmProfileFormat,  //
+    &kBoltFormat,         //
 };
 
 template <class Function>

@@ -4,15 +4,18 @@ work=${work:?}
 
 as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
 
+install_missing() {
+  dpkg -s "$@" &>/dev/null && return
+  as_root apt-get update
+  as_root apt-get install -y --no-install-recommends "$@"
+}
+
 install_packages() {
   local packages=(linux-perf debootstrap time hotspot valgrind python3-dbg libc6-dbg llvm-dev
     binutils-x86-64-linux-gnu-dbg libboost-thread-dev libboost-iostreams-dev
     libibverbs-dev librdmacm-dev heaptrack zstd)
   command -v ld.gold >/dev/null || packages+=(binutils-gold)
-  if ! dpkg -s "${packages[@]}" &>/dev/null; then
-    as_root apt-get update
-    as_root apt-get install -y --no-install-recommends "${packages[@]}"
-  fi
+  install_missing "${packages[@]}"
   # Only osdmaptool is needed, so Ceph is unpacked rather than installed.
   if [[ ! -d $work/ceph/root ]]; then
     mkdir -p "$work/ceph"
@@ -44,6 +47,22 @@ install_newest_peers() {
   mkdir -p "$work/newest"
   unpack_peer linux-perf trixie-backports trixie
   unpack_peer hotspot unstable
+}
+
+# apt gets lists of its own, so that the system needs no deb-src lines.
+fetch_programs_to_optimize() {
+  local home=$work/pgo
+  [[ -d $home/sources ]] && return
+  install_missing clang-19 llvm-19 libclang-rt-19-dev cmake dpkg-dev
+  mkdir -p "$home"/apt/{lists/partial,parts} "$home/download"
+  # shellcheck disable=SC2016 # apt expands these
+  apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) main' \
+    'Origin: Debian' 'Identifier: Packages' | sort -u >"$home/apt/sources.list"
+  local apt=(apt-get -qq -o "Dir::Etc::SourceList=$home/apt/sources.list" -o "Dir::Cache=$home/apt"
+    -o "Dir::Etc::SourceParts=$home/apt/parts" -o "Dir::State::Lists=$home/apt/lists")
+  "${apt[@]}" update
+  (cd "$home/download" && "${apt[@]}" source lua5.4 cmark nlohmann-json3 >/dev/null)
+  mv "$home/download" "$home/sources"
 }
 
 record() {

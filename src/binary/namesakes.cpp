@@ -35,7 +35,7 @@ std::map<std::string_view, std::vector<Extent>> extents_by_name(
   absl::flat_hash_map<std::pair<std::string_view, uint64_t>, size_t> index;
   absl::flat_hash_map<const SourceFunction*, std::pair<std::vector<Extent>*, size_t>> known;
   for (const Resolution& one : resolutions) {
-    for (const auto& [function, file, line] : one.frames) {
+    for (const auto& [function, file, line, discriminator] : one.frames) {
       if (function->quality != NameQuality::kBare || file == nullptr || line == 0) continue;
       auto& [extents, position] = known[function];
       if (extents == nullptr) {

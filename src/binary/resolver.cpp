@@ -33,7 +33,7 @@ const Resolution& ResolveRequest::at(ElfAddress address) const {
 
 void Resolver::resolve(std::span<ResolveRequest> requests) {
   pool_.help();
-  if (source_ != InlineSource::kProbes) resolve_dwarf(requests);
+  if (source_ != InlineSource::kProbes) resolve_dwarf(requests, FrameDetail::kLines);
   const size_t first_arena = arenas_.size();
   arenas_.resize(first_arena + requests.size());
   pool_.for_each(requests.size(), [&](size_t index, size_t worker) {
@@ -48,7 +48,7 @@ void Resolver::complete(ResolveRequest& request, FunctionArena& arena, size_t wo
   FunctionNamer namer(binary, arena, [&](Resolution& one) {
     DwarfInfo* dwarf = source_ != InlineSource::kProbes ? binary.dwarf() : nullptr;
     const auto unit = dwarf != nullptr ? dwarf->unit_at(one.address) : std::nullopt;
-    if (unit) dwarf->resolve(*unit, std::array{&one}, worker);
+    if (unit) dwarf->resolve(*unit, std::array{&one}, FrameDetail::kLines, worker);
   });
   for (Resolution& one : request.resolutions) {
     if (one.frames.empty() && source_ == InlineSource::kAuto) binary.resolve_from_go_table(one);
@@ -57,7 +57,7 @@ void Resolver::complete(ResolveRequest& request, FunctionArena& arena, size_t wo
   separate_bare_namesakes(request.resolutions, arena);
 }
 
-void Resolver::resolve_dwarf(std::span<ResolveRequest> requests) {
+void Resolver::resolve_dwarf(std::span<ResolveRequest> requests, FrameDetail detail) {
   struct Task {
     DwarfInfo* dwarf;
     DwarfInfo::UnitOffset unit;
@@ -81,7 +81,7 @@ void Resolver::resolve_dwarf(std::span<ResolveRequest> requests) {
     return left.resolutions.size() > right.resolutions.size();
   });
   pool_.for_each(tasks.size(), [&](size_t index, size_t worker) {
-    tasks[index].dwarf->resolve(tasks[index].unit, tasks[index].resolutions, worker);
+    tasks[index].dwarf->resolve(tasks[index].unit, tasks[index].resolutions, detail, worker);
   });
 }
 

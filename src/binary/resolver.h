@@ -40,9 +40,14 @@ class Resolver {
 
   /// Spreads all requests' units over the pool's threads.
   void resolve(std::span<ResolveRequest> requests);
+  /// Gives the frames as the compiler described them in DWARF, with their discriminators. None is
+  /// renamed or joined with another, and one may lack its function.
+  void resolve_as_compiled(std::span<ResolveRequest> requests) {
+    resolve_dwarf(requests, FrameDetail::kDiscriminators);
+  }
 
  private:
-  void resolve_dwarf(std::span<ResolveRequest> requests);
+  void resolve_dwarf(std::span<ResolveRequest> requests, FrameDetail detail);
   void complete(ResolveRequest& request, FunctionArena& arena, size_t worker) const;
   void apply_probes(ResolveRequest& request, FunctionArena& arena) const;
 

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <deque>
 #include <string>
+#include <string_view>
 
 #include "base/address.h"
 
@@ -37,13 +38,20 @@ struct SourceFunction {
   /// functions of that name.
   uint64_t entry = 0;
   uint64_t unit = 0;
+  /// The linkage name or else the plain name, exactly as DWARF has it. A compiler knows the
+  /// function by it.
+  std::string_view compiled_name;
 };
 
 struct SourceFrame {
   const SourceFunction* function = nullptr;
   const std::string* file = nullptr;
   uint32_t line = 0;
+  /// Tells apart the blocks of code on one line. It is 0 unless FrameDetail asks for it.
+  uint32_t discriminator = 0;
 };
+
+enum class FrameDetail : uint8_t { kLines, kDiscriminators };
 
 using SourceFrames = absl::InlinedVector<SourceFrame, 3>;
 

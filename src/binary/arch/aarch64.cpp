@@ -49,7 +49,8 @@ std::optional<Instruction> aarch64_decode(std::string_view code, ElfAddress addr
   if (code.size() < 4 || address.value() % 4 != 0) return std::nullopt;
   const uint32_t word = ByteCursor(code).u32();
   Instruction instruction{address, 4, aarch64_flow(word)};
-  if ((word & 0x7c000000) == 0x14000000) {  // b, bl
+  instruction.is_padding = word == 0xd503201f;  // nop
+  if ((word & 0x7c000000) == 0x14000000) {      // b, bl
     instruction.target = address + 4 * signed_field(word, 0, 26);
   } else if (instruction.flow == Flow::kConditionalJump) {
     const bool tests_bit = (word & 0x7e000000) == 0x36000000;

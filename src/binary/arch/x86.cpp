@@ -37,6 +37,10 @@ std::optional<Instruction> x86_decode(std::string_view code, ElfAddress address)
   }
   constexpr uint8_t kRelativeToRip = 5;
   Instruction instruction{address, decoded.length, x86_flow(decoded)};
+  instruction.repeats = (decoded.attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE |
+                                               ZYDIS_ATTRIB_HAS_REPNE)) != 0;
+  instruction.is_padding =
+      decoded.mnemonic == ZYDIS_MNEMONIC_NOP || decoded.mnemonic == ZYDIS_MNEMONIC_INT3;
   if (instruction.flow == Flow::kNext || instruction.flow == Flow::kReturn) return instruction;
   if (decoded.raw.imm[0].is_relative != 0) {
     instruction.target = instruction.end() + decoded.raw.imm[0].value.u;

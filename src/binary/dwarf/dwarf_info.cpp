@@ -103,9 +103,10 @@ UnitResolver& DwarfInfo::resolver(size_t worker) {
   return *resolvers_[worker];
 }
 
-void DwarfInfo::resolve(UnitOffset unit, std::span<Resolution* const> resolutions, size_t worker) {
+void DwarfInfo::resolve(UnitOffset unit, std::span<Resolution* const> resolutions,
+                        FrameDetail detail, size_t worker) {
   try {
-    const std::string missing = resolver(worker).resolve(unit, resolutions);
+    const std::string missing = resolver(worker).resolve(unit, resolutions, detail);
     if (!missing.empty()) warn_of_split_file(missing);
   } catch (const Error& error) {
     for (Resolution* one : resolutions) one->frames.clear();

@@ -40,7 +40,8 @@ class DwarfInfo {
   /// This and the following methods need load() to have run.
   std::optional<UnitOffset> unit_at(ElfAddress address) const;
   /// See UnitResolver::resolve(). Different workers may run at once.
-  void resolve(UnitOffset unit, std::span<Resolution* const> resolutions, size_t worker);
+  void resolve(UnitOffset unit, std::span<Resolution* const> resolutions, FrameDetail detail,
+               size_t worker);
   std::string producer(UnitOffset unit);
   /// The units that have code. A unit with several ranges is listed once for each.
   std::vector<UnitOffset> units() const;

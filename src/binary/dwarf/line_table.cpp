@@ -69,7 +69,8 @@ class RowMatcher {
   RowMatcher(std::span<const ElfAddress> addresses, const std::function<bool(ElfAddress)>& is_live)
       : addresses_(addresses), is_live_(is_live), rows_(addresses.size()) {}
 
-  void add(const LineRow& row) {
+  /// A discriminator holds for one row only, so this clears it.
+  void add(LineRow& row) {
     if (!previous_.address.known() || row.address < previous_.address) [[unlikely]] {
       const auto first = std::lower_bound(addresses_.begin(), addresses_.end(), row.address);
       if (!previous_.address.known()) live_ = is_live_(row.address);
@@ -81,6 +82,7 @@ class RowMatcher {
       --unmatched_;
     }
     previous_ = row;
+    row.discriminator = 0;
   }
   void end_sequence() { previous_ = {}; }
   bool is_done() const { return unmatched_ == 0; }
@@ -132,6 +134,8 @@ void run_extended_opcode(ByteCursor instruction, LineRow& row, RowMatcher& match
     // A tombstone of all ones must stay a known address, so that its sequence counts as begun.
     row.address = ElfAddress(
         std::min(instruction.word(instruction.size() >= sizeof(uint64_t)), kHighestKnownAddress));
+  } else if (opcode == DW_LNE_set_discriminator) {
+    row.discriminator = static_cast<uint32_t>(instruction.uleb());
   }
 }
 

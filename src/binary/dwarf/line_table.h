@@ -25,6 +25,7 @@ struct LineRow {
   ElfAddress address;
   uint64_t file = 0;
   uint32_t line = 0;
+  uint32_t discriminator = 0;
 };
 
 /// One unit's line program, DWARF 2 to 5. We decode it ourselves because libdw keeps every row in

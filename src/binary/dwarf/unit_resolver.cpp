@@ -18,6 +18,9 @@
 namespace inlinegrind {
 namespace {
 
+/// DW_AT_GNU_discriminator, which elfutils' header lacks.
+constexpr unsigned kCallDiscriminator = 0x2136;
+
 std::span<Resolution* const> within(std::span<Resolution* const> sorted, ElfRange range) {
   const auto first_from = [&](ElfAddress address) {
     return std::partition_point(sorted.begin(), sorted.end(),
@@ -119,9 +122,11 @@ void UnitResolver::join_type_units(Dwarf* split_file) {
   parts[0]->d_size = joined->second.size();
 }
 
-std::string UnitResolver::resolve(Dwarf_Off unit, std::span<Resolution* const> resolutions) {
+std::string UnitResolver::resolve(Dwarf_Off unit, std::span<Resolution* const> resolutions,
+                                  FrameDetail detail) {
   unit_ = open_unit(unit);
   pending_ = resolutions;
+  detail_ = detail;
   unclaimed_ = resolutions.size();
   // Most code belongs to entries at namespace level. Only local classes need the whole tree.
   find_functions(unit_.entries, false, 0);
@@ -192,6 +197,9 @@ void UnitResolver::enter_inlined(Dwarf_Die& scope, std::span<Resolution* const> 
     const auto call_file = number_attribute(child, DW_AT_call_file);
     const std::string* file = call_file ? file_of(child.cu, *call_file) : nullptr;
     const auto line = static_cast<uint32_t>(number_attribute(child, DW_AT_call_line).value_or(0));
+    const uint64_t discriminator = detail_ == FrameDetail::kDiscriminators
+                                       ? number_attribute(child, kCallDiscriminator).value_or(0)
+                                       : 0;
     if (is_inlined_part(child, *callee, *deeper[0]->frames[level - 1].function, line)) {
       SourceFunction part = *callee;
       part.is_split_off = true;
@@ -200,6 +208,7 @@ void UnitResolver::enter_inlined(Dwarf_Die& scope, std::span<Resolution* const> 
     for (Resolution* one : deeper) {
       one->frames[level - 1].file = file;
       one->frames[level - 1].line = line;
+      one->frames[level - 1].discriminator = static_cast<uint32_t>(discriminator);
       one->frames[level].function = callee;
     }
     sort_by_address(deeper);
@@ -221,6 +230,8 @@ void UnitResolver::add_lines() {
     if (one.frames.empty()) one.frames.emplace_back();
     one.frames.back().file = table->file(rows[index].file);
     one.frames.back().line = rows[index].line;
+    if (detail_ == FrameDetail::kDiscriminators)
+      one.frames.back().discriminator = rows[index].discriminator;
     one.boundary = rows[index].address;
   }
 }
@@ -239,7 +250,8 @@ const SourceFunction* UnitResolver::function_of(Dwarf_Die& instance) {
       .linkage_name = std::string(entries.linkage_name),
       .file = file_of(entries.file_unit, entries.file),
       .line = entries.line,
-      .is_split_off = entries.is_coroutine_piece || is_split_off(entries.linkage_name)};
+      .is_split_off = entries.is_coroutine_piece || is_split_off(entries.linkage_name),
+      .compiled_name = entries.linkage_name.empty() ? entries.name : entries.linkage_name};
   // GCC gives the line of a lambda only to its closure's type.
   if (function.line == 0 && entries.name.starts_with("operator()"))
     function.line = scopes_.line_of_type_around(entries.declaration);

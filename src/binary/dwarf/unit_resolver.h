@@ -34,7 +34,7 @@ class UnitResolver {
   /// Fills in the frames and boundaries of `resolutions`, whose ascending addresses lie in the
   /// unit. A frame has no function where the unit has a line but no entry for the address. Returns
   /// the name of a split unit's file if that is missing. Throws Error on damaged DWARF.
-  std::string resolve(Dwarf_Off unit, std::span<Resolution* const> resolutions);
+  std::string resolve(Dwarf_Off unit, std::span<Resolution* const> resolutions, FrameDetail detail);
 
   /// The compiler and its options.
   std::string_view producer(Dwarf_Off unit);
@@ -83,6 +83,7 @@ class UnitResolver {
   // The unit being resolved.
   Unit unit_{};
   std::span<Resolution* const> pending_;
+  FrameDetail detail_ = FrameDetail::kLines;
   size_t unclaimed_ = 0;
 };
 

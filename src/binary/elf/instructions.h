@@ -20,6 +20,10 @@ struct Instruction {
   Flow flow = Flow::kNext;
   /// `target` is the address of a word in memory that holds the real destination.
   bool through_slot = false;
+  /// It is a string instruction with a prefix that repeats it.
+  bool repeats = false;
+  /// It is of the kind with which compilers fill the gap before aligned code.
+  bool is_padding = false;
   /// For a call or a jump. Unknown if it depends on a register.
   ElfAddress target;
 

@@ -15,6 +15,9 @@
 namespace inlinegrind {
 namespace {
 
+/// The samples a second for an output of execution counts, so that six seconds give enough.
+constexpr uint64_t kCountingFrequency = 4999;
+
 std::vector<int32_t> id_list(const OptionValues& options, const ListOption& option) {
   constexpr int64_t kLongestRange = 1 << 16;
   std::vector<int32_t> ids;
@@ -197,6 +200,15 @@ Settings::Settings(const OptionValues& options, const std::vector<std::string>& 
   const std::string source =
       recording ? recording->program() : (inputs.size() > 1 ? "merged" : inputs.front());
   outputs = output_requests(options, source, recording.has_value());
+  for (const OutputRequest& output : outputs) {
+    if (!output.writer.needs.execution_counts) continue;
+    if (recording) recording->frequency = kCountingFrequency;
+    if (!bases.empty() || !filter.empty()) {
+      throw UsageError(fmt::format(
+          "-f {} needs all costs where they were measured, so it takes no {}", output.format->name,
+          bases.empty() ? "filter; --module chooses what it covers" : "--base"));
+    }
+  }
   idle_options = idle_among(options, outputs);
   if (options.has(option::kOpen)) opened = viewable_among(outputs);
   const std::optional<NameStyle> style = name_style_of(options);
