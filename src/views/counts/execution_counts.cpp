@@ -1,6 +1,6 @@
 // Every function that the profile touches is decoded whole, so that what did not run has a count
 // too. Valgrind and branch records count instructions. Samples measure time, which is averaged over
-// each basic block and taken for its count.
+// each basic block, taken for its count, and balanced with the counts of its neighbours.
 //
 // A direct call or jump is taken as often as it runs. For any other, Valgrind and branch records
 // count the targets. Samples have only stacks, which show how long each callee ran and not how
@@ -15,6 +15,7 @@
 
 #include "base/text/wording.h"
 #include "binary/elf/relocations.h"
+#include "views/counts/block_flow.h"
 
 namespace inlinegrind {
 namespace {
@@ -253,7 +254,10 @@ class ExecutionCounter {
   void count_instructions() {
     const double scale = kCountPerSample * samples_per_cost(profile_);
     for_each_function([&](CountedFileId file, CountedFunction& function) {
-      if (source_ == CountSource::kSamples) return average_over_blocks(function.code, scale);
+      if (source_ == CountSource::kSamples) {
+        average_over_blocks(function.code, scale);
+        return balance_flow(function.code, kCountPerSample);
+      }
       for (CountedInstruction& one : function.code) one.count = one.cost;
       if (source_ == CountSource::kValgrind) correct_valgrind(file, function.code);
     });

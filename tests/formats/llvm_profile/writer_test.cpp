@@ -310,7 +310,6 @@ TEST_CASE("llvm-profile: a function whose first block got no sample still has en
   }
   workspace.write("perf.data", builder.file());
   const Figures figures = parse_figures(workspace.convert("-f llvm-profile -o -"));
-  CHECK(figures.at(kLorryToll + " 1") == 0);
   CHECK(figures.at(kLorryToll + " entries") > 0);
 }
 

@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "unit/random.h"
+#include "views/counts/block_flow.h"
 
 namespace inlinegrind::unit_basic_blocks {
 
@@ -61,6 +62,32 @@ TEST_CASE("basic blocks: padding before a jump table's case takes none of its co
   std::vector<Cost> counts(code.size());
   std::ranges::transform(code, counts.begin(), &CountedInstruction::count);
   CHECK(counts == std::vector<Cost>{0, 0, 0, 4, 4, 1, 1});
+}
+
+TEST_CASE(
+    "basic blocks: a block without samples shares in the flow that must pass it, and a cold one "
+    "none") {
+  // Each pair is a block. The first and the third may jump to the fifth, which never runs.
+  std::vector<CountedInstruction> code;
+  for (const Flow flow : {Flow::kConditionalJump, Flow::kJump, Flow::kConditionalJump,
+                          Flow::kReturn, Flow::kReturn}) {
+    code.emplace_back(Instruction{address_at(code.size()), kLength});
+    code.emplace_back(
+        Instruction{.address = address_at(code.size()), .length = kLength, .flow = flow});
+  }
+  code[1].target = code[5].target = address_at(8);
+  code[3].target = address_at(4);
+  for (const size_t sampled : {0, 2, 6}) code[sampled].cost = 200;
+  mark_blocks(code);
+  average_over_blocks(code, 1000);
+  REQUIRE(code[4].count == 0);
+  balance_flow(code, 1000);
+  // All four ran 100,000 times, and a block's own samples keep some of their weight.
+  for (size_t index = 0; index < 8; ++index) {
+    CHECK(code[index].count > 100'000 / 3);
+    CHECK(code[index].count < 110'000);
+  }
+  CHECK(code[8].count == 0);
 }
 
 }  // namespace inlinegrind::unit_basic_blocks
