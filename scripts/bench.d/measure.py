@@ -13,7 +13,8 @@ import speed
 SECTIONS = {"perf": speed.bench_perf, "peers": speed.bench_peers, "text": speed.bench_text,
             "valgrind": speed.bench_valgrind, "serial": speed.bench_serial, "record": speed.bench_record,
             "scaling": growth.bench_scaling, "time": growth.bench_time, "merge": growth.bench_merge, "page": growth.bench_page,
-            "recorders": recorders.bench_recorders, "gate": gate.bench_gate, "heap": heap.bench_heap,
+            "recorders": recorders.bench_recorders, "suites": recorders.bench_suites,
+            "gate": gate.bench_gate, "heap": heap.bench_heap,
             "json": json_profiles.bench_json, "pgo": optimize.bench_pgo}
 for section in sys.argv[3:] or SECTIONS:
     SECTIONS[section]()

@@ -13,7 +13,7 @@ install_missing() {
 install_packages() {
   local packages=(linux-perf debootstrap time hotspot valgrind python3-dbg libc6-dbg llvm-dev
     binutils-x86-64-linux-gnu-dbg libboost-thread-dev libboost-iostreams-dev
-    libibverbs-dev librdmacm-dev heaptrack zstd)
+    libibverbs-dev librdmacm-dev heaptrack zstd clang-tidy-22 git make)
   command -v ld.gold >/dev/null || packages+=(binutils-gold)
   install_missing "${packages[@]}"
   # Only osdmaptool is needed, so Ceph is unpacked rather than installed.
@@ -49,20 +49,37 @@ install_newest_peers() {
   unpack_peer hotspot unstable
 }
 
+# Usage: fetch_sources DIRECTORY PACKAGE...
 # apt gets lists of its own, so that the system needs no deb-src lines.
-fetch_programs_to_optimize() {
-  local home=$work/pgo
-  [[ -d $home/sources ]] && return
-  install_missing clang-19 llvm-19 libclang-rt-19-dev cmake dpkg-dev
-  mkdir -p "$home"/apt/{lists/partial,parts} "$home/download"
+fetch_sources() {
+  local target=$1 lists=$work/apt
+  shift
+  mkdir -p "$lists"/{lists/partial,parts} "$target.partial"
   # shellcheck disable=SC2016 # apt expands these
   apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) main' \
-    'Origin: Debian' 'Identifier: Packages' | sort -u >"$home/apt/sources.list"
-  local apt=(apt-get -qq -o "Dir::Etc::SourceList=$home/apt/sources.list" -o "Dir::Cache=$home/apt"
-    -o "Dir::Etc::SourceParts=$home/apt/parts" -o "Dir::State::Lists=$home/apt/lists")
+    'Origin: Debian' 'Identifier: Packages' | sort -u >"$lists/sources.list"
+  local apt=(apt-get -qq -o "Dir::Etc::SourceList=$lists/sources.list" -o "Dir::Cache=$lists"
+    -o "Dir::Etc::SourceParts=$lists/parts" -o "Dir::State::Lists=$lists/lists")
   "${apt[@]}" update
-  (cd "$home/download" && "${apt[@]}" source lua5.4 cmark nlohmann-json3 >/dev/null)
-  mv "$home/download" "$home/sources"
+  (cd "$target.partial" && "${apt[@]}" source "$@" >/dev/null)
+  mv "$target.partial" "$target"
+}
+
+fetch_programs_to_optimize() {
+  install_missing clang-19 llvm-19 libclang-rt-19-dev cmake dpkg-dev
+  [[ -d $work/pgo/sources ]] || fetch_sources "$work/pgo/sources" lua5.4 cmark nlohmann-json3
+}
+
+# The test suites of CPython and git, to be run under the built-in sampler.
+fetch_test_suites() {
+  local version
+  version=$(/usr/bin/python3 -c 'import sys; print(*sys.version_info[:2], sep=".")')
+  install_missing "libpython$version-testsuite" dpkg-dev make zlib1g-dev
+  [[ -e $work/git ]] && return
+  [[ -d $work/git-source ]] || fetch_sources "$work/git-source" git
+  make -s -j "$(nproc)" -C "$work"/git-source/git-*/ CFLAGS=-O0 \
+    NO_CURL=1 NO_EXPAT=1 NO_GETTEXT=1 NO_OPENSSL=1 NO_PERL=1 NO_TCLTK=1 >/dev/null
+  ln -s "$work"/git-source/git-*/ "$work/git"
 }
 
 record() {

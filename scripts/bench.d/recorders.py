@@ -76,17 +76,12 @@ def report_losses(what: str, command: str) -> None:
                f"{'some' if 'unrecorded' in losses else 'no'} samples lost")
 
 
-def bench_recorders() -> None:
+def build_recorded() -> None:
     shell(f"gcc -O2 -g -pthread {ROOT}/tests/programs/recorded.c -o recorded -ldl")
-    shell(f"g++ -O2 -g {ROOT}/tests/programs/words.cpp -o words")
-    shell(f"gcc -O2 -g -pthread {ROOT}/tests/programs/waits.c -o waits")
-    report_slowdown("Time of one busy thread", "counts", "")
-    report_slowdown("Time of two threads that pass a byte, with --wall", "switches", "--wall")
 
-    report_agreement("./recorded kernel", "", ["in_kernel", "first"])
-    report_agreement("./recorded calls", "", ["brief_call"])
-    report_agreement("./waits", "--wall", ["compute", "doze", "take_lock", "read_pipe"])
 
+def bench_suites() -> None:
+    build_recorded()
     report_same_results("Waits in epoll, and large transfers",
                         "for mode in polls transfers; do ./recorded $mode; echo status $?; done", r"^status 0$")
     report_same_results("CPython's tests of processes, threads, signals and I/O",
@@ -96,6 +91,17 @@ def bench_recorders() -> None:
     report_same_results("git's tests of signals, commands and packs",
                         "cd git/t && for test in t0005-* t0061-* t5300-*.sh t7700-*; do sh $test; done",
                         r"^(?:not )?ok \d+")
+
+
+def bench_recorders() -> None:
+    build_recorded()
+    shell(f"gcc -O2 -g -pthread {ROOT}/tests/programs/waits.c -o waits")
+    report_slowdown("Time of one busy thread", "counts", "")
+    report_slowdown("Time of two threads that pass a byte, with --wall", "switches", "--wall")
+
+    report_agreement("./recorded kernel", "", ["in_kernel", "first"])
+    report_agreement("./recorded calls", "", ["brief_call"])
+    report_agreement("./waits", "--wall", ["compute", "doze", "take_lock", "read_pipe"])
 
     report_finish("1,000 threads", "./recorded threads")
     shell("mkdir -p many && for n in $(seq 67); do echo \"int f$n(void) { return $n; }\" >many/$n.c; done")

@@ -148,6 +148,7 @@ bool SampledThread::handle(Stop stop, int signal) {
   const SchedulerTimes times = SchedulerTimes::parse(times_file_.read()).value_or(before);
   const ThreadMoment at = now();
   account_.advance(at.time, times);
+  account_.count_stop();
   turns_at_stop_ = times.turns;
 
   const bool was_blocked = is_blocked_;

@@ -280,11 +280,12 @@ class Sampler {
   }
 
   /// The rate falls so that the sampler takes at most a fifth of a CPU however many threads there
-  /// are, and holds a thread for at most a fiftieth of its time however deep its stack is. The
-  /// intervals are random, so that they cannot fall into step with the program.
+  /// are, and works on a thread for at most a hundredth of its time however deep its stack is.
+  /// Stopping and waking the thread take about twice that again. The intervals are random, so that
+  /// they cannot fall into step with the program.
   uint64_t next_interval() {
     sampling_.interval = std::max(
-        {1000 * kMillisecond / request_.frequency, 5 * tick_cost_.get(), 50 * stop_cost_.get()});
+        {1000 * kMillisecond / request_.frequency, 5 * tick_cost_.get(), 100 * stop_cost_.get()});
     return sampling_.interval / 2 + random_() % sampling_.interval;
   }
 

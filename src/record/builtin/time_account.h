@@ -72,18 +72,24 @@ class TimeAccount {
     call_credit_ -= static_cast<int64_t>(running_);
     return true;
   }
+  /// The thread's way into and out of a stop is system time too, but belongs to no call.
+  void count_stop() {
+    constexpr int64_t kStopNanos = 10'000;
+    call_credit_ = std::max(call_credit_ - kStopNanos, std::min(call_credit_, -kMostCredit / 5));
+  }
   void count_system_time(uint64_t system_time) {
-    constexpr int64_t kMostCredit = 50 * kMillisecond;
     const auto earned =
         static_cast<int64_t>(system_time - std::exchange(system_time_, system_time));
     call_credit_ = std::min(call_credit_, kMostCredit) + earned;
   }
 
  private:
+  static constexpr int64_t kMostCredit = 50 * kMillisecond;
+
   uint64_t now_;
   SchedulerTimes times_;
   uint64_t system_time_;
-  int64_t call_credit_ = 10 * kMillisecond;
+  int64_t call_credit_ = 5 * kMillisecond;
 
   // What has not been taken yet.
   uint64_t running_ = 0;

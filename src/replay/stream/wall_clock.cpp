@@ -84,8 +84,11 @@ class WallClock final : public SampleSink {
     if (threads_.contains(tid) || ended_.contains(tid)) return;
     reach(*wait.time);
     found_.erase(tid);
-    threads_[tid] = {.labels = wait.labels, .state = Change::kBlocked, .since = recorded_.first};
-    if (!wait.frames.empty()) threads_[tid].leaving.assign(wait);
+    Thread& thread = threads_[tid];
+    thread.labels = wait.labels;
+    thread.state = Change::kBlocked;
+    thread.since = recorded_.first;
+    if (!wait.frames.empty()) thread.leaving.assign(wait);
   }
 
   void reach(uint64_t time) override {
