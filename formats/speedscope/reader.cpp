@@ -225,11 +225,15 @@ class SpeedscopeReader {
     // A relative --time counts from the first time that it is shown.
     if (nanos != 0) import_.add({{}, labels, start}, {});
     double end = 0;
+    // What the last addition rounded away. Over a million samples it would add up (Kahan's sum).
+    double excess = 0;
     const bool needs_each = import_.needs_each_sample();
     for (size_t index = 0; index < thread.stacks.size(); ++index) {
       const double begin = end;
       if (!thread.is_evented) {
-        end += thread.values[index];
+        const double weight = thread.values[index] - excess;
+        end = std::max(begin, begin + weight);
+        excess = (end - begin) - weight;
       } else if (index + 1 < thread.values.size()) {
         end = thread.values[index + 1] - origin;
       } else {

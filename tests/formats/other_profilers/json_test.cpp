@@ -135,4 +135,19 @@ TEST_CASE("json: other kinds are refused by name") {
                 "JSON of another kind");
 }
 
+TEST_CASE("speedscope: many weights that are not binary fractions add up without drift") {
+  constexpr int kSamples = 30'000;
+  std::string samples = "[0]";
+  std::string weights = "0.7";
+  for (int count = 1; count < kSamples; ++count) {
+    samples += ",[0]";
+    weights += ",0.7";
+  }
+  const Result result = fold(fmt::format(
+      R"({{"profiles":[{{"type":"sampled","unit":"seconds","samples":[{}],"weights":[{}]}}],)"
+      R"("shared":{{"frames":[{{"name":"main"}}]}}}})",
+      samples, weights));
+  CHECK(parse_folded(result.out).total() == kSamples * uint64_t{700'000'000});
+}
+
 }  // namespace test::json_profiles
