@@ -263,12 +263,7 @@ uint64_t Session::lost() const {
 void Session::report_unrecorded() const {
   Diagnostics& diagnostics = context_.diagnostics;
   report_lost_samples(recording_.name, to_cost(lost()), to_cost(samples_), profile_.metadata,
-                      diagnostics);
-  if (context_.replay.wall) {
-    diagnostics.explain(LossKind::kUnrecorded,
-                        "perf copies a stack at every context switch, whatever the frequency; "
-                        "--record --recorder builtin does not");
-  }
+                      diagnostics, context_.replay.wall);
   if (throttles_ > 0) {
     diagnostics.note("{}: the kernel throttled sampling {}", recording_.name,
                      count_of(throttles_, "time"));

@@ -43,6 +43,7 @@ void SampledThread::look() {
   account_.count_system_time(stat->own.system);
   leave_wait(at, times->turns - before.turns);
   if (stat->state == 'R') {
+    image_->check_mappings(at);
     interrupt(Purpose::kRunning);
   } else if (!sampling_.wall) {
     is_blocked_ = true;
@@ -103,7 +104,9 @@ void SampledThread::sample_running(ThreadMoment at, const StoppedRegisters& regi
     const uint64_t nanos = account_.take_running();
     const uint64_t most = std::max(20 * sampling_.interval, 50 * kMillisecond);
     write_unsampled(at, nanos - std::min(nanos, most));
-    sampling_.records.sample(at, std::min(nanos, most), image_->copy(at, registers));
+    const Snapshot snapshot = image_->copy(at, registers);
+    sampling_.records.sample(at, std::min(nanos, most), snapshot);
+    sampling_.stack_bytes.add(snapshot.stack.size());
     ++sampling_.samples;
   } else if (sampling_.wall) {
     sampling_.records.stack(NoteKind::kQueuedStack, at, image_->copy(at, registers));

@@ -9,6 +9,16 @@
 
 namespace inlinegrind {
 
+/// A mean in which recent values count most.
+class RecentMean {
+ public:
+  void add(uint64_t value) { mean_ = mean_ - mean_ / 16 + value / 16; }
+  uint64_t get() const { return mean_; }
+
+ private:
+  uint64_t mean_ = 0;
+};
+
 /// What all sampled threads share.
 struct Sampling {
   RecordWriter& records;
@@ -17,6 +27,7 @@ struct Sampling {
   /// The mean time between two looks at a thread.
   uint64_t interval = 0;
   uint64_t samples = 0;
+  RecentMean stack_bytes;
 };
 
 /// One traced thread. It writes the records of its own time.

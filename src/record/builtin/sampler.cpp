@@ -85,16 +85,6 @@ void ask_to_wake_promptly() {
   ::syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
-/// A mean in which recent values count most.
-class RecentMean {
- public:
-  void add(uint64_t value) { mean_ = mean_ - mean_ / 16 + value / 16; }
-  uint64_t get() const { return mean_; }
-
- private:
-  uint64_t mean_ = 0;
-};
-
 class Sampler {
  public:
   explicit Sampler(Supervisor& supervisor)
@@ -279,13 +269,17 @@ class Sampler {
     supervisor_.count(sampling_.samples, 0);
   }
 
-  /// The rate falls so that the sampler takes at most a fifth of a CPU however many threads there
-  /// are, and works on a thread for at most a hundredth of its time however deep its stack is.
-  /// Stopping and waking the thread take about twice that again. The intervals are random, so that
-  /// they cannot fall into step with the program.
+  /// The rate falls in three cases. Where stops are slow, as in virtual machines, it falls by up to
+  /// two thirds; any lower, and each stop would be slower still for its cold caches. With many
+  /// threads, the sampler takes at most a fifth of a CPU. With deep stacks, copying holds a thread
+  /// for a few percent of its time. The intervals are random, so that they cannot fall into step
+  /// with the program.
   uint64_t next_interval() {
-    sampling_.interval = std::max(
-        {1000 * kMillisecond / request_.frequency, 5 * tick_cost_.get(), 100 * stop_cost_.get()});
+    constexpr uint64_t kNanosPerCopiedByte = 25;
+    const uint64_t wanted = 1000 * kMillisecond / request_.frequency;
+    sampling_.interval =
+        std::max({std::clamp(100 * stop_cost_.get(), wanted, 3 * wanted), 5 * tick_cost_.get(),
+                  kNanosPerCopiedByte * sampling_.stack_bytes.get()});
     return sampling_.interval / 2 + random_() % sampling_.interval;
   }
 

@@ -13,7 +13,7 @@
 #include <sys/sysmacros.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <climits>
 
 #include "base/text/text.h"
 #include "binary/elf/elf_file.h"
@@ -28,12 +28,19 @@ std::string mapped_file(pid_t tid, uint64_t start, uint64_t end) {
   return fmt::format("/proc/{}/map_files/{:x}-{:x}", tid, start, end);
 }
 
+std::string target_of(const std::string& link) {
+  std::array<char, PATH_MAX> path;
+  const ssize_t size = ::readlink(link.c_str(), path.data(), path.size());
+  return {path.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))};
+}
+
 }  // namespace
 
 ProcessImage::ProcessImage(pid_t tid, RecordWriter& records)
     : records_(records),
       memory_(::open(fmt::format("/proc/{}/mem", tid).c_str(), O_RDONLY | O_CLOEXEC)),
       stack_start_(TaskStat::parse(ProcFile(tid, "stat").read()).value_or(TaskStat()).stack_start),
+      program_(target_of(fmt::format("/proc/{}/exe", tid))),
       sizes_(tid, "statm") {}
 
 std::optional<ProcessImage::Region> ProcessImage::parse_region(std::string_view line) {
@@ -85,7 +92,7 @@ void ProcessImage::announce_mappings(ThreadMoment at) {
   regions_read_at_ = at.time;
 }
 
-bool ProcessImage::has_changed(ThreadMoment at, uint64_t program_counter) {
+void ProcessImage::check_mappings(ThreadMoment at) {
   std::string_view sizes = sizes_.read();
   if (sizes.empty() || sizes.starts_with("0 ")) {  // The thread that it was opened for has ended.
     sizes_ = ProcFile(at.tid, "statm");
@@ -94,16 +101,17 @@ bool ProcessImage::has_changed(ThreadMoment at, uint64_t program_counter) {
   std::array<uint64_t, 6> pages{};  // The first is all of them, and the last the data.
   for (uint64_t& count : pages) count = parse_number<uint64_t>(take_word(sizes)).value_or(0);
   const uint64_t other_pages = pages.front() - pages.back();
-  if (std::exchange(other_pages_, other_pages) != other_pages) return true;
+  if (std::exchange(other_pages_, other_pages) != other_pages ||
+      at.time - regions_read_at_ > 250 * kMillisecond)
+    announce_mappings(at);
+}
 
-  const Region* code = region_at(program_counter);
-  if (code == nullptr || !code->is_code || at.time - regions_read_at_ > 250 * kMillisecond)
-    return true;
+bool ProcessImage::knows_code_at(pid_t tid, uint64_t address) const {
+  const Region* code = region_at(address);
+  if (code == nullptr || !code->is_code) return false;
   // A library may have been unloaded, and one of the same size have taken its place.
-  std::error_code error;
-  return code->file.inode != 0 &&
-         std::filesystem::read_symlink(mapped_file(at.tid, code->start, code->end), error)
-                 .native() != code->path;
+  return code->file.inode == 0 || code->path == program_ ||
+         target_of(mapped_file(tid, code->start, code->end)) == code->path;
 }
 
 std::string_view ProcessImage::read(uint64_t address, uint64_t size) {
@@ -117,7 +125,7 @@ std::string_view ProcessImage::read(uint64_t address, uint64_t size) {
 /// block, to which the thread pointer points.
 std::string_view ProcessImage::stack_from(ThreadMoment at, uint64_t program_counter,
                                           uint64_t stack_pointer, uint64_t thread_pointer) {
-  if (has_changed(at, program_counter) || region_at(stack_pointer) == nullptr)
+  if (!knows_code_at(at.tid, program_counter) || region_at(stack_pointer) == nullptr)
     announce_mappings(at);
   const Region* region = region_at(stack_pointer);
   if (region == nullptr) return {};
@@ -151,6 +159,7 @@ uint64_t ProcessImage::signature_of(uint64_t program_counter, uint64_t stack_poi
 }
 
 ProcessImage::Peek ProcessImage::peek(ThreadMoment at, const BlockedCall& blocked) {
+  check_mappings(at);
   const std::string_view stack =
       stack_from(at, blocked.program_counter, blocked.stack_pointer, thread_pointers_[at.tid]);
   const uint64_t signature = signature_of(blocked.program_counter, blocked.stack_pointer, stack);

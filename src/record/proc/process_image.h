@@ -19,8 +19,11 @@ class ProcessImage {
   /// Writes a record for each mapping of code that is new since the last call.
   void announce_mappings(ThreadMoment at);
 
-  /// Copies the stack of a stopped thread, and announces any mappings that it may need. The stack
-  /// is valid until the next copy from any process.
+  /// Does the same if there is a sign of change. Call it before stopping a thread for copy().
+  void check_mappings(ThreadMoment at);
+
+  /// Copies the stack of a stopped thread, and announces the code that it is in if that is new. The
+  /// stack is valid until the next copy from any process.
   Snapshot copy(ThreadMoment at, const StoppedRegisters& registers);
 
   struct Peek {
@@ -51,7 +54,7 @@ class ProcessImage {
 
   static std::optional<Region> parse_region(std::string_view line);
   const Region* region_at(uint64_t address) const;
-  bool has_changed(ThreadMoment at, uint64_t program_counter);
+  bool knows_code_at(pid_t tid, uint64_t address) const;
   std::string_view stack_from(ThreadMoment at, uint64_t program_counter, uint64_t stack_pointer,
                               uint64_t thread_pointer);
   uint64_t signature_of(uint64_t program_counter, uint64_t stack_pointer,
@@ -60,6 +63,8 @@ class ProcessImage {
   RecordWriter& records_;
   FileDescriptor memory_;
   uint64_t stack_start_ = 0;
+  /// The path of the executable, which is never unloaded.
+  std::string program_;
   /// In the order of addresses.
   std::vector<Region> regions_;
   uint64_t regions_read_at_ = 0;

@@ -52,17 +52,19 @@ void Aggregator::finish() {
 }
 
 void report_lost_samples(std::string_view input, Cost lost, Cost kept, Metadata& metadata,
-                         Diagnostics& diagnostics) {
+                         Diagnostics& diagnostics, bool at_switches) {
   Cost all = kept;
   add_checked(all, lost);
   RunOutcome{lost, all}.add_to(metadata);
+  const std::string remedy =
+      at_switches
+          ? "perf copies a stack at every context switch, and --recorder builtin does not"
+          : fmt::format("lower the frequency ({}) or enlarge the buffer ({})",
+                        diagnostics.perf_option("-F", "499"), diagnostics.perf_option("-m", "64M"));
   diagnostics.lose(
       {LossKind::kUnrecorded, lost, all, "lost while recording",
-       fmt::format("{}: {} ({}) lost while recording; lower the frequency ({}) or enlarge the "
-                   "buffer ({})",
-                   printable(input), count_of(static_cast<uint64_t>(lost), "sample"),
-                   percent(lost, all), diagnostics.perf_option("-F", "499"),
-                   diagnostics.perf_option("-m", "16M"))});
+       fmt::format("{}: {} ({}) lost while recording; {}", printable(input),
+                   count_of(static_cast<uint64_t>(lost), "sample"), percent(lost, all), remedy)});
 }
 
 }  // namespace inlinegrind

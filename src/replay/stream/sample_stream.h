@@ -181,8 +181,9 @@ struct HeldSample {
   std::vector<uint64_t> stack_pointers;
 };
 
-/// Counts the samples that perf says it lost as a loss, with the remedy.
+/// Counts the samples that perf says it lost as a loss, with the remedy. `at_switches` says that
+/// perf took a sample at every context switch, which no frequency or buffer keeps up with.
 void report_lost_samples(std::string_view input, Cost lost, Cost kept, Metadata& metadata,
-                         Diagnostics& diagnostics);
+                         Diagnostics& diagnostics, bool at_switches = false);
 
 }  // namespace inlinegrind
