@@ -30,7 +30,7 @@ def share(costs: dict[str, int], function: str) -> float:
 def report_slowdown(what: str, command: str, options: str) -> None:
     """The program times itself, so starting and converting do not count."""
     prefixes = ["", *(recording(recorder, options) for recorder in SAMPLERS)]
-    rounds = [[float(shell(f"{prefix} {command}")) for prefix in prefixes] for _ in range(9)]
+    rounds = [[float(shell(f"{prefix} {command}")) for prefix in prefixes] for _ in range(41)]
     report(what, ", ".join(f"{recorder} {statistics.median(times[n] / times[0] for times in rounds):.3f}x"
                            for n, recorder in enumerate(SAMPLERS, 1)))
 
