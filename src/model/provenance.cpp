@@ -89,6 +89,8 @@ void Provenance::add_to(Metadata& metadata) const {
   for (const auto& [topic, fact] : kFactTopics) {
     if (!(this->*fact).empty()) metadata.add_comment(fmt::format("{}{}", topic, this->*fact));
   }
+  // A fixed place keeps the comments in their order when an output is converted again.
+  std::ranges::stable_partition(metadata.comments, is_stated_in);
 }
 
 }  // namespace inlinegrind

@@ -59,7 +59,8 @@ TEST_CASE("recorders: an old perf is passed over where it would leave out the ke
     skip("this needs kernel.perf_event_paranoid=2");
   program.with_tool("old-perf", "[[ $* != *--buildid-mmap* ]] && exec perf \"$@\"");
   const Result result = program.script(
-      "as_nobody PERF=tools/old-perf inlinegrind --record -o out.pb.gz -- ./app kernel");
+      "chmod 755 tools/*; as_nobody PERF=tools/old-perf inlinegrind --record -o out.pb.gz -- ./app "
+      "kernel");
   CHECK_CONTAINS(result.err, "because this perf is too old");
   program.check_time("in_kernel", 400);
 }

@@ -2,7 +2,7 @@
 // order of their times. It keeps no samples: equal stacks that follow each other are one. With
 // --weights, a tab and its time follow each.
 import { readFileSync } from 'node:fs';
-import { startChromium } from '../browser/support/chromium.mjs';
+import { startChromium } from '../browser/support/browsers.mjs';
 
 const PAGE = new URL('../node_modules/speedscope/dist/release/index.html', import.meta.url);
 
