@@ -197,9 +197,10 @@ std::unique_ptr<Recorder> perf_recorder(const RecordRequest& request) {
   auto recorder = std::make_unique<PerfRecorder>(request);
   // A file has no notes, so the time that perf may not sample would be missing without a word.
   if (request.recorder == RecorderKind::kAuto && !recorder->writes_stream() && kKnowsRegisters &&
-      !request.attaches() && may_sample(false) && !may_sample(true))
+      !request.attaches() && may_sample(false) && !may_sample(true)) {
     throw Unavailable("this perf is too old to account for time in the kernel",
                       "give --recorder perf");
+  }
   return recorder;
 }
 
