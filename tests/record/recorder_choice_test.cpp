@@ -31,7 +31,9 @@ TEST_CASE("recorders: if none works, the program does not start and each remedy 
     CHECK(program.must("ls tmp").empty());
     return result.err;
   };
-  const std::string both = refusal("./without-perf --or-ptrace inlinegrind --record");
+  // In a sanitized build, LeakSanitizer needs ptrace itself and cannot run here.
+  const std::string both = refusal(
+      "ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 ./without-perf --or-ptrace inlinegrind --record");
   CHECK_CONTAINS(both, "perf_event_paranoid");
   CHECK_CONTAINS(both, "tracing is refused");
   CHECK_CONTAINS(refusal("./without-perf inlinegrind --record --perf-arg=-g"),
