@@ -27,10 +27,10 @@ def share(costs: dict[str, int], function: str) -> float:
     return 100 * sum(cost for stack, cost in costs.items() if f";{function};" in stack) / sum(costs.values())
 
 
-def report_slowdown(what: str, command: str, options: str) -> None:
+def report_slowdown(what: str, command: str, options: str, count: int) -> None:
     """The program times itself, so starting and converting do not count."""
     prefixes = ["", *(recording(recorder, options) for recorder in SAMPLERS)]
-    rounds = [[float(shell(f"{prefix} {command}")) for prefix in prefixes] for _ in range(41)]
+    rounds = [[float(shell(f"{prefix} {command}")) for prefix in prefixes] for _ in range(count)]
     report(what, ", ".join(f"{recorder} {statistics.median(times[n] / times[0] for times in rounds):.3f}x"
                            for n, recorder in enumerate(SAMPLERS, 1)))
 
@@ -96,9 +96,9 @@ def bench_suites() -> None:
 def bench_recorders() -> None:
     build_recorded()
     shell(f"gcc -O2 -g -pthread {ROOT}/tests/programs/waits.c -o waits")
-    report_slowdown("Time of one busy thread", "./recorded counts", "")
+    report_slowdown("Time of one busy thread", "./recorded counts", "", 41)
     # On two CPUs, the time that an idle one takes to wake would hide any other cost.
-    report_slowdown("Time of two threads that pass a byte, with --wall", "taskset -c 0 ./recorded switches", "--wall")
+    report_slowdown("Time of two threads that pass a byte, with --wall", "taskset -c 0 ./recorded switches", "--wall", 9)
 
     report_agreement("./recorded kernel", "", ["in_kernel", "first"])
     report_agreement("./recorded calls", "", ["brief_call"])

@@ -270,7 +270,7 @@ class Sampler {
   }
 
   /// The rate falls in three cases. Where stops are slow, as in virtual machines, it falls by up to
-  /// two thirds; any lower, and each stop would be slower still for its cold caches. With many
+  /// three quarters; any lower, and each stop would be slower still for its cold caches. With many
   /// threads, the sampler takes at most a fifth of a CPU. With deep stacks, copying holds a thread
   /// for a few percent of its time. The intervals are random, so that they cannot fall into step
   /// with the program.
@@ -278,7 +278,7 @@ class Sampler {
     constexpr uint64_t kNanosPerCopiedByte = 25;
     const uint64_t wanted = 1000 * kMillisecond / request_.frequency;
     sampling_.interval =
-        std::max({std::clamp(100 * stop_cost_.get(), wanted, 3 * wanted), 5 * tick_cost_.get(),
+        std::max({std::clamp(150 * stop_cost_.get(), wanted, 4 * wanted), 5 * tick_cost_.get(),
                   kNanosPerCopiedByte * sampling_.stack_bytes.get()});
     return sampling_.interval / 2 + random_() % sampling_.interval;
   }
