@@ -9,6 +9,7 @@
 #include "binary/elf/instructions.h"
 #include "formats/perf_script/perf_script.h"
 #include "names/names.h"
+#include "replay/process/kernel_space.h"
 
 namespace inlinegrind {
 namespace {
@@ -193,7 +194,9 @@ void PrintedStacks::place(Location& location, const FrameLine& printed, const Ad
 
 LocationId PrintedStacks::locate_address(const AddressSpace& space, uint64_t address,
                                          bool is_return) {
-  return locator_.locate(address >> 63 != 0 ? tasks_.kernel_space() : space,
+  return locator_.locate(is_kernel_address(tasks_.kernel_space(), RuntimeAddress(address))
+                             ? tasks_.kernel_space()
+                             : space,
                          RuntimeAddress(address), is_return);
 }
 

@@ -158,7 +158,7 @@ void Recording::read_feature(uint64_t feature, ByteCursor section) {
   if (feature == kFeatureArchitecture) {
     const std::string_view architecture = counted_string(section);
     machine = &find_arch([&](const Arch& arch) {
-      return arch.unwinding && is_one_of(architecture, arch.unwinding->perf_names);
+      return arch.unwinding && starts_with_any(architecture, arch.unwinding->perf_names);
     });
   }
   while (feature == kFeatureBuildIds && !section.empty()) {

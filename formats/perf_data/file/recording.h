@@ -61,7 +61,7 @@ struct Recording {
   std::string kernel_build_id;
   std::string kernel_release;
   std::string command;
-  /// Known only if its stacks can be unwound.
+  /// The kernel's. Known only if its stacks can be unwound.
   const Arch* machine = &kUnknownArch;
 
  private:

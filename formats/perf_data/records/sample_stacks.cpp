@@ -2,30 +2,50 @@
 
 #include "base/text/wording.h"
 #include "binary/search/running_system.h"
+#include "replay/process/kernel_space.h"
 
 namespace inlinegrind {
 namespace {
 
 /// `mask` says which of perf's registers `values` holds. They are returned under DWARF's numbers.
-Registers to_registers(const Unwinding& unwinding, uint64_t mask, ByteCursor values) {
-  const std::span<const uint8_t> numbers = unwinding.dwarf_numbers;
+Registers to_registers(const Arch& machine, uint64_t mask, ByteCursor values) {
   Registers registers;
+  if (!machine.unwinding) return registers;
+  const std::span<const uint8_t> numbers = machine.unwinding->dwarf_numbers;
+  // A 64-bit kernel may leave anything in the upper half of a 32-bit process's register.
+  const uint64_t word_mask = ~uint64_t{0} >> (64 - 8 * machine.word_size);
   for (; mask != 0; mask &= mask - 1) {
     auto number = static_cast<uint8_t>(std::countr_zero(mask));
     if (!numbers.empty()) number = number < numbers.size() ? numbers[number] : kRegisterCount;
     const uint64_t value = values.u64();
-    if (number < kRegisterCount) registers.set(number, value);
+    if (number < kRegisterCount) registers.set(number, value & word_mask);
   }
   return registers;
 }
 
-/// A perf that was killed leaves no name of the machine, but each machine has its own set of
-/// sampled registers.
-const Arch& machine_of(const Recording& recording, const EventAttributes& event) {
-  if (recording.machine->unwinding) return *recording.machine;
-  return find_arch([&](const Arch& arch) {
+/// A perf that was killed leaves no name of the machine, but the set of sampled registers tells it.
+/// Where two machines have the same set, only one has its program counter in mapped code.
+const Arch& unnamed_machine(const EventAttributes& event, const SampleFields& sample,
+                            const AddressSpace& space) {
+  const auto has_mask = [&](const Arch& arch) {
     return arch.unwinding && arch.unwinding->is_perf_mask(event.user_registers);
-  });
+  };
+  const Arch& first = find_arch(has_mask);
+  const Arch& rival =
+      find_arch([&](const Arch& arch) { return &arch != &first && has_mask(arch); });
+  if (!rival.unwinding) return first;
+  const Registers registers = to_registers(first, event.user_registers, sample.registers);
+  const RuntimeAddress counter(registers[first.unwinding->registers.program_counter]);
+  return space.find(counter) != nullptr ? first : rival;
+}
+
+/// The machine of the sampled process, which may be narrower than the kernel's.
+const Arch& machine_of(const Recording& recording, const EventAttributes& event,
+                       const SampleFields& sample, const AddressSpace& space) {
+  const Arch& kernel =
+      recording.machine->unwinding ? *recording.machine : unnamed_machine(event, sample, space);
+  const Arch* compat = kernel.unwinding ? kernel.unwinding->compat : nullptr;
+  return compat != nullptr && sample.register_size == compat->word_size ? *compat : kernel;
 }
 
 // Values in a call chain that say whose addresses follow.
@@ -73,9 +93,13 @@ void IncompleteStacks::report(std::string_view recording, Diagnostics& diagnosti
           "lacked the frame pointer, as a stop to read it would have disturbed the wait");
   explain(chain_full, "reached the kernel's limit on frames; raise kernel.perf_event_max_stack");
   explain(never_completed, "never got the user frames that the kernel deferred");
-  explain(unsupported, "cannot be unwound: only 64-bit x86 and Arm can; " + use_frame_pointers);
+  explain(unsupported,
+          "cannot be unwound: only those of x86, little-endian Arm and 64-bit RISC-V can; " +
+              use_frame_pointers);
   note(guessed,
        "followed a frame pointer for want of call-frame information, and may skip a caller");
+  note(ambiguous,
+       "fitted Arm's unwind index in more than one way, and may skip a caller; build with -g");
   note(filtered_branches,
        "came with only some kinds of branch, which give no instruction counts; record with " +
            diagnostics.perf_option("-b"));
@@ -152,8 +176,8 @@ LocationId SampleStacks::locate(const AddressSpace& user, uint16_t cpu_mode, uin
 
 LocationId SampleStacks::locate_anywhere(const AddressSpace& user, uint64_t address) {
   const LocationId location = locate(user, kModeUser, address, false);
-  const bool may_be_kernel =
-      context_.profile.locations[location].module == kUnknownModule && address >> 63 != 0;
+  const bool may_be_kernel = context_.profile.locations[location].module == kUnknownModule &&
+                             is_kernel_address(tasks_.kernel_space(), RuntimeAddress(address));
   return may_be_kernel ? locate(user, kModeKernel, address, false) : location;
 }
 
@@ -248,11 +272,9 @@ void SampleStacks::begin_at_sample(Stack& stack) {
 void SampleStacks::unwind(const EventAttributes& event, const SampleFields& sample,
                           const AddressSpace& space, Stack& stack) {
   std::vector<LocationId>& frames = stack.frames;
-  const Arch& machine = machine_of(recording_, event);
+  const Arch& machine = machine_of(recording_, event, sample, space);
   const RegisterNames names = machine.unwinding ? machine.unwinding->registers : RegisterNames();
-  const Registers registers =
-      machine.unwinding ? to_registers(*machine.unwinding, event.user_registers, sample.registers)
-                        : Registers();
+  const Registers registers = to_registers(machine, event.user_registers, sample.registers);
   if (sample.register_size != machine.word_size || recording_.swapped ||
       !registers.has(names.program_counter) || !registers.has(names.stack_pointer)) {
     if (frames.empty() && sample.ip) frames.push_back(locate(space, kModeUser, *sample.ip, false));
@@ -267,6 +289,7 @@ void SampleStacks::unwind(const EventAttributes& event, const SampleFields& samp
   const Unwound result =
       unwinder_.unwind(space, machine, registers, sample.stack, frames, stack.stack_pointers);
   incomplete_.guessed += result.guessed ? 1 : 0;
+  incomplete_.ambiguous += result.ambiguous ? 1 : 0;
   if (result.end == StackEnd::kComplete) return;
   // A copy shorter than was asked for reaches the end of the stack, so a larger one would not help.
   const bool too_small = result.end == StackEnd::kCopyExhausted &&
@@ -287,9 +310,10 @@ void SampleStacks::unwind(const EventAttributes& event, const SampleFields& samp
 void SampleStacks::add_link_register(const EventAttributes& event, const SampleFields& sample,
                                      const AddressSpace& space, size_t leaf,
                                      std::vector<LocationId>& frames) {
-  const std::optional<Unwinding>& unwinding = recording_.machine->unwinding;
+  const Arch& machine = machine_of(recording_, event, sample, space);
+  const std::optional<Unwinding>& unwinding = machine.unwinding;
   if (!unwinding || !unwinding->has_link_register) return;
-  const Registers registers = to_registers(*unwinding, event.user_registers, sample.registers);
+  const Registers registers = to_registers(machine, event.user_registers, sample.registers);
   const uint8_t number = unwinding->registers.return_address;
   if (!registers.has(number) || !unwinder_.returns_by_register(frames[leaf])) return;
   const uint64_t link = registers[number] & unwinding->address_mask;

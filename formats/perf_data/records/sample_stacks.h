@@ -60,6 +60,7 @@ struct IncompleteStacks {
   uint64_t never_completed = 0;
   uint64_t unsupported = 0;
   uint64_t guessed = 0;
+  uint64_t ambiguous = 0;
   uint64_t filtered_branches = 0;
   /// How many bytes of each stack perf was asked to copy.
   uint32_t copy_size = 0;

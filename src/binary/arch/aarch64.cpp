@@ -1,5 +1,5 @@
 // aarch64. Of its instructions only the branches are decoded, and the few others that the idioms
-// need. None is disassembled.
+// need.
 #include "binary/arch/arch.h"
 
 namespace inlinegrind {
@@ -201,13 +201,16 @@ constinit const Arch kAarch64{
     .word_size = 8,
     .instruction_size = 4,
     .decode = aarch64_decode,
+    .objdump_triplets =
+        "aarch64-linux-gnu aarch64-unknown-linux-gnu aarch64-none-linux-gnu aarch64-none-elf",
     .call_sizes = kAarch64CallSizes,
     .spin_hint = "\x3f\x20\x03\xd5",  // yield
     .unwinding =
         Unwinding{.perf_names = "aarch64 arm64",
                   .is_perf_mask = [](uint64_t mask) { return (mask & 0x3ffffffff) == 0x1ffffffff; },
+                  .compat = &kArm,
                   .registers = kAarch64Registers,
-                  .frame_record = {0, 8, false},
+                  .frame_record = FrameRecord{0, 8, false},
                   .has_link_register = true,
                   .address_mask = (uint64_t{1} << 48) - 1,
                   .signal_rule = aarch64_signal_rule,

@@ -15,6 +15,7 @@
 namespace inlinegrind {
 
 class Binary;
+struct Arch;
 
 /// DWARF's numbers for the registers that unwinding follows.
 struct RegisterNames {
@@ -39,26 +40,34 @@ struct FrameRecord {
 /// What it takes to walk a copied stack. For each frame the unwinder reads only the plain values;
 /// it calls the functions once for each distinct address.
 struct Unwinding {
-  /// What perf.data calls the machine, as a list of words.
+  /// How perf.data's names for the machine begin, as a list of words.
   std::string_view perf_names;
   /// Whether `mask` is the set of registers that perf samples on this machine.
   bool (*is_perf_mask)(uint64_t mask);
   /// DWARF's number for each of perf's registers. Empty if both number them alike.
   std::span<const uint8_t> dwarf_numbers;
+  /// The machine of the 32-bit processes that this one's kernel runs, or null.
+  const Arch* compat = nullptr;
   RegisterNames registers;
-  FrameRecord frame_record;
+  /// Empty if compilers do not agree on one.
+  std::optional<FrameRecord> frame_record;
   /// A call leaves its return address in a register, not on the stack.
   bool has_link_register = false;
-  /// The bits of a saved return address that are the address. The others may hold a signature.
+  /// The bits of a saved return address that are the address. The others may hold a signature, or
+  /// select the instruction set.
   uint64_t address_mask = ~uint64_t{0};
   /// The rule for a signal trampoline, if the code at `address` is one.
   std::optional<UnwindRule> (*signal_rule)(const ElfFile& file, ElfAddress address);
   bool signal_rule_overrides_cfi = false;
-  /// Works out the rule from the code, for code without call-frame information. `address` starts an
-  /// instruction, and `is_return` says that a call ends there. Empty if unsure. May be null.
+  /// Works out the rule for code without call-frame information, from the code or from tables of
+  /// the machine's own. `address` starts an instruction, and `is_return` says that a call ends
+  /// there. Empty if unsure. May be null.
   std::optional<UnwindRule> (*infer_rule)(Binary& binary, ElfAddress address, bool is_return);
   /// Whether `address` is among the first instructions of a program or a thread. May be null.
   bool (*is_first_code)(const ElfFile& file, ElfAddress address);
+  /// For a machine without a decoder: whether the bytes before `address` look like a call. May be
+  /// null.
+  bool (*follows_call)(const ElfFile& file, ElfAddress address);
 };
 
 /// The PLT, and the types of relocation that matter here.
@@ -68,6 +77,7 @@ struct Linking {
   std::string_view landing_pad;
   uint32_t relative;
   uint32_t indirect_relative;
+  /// Both are 0 if the debug sections of kernel modules need other types too, and are not read.
   uint32_t absolute_32;
   uint32_t absolute_64;
 };
@@ -120,6 +130,9 @@ struct Arch {
   /// `code` starts with the instruction at `address`. Either function may be null.
   std::optional<Instruction> (*decode)(std::string_view code, ElfAddress address) = nullptr;
   Assembly (*disassemble)(std::string_view code, ElfAddress address) = nullptr;
+  /// The GNU triplets, as a list of words, whose objdump lists the code where `disassemble` is
+  /// null.
+  std::string_view objdump_triplets;
   /// The sizes that a call instruction can have, the most common first.
   std::span<const uint8_t> call_sizes;
   /// The instruction by which a busy wait tells the processor that it is one.
@@ -132,11 +145,11 @@ struct Arch {
 extern const Arch kX86_64;
 extern const Arch kI386;
 extern const Arch kAarch64;
-/// Of 32-bit Arm only the symbols are read. Their lowest bit marks Thumb code.
-inline constexpr Arch kArm{.elf_machine = EM_ARM, .word_size = 4, .symbol_mode_bits = 1};
+extern const Arch kArm;
+extern const Arch kRiscv64;
 inline constexpr Arch kUnknownArch{};
 
-inline constexpr std::array kArches = {&kX86_64, &kI386, &kAarch64, &kArm};
+inline constexpr std::array kArches = {&kX86_64, &kAarch64, &kArm, &kI386, &kRiscv64};
 
 /// The first machine that passes `test`, or else kUnknownArch.
 template <class Test>

@@ -1,12 +1,10 @@
-// x86-64, and i386, whose code is only decoded and disassembled. Zydis does the decoding.
+// x86-64, and the decoder that i386 shares with it. Zydis does the decoding.
 #include "binary/arch/x86.h"
 
 namespace inlinegrind {
 namespace {
 
-constexpr std::array<uint8_t, 7> kX86CallSizes = {5, 6, 2, 3, 4, 7, 8};
 constexpr std::array<std::string_view, 2> kX86CallOpcodes = {"\xe8", "\xff\x15"};
-constexpr std::string_view kPause = "\xf3\x90";
 /// For perf's ax, bx, cx, dx, si, di, bp, sp, ip, flags, six segments and r8 to r15. 99 is none.
 constexpr std::array<uint8_t, 24> kX86DwarfNumbers = {0,  3,  2,  1,  4, 5, 6,  7,  16, 99, 99, 99,
                                                       99, 99, 99, 99, 8, 9, 10, 11, 12, 13, 14, 15};
@@ -214,6 +212,10 @@ bool x86_has_frame_record(const ElfFile& file, const UnwindRule& rule, ElfAddres
 
 }  // namespace
 
+std::optional<Instruction> decode_i386(std::string_view code, ElfAddress address) {
+  return x86_decode<ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32>(code, address);
+}
+
 constinit const Arch kX86_64{
     .elf_machine = EM_X86_64,
     .word_size = 8,
@@ -226,8 +228,9 @@ constinit const Arch kX86_64{
             .perf_names = "x86_64",
             .is_perf_mask = [](uint64_t mask) { return static_cast<uint32_t>(mask) == 0xff0fff; },
             .dwarf_numbers = kX86DwarfNumbers,
+            .compat = &kI386,
             .registers = kX86Registers,
-            .frame_record = {0, 8, true},
+            .frame_record = FrameRecord{0, 8, true},
             .signal_rule = x86_signal_rule,
             .infer_rule = infer_x86_rule,
             .is_first_code = is_first_x86_code},
@@ -243,12 +246,5 @@ constinit const Arch kX86_64{
                      .call_opcodes = kX86CallOpcodes,
                      .retpoline_prefixes = "__x86_indirect_thunk __llvm_retpoline",
                      .describes_epilogues = true}};
-
-constinit const Arch kI386{.elf_machine = EM_386,
-                           .word_size = 4,
-                           .decode = x86_decode<ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32>,
-                           .disassemble = disassemble_i386,
-                           .call_sizes = kX86CallSizes,
-                           .spin_hint = kPause};
 
 }  // namespace inlinegrind

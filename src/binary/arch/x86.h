@@ -1,4 +1,4 @@
-// What the three files of x86 share.
+// What the files of x86-64 and i386 share.
 #pragma once
 
 #include <Zydis/Zydis.h>
@@ -8,7 +8,10 @@
 namespace inlinegrind {
 
 inline constexpr RegisterNames kX86Registers{7, 6, 16, 16, 0, 0xf048};
+inline constexpr std::array<uint8_t, 7> kX86CallSizes = {5, 6, 2, 3, 4, 7, 8};
+inline constexpr std::string_view kPause = "\xf3\x90";
 
+std::optional<Instruction> decode_i386(std::string_view code, ElfAddress address);
 Assembly disassemble_x86_64(std::string_view code, ElfAddress address);
 Assembly disassemble_i386(std::string_view code, ElfAddress address);
 std::optional<UnwindRule> infer_x86_rule(Binary& binary, ElfAddress address, bool is_return);

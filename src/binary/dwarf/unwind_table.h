@@ -62,6 +62,9 @@ struct UnwindRule {
   /// unwinding.
   uint8_t slot_count = 0;
   std::array<Slot, kRegisterCount> slots{};
+  /// If this is not empty, the function may be building its frame or taking it down, and its table
+  /// does not say how far it has come. Here is a rule for each stage, the whole frame included.
+  std::vector<UnwindRule> stages;
 
   void add_slot(uint8_t saved_register, int32_t from_cfa) {
     slots.at(slot_count++) = {saved_register, from_cfa};

@@ -26,6 +26,9 @@ std::vector<Instruction> decode_range(const ElfFile& file, ElfRange range) {
 }
 
 bool follows_call(const ElfFile& file, ElfAddress address) {
+  const std::optional<Unwinding>& unwinding = file.machine().unwinding;
+  if (unwinding && unwinding->follows_call != nullptr)
+    return unwinding->follows_call(file, address);
   return std::ranges::any_of(file.machine().call_sizes, [&](uint8_t length) {
     const std::optional<Instruction> instruction = decode_instruction(file, address - length);
     return instruction && instruction->flow == Flow::kCall && instruction->length == length;

@@ -57,7 +57,8 @@ std::vector<PltStub> find_plt_stubs(const ElfFile& file) {
 }
 
 bool can_relocate(const ElfFile& file) {
-  return knows_linking(file) && file.image()[EI_DATA] == ELFDATA2LSB;
+  return knows_linking(file) && file.machine().linking->absolute_32 != 0 &&
+         file.image()[EI_DATA] == ELFDATA2LSB;
 }
 
 bool has_relocations(const ElfFile& file, const ElfSection& section) {

@@ -20,12 +20,13 @@ struct Rela {
   uint64_t addend;
 };
 
-inline Rela take_rela(const ElfFile& file, ByteCursor& entries) {
+/// An entry of a REL section has no addend, which is left 0.
+inline Rela take_rela(const ElfFile& file, ByteCursor& entries, bool has_addend = true) {
   const bool wide = file.is_64_bit();
   const uint64_t offset = entries.word(wide);
   const uint64_t info = entries.word(wide);
   return {offset, static_cast<uint32_t>(wide ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info)),
-          wide ? ELF64_R_SYM(info) : ELF32_R_SYM(info), entries.word(wide)};
+          wide ? ELF64_R_SYM(info) : ELF32_R_SYM(info), has_addend ? entries.word(wide) : 0};
 }
 
 /// What the loader puts into one word of a file.
@@ -41,14 +42,18 @@ struct SlotRelocation {
 template <class Wanted, class Visit>
 void for_each_relocation(const ElfFile& file, Wanted wanted, Visit visit) {
   for (const ElfSection& section : file.sections()) {
-    if (section.type != SHT_RELA || section.link >= file.sections().size()) continue;
+    const bool has_addend = section.type == SHT_RELA;
+    if ((!has_addend && section.type != SHT_REL) || section.link >= file.sections().size())
+      continue;
+    const size_t entry_size = (has_addend ? 3 : 2) * file.word_size();
     const ElfSymbols symbols(file, file.sections()[section.link]);
-    for (ByteCursor entries = file.cursor(section.bytes); entries.size() >= 3 * file.word_size();) {
-      const auto [slot, type, symbol, addend] = take_rela(file, entries);
+    for (ByteCursor entries = file.cursor(section.bytes); entries.size() >= entry_size;) {
+      const auto [slot, type, symbol, addend] = take_rela(file, entries, has_addend);
       if (!wanted(ElfAddress(slot))) continue;
       const bool named = symbol != 0 && symbol < symbols.size();
-      visit(SlotRelocation{ElfAddress(slot), type, named ? symbols[symbol].name : "",
-                           ElfAddress(addend)});
+      visit(
+          SlotRelocation{ElfAddress(slot), type, named ? symbols[symbol].name : "",
+                         has_addend ? ElfAddress(addend) : file.stored_address(ElfAddress(slot))});
     }
   }
 }

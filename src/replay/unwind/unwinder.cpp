@@ -9,6 +9,8 @@
 // the same result in less time.
 #include "replay/unwind/unwinder.h"
 
+#include <functional>
+
 namespace inlinegrind {
 namespace {
 
@@ -16,6 +18,8 @@ namespace {
 size_t most_frames_in(StackCopy stack) { return stack.bytes.size() / stack.word_size + 2; }
 
 constexpr uint64_t kLargestSignalFrame = 16 << 10;
+
+constexpr Unwound kRefuted{.end = StackEnd::kNoRule, .refuted = true};
 
 enum class StepResult : uint8_t { kDone, kOutsideCopy, kImpossible };
 
@@ -65,17 +69,17 @@ class FrameStepper {
     const uint64_t frame = registers_[names_.frame_pointer];
     const uint64_t floor =
         registers_.has(names_.stack_pointer) ? registers_[names_.stack_pointer] : floor_;
-    if (!registers_.has(names_.frame_pointer) || (frame & (stack_.word_size - 1U)) != 0 ||
-        frame - floor > kLargestFrame)
+    if (!record_ || !registers_.has(names_.frame_pointer) ||
+        (frame & (stack_.word_size - 1U)) != 0 || frame - floor > kLargestFrame)
       return StepResult::kImpossible;
-    const auto callers_frame = stack_.word_at(frame + record_.callers_frame_at);
-    const auto return_address = stack_.word_at(frame + record_.return_address_at);
+    const auto callers_frame = stack_.word_at(frame + record_->callers_frame_at);
+    const auto return_address = stack_.word_at(frame + record_->return_address_at);
     if (!callers_frame || !return_address) return StepResult::kOutsideCopy;
     registers_.set(names_.frame_pointer, *callers_frame);
     registers_.set(names_.return_address, *return_address);
-    floor_ = frame + record_.return_address_at + stack_.word_size;
+    floor_ = frame + record_->return_address_at + stack_.word_size;
     registers_.set(names_.stack_pointer, floor_);
-    if (!record_.ends_frame) registers_.forget(names_.stack_pointer);
+    if (!record_->ends_frame) registers_.forget(names_.stack_pointer);
     return StepResult::kDone;
   }
 
@@ -95,7 +99,7 @@ class FrameStepper {
   }
 
   RegisterNames names_;
-  FrameRecord record_;
+  std::optional<FrameRecord> record_;
   Registers& registers_;
   StackCopy stack_;
   uint64_t floor_ = 0;
@@ -104,7 +108,7 @@ class FrameStepper {
 }  // namespace
 
 void PlainStep::take_rule(const UnwindRule& rule, const RegisterNames& names) {
-  if (rule.signal_frame || rule.is_inferred) return;
+  if (rule.signal_frame || rule.is_inferred || !rule.stages.empty()) return;
   if (rule.outermost) {
     kind = Kind::kOutermost;
     return;
@@ -136,7 +140,7 @@ Unwound Unwinder::unwind(const AddressSpace& space, const Arch& machine, const R
     return {*end};
   frames.resize(earlier_frames);
   stack_pointers.resize(earlier_pointers);
-  return walk_any(space, unwinding, registers, copy, frames, stack_pointers);
+  return walk_any(space, unwinding, registers, copy, frames, stack_pointers, {});
 }
 
 std::optional<StackEnd> Unwinder::walk_plain(const AddressSpace& space, const Unwinding& unwinding,
@@ -181,8 +185,9 @@ std::optional<StackEnd> Unwinder::walk_plain(const AddressSpace& space, const Un
 
 Unwound Unwinder::walk_any(const AddressSpace& space, const Unwinding& unwinding,
                            Registers registers, StackCopy stack, std::vector<LocationId>& frames,
-                           std::vector<uint64_t>& stack_pointers) {
+                           std::vector<uint64_t>& stack_pointers, Trial trial) {
   const RegisterNames& names = unwinding.registers;
+  const bool is_trial = trial.stage != nullptr;
   FrameStepper stepper(unwinding, registers, stack);
   Unwound result;
   const auto ending = [&](StackEnd end) { return Unwound{end, result.guessed}; };
@@ -193,7 +198,9 @@ Unwound Unwinder::walk_any(const AddressSpace& space, const Unwinding& unwinding
   for (size_t left = most_frames_in(stack); left > 0; --left) {
     LocationId location = locator_.locate(space, address, is_return);
     const CachedRule cached = rule_for(location);
-    const UnwindRule* rule = cached.rule;
+    const UnwindRule* rule =
+        trial.stage != nullptr ? std::exchange(trial.stage, nullptr) : cached.rule;
+    if (is_trial && is_return && !is_return_target(location)) return kRefuted;
     if (is_return && !cached.mapped) return ending(StackEnd::kNoRule);
     result.guessed = result.guessed || by_guess;
     // A signal handler returns to the trampoline's first byte, with no call before it.
@@ -202,6 +209,13 @@ Unwound Unwinder::walk_any(const AddressSpace& space, const Unwinding& unwinding
     stack_pointers.push_back(registers.has(names.stack_pointer) ? registers[names.stack_pointer]
                                                                 : 0);
     if (rule != nullptr && rule->outermost) return result;
+    if (rule != nullptr && !rule->stages.empty() && !is_return) {
+      Unwound rest = walk_stages(space, unwinding, registers, stack, frames, stack_pointers, *rule,
+                                 trial.depth + 1);
+      rest.guessed = rest.guessed || result.guessed;
+      if (left_signal_stack && rest.end != StackEnd::kComplete) rest.end = StackEnd::kOtherStack;
+      return rest;
+    }
     if (rule != nullptr && rule->return_in_register && is_return && !rule->signal_frame)
       return ending(StackEnd::kNoRule);
 
@@ -212,13 +226,14 @@ Unwound Unwinder::walk_any(const AddressSpace& space, const Unwinding& unwinding
 
     const Registers callee = registers;
     StepResult step = rule != nullptr ? stepper.by_rule(*rule) : StepResult::kImpossible;
+    const RuntimeAddress returns_to(registers[names.return_address] & unwinding.address_mask);
     if (step == StepResult::kDone && rule->is_inferred &&
-        !is_return_target(
-            locator_.locate(space, RuntimeAddress(registers[names.return_address]), true))) {
+        !is_return_target(locator_.locate(space, returns_to, true))) {
       registers = callee;
       step = StepResult::kImpossible;
     }
     by_guess = step == StepResult::kImpossible;
+    if (by_guess && is_trial && rule != nullptr) return kRefuted;
     if (by_guess) step = stepper.by_frame_pointer();
     if (step != StepResult::kDone) {
       if (left_signal_stack) return ending(StackEnd::kOtherStack);
@@ -232,10 +247,64 @@ Unwound Unwinder::walk_any(const AddressSpace& space, const Unwinding& unwinding
     }
     is_return = by_guess || !rule->signal_frame;
     const uint64_t next = registers[is_return ? names.return_address : names.program_counter];
-    if (next == 0 && !by_guess) return result;
+    if (next == 0 && !by_guess) return is_trial ? kRefuted : result;
     address = RuntimeAddress(next & unwinding.address_mask);
   }
   return ending(StackEnd::kNoRule);
+}
+
+// The stack is walked once for each stage. A wrong stage soon takes some other word for a return
+// address, and is refuted. It survives if that word happens to be one: the link register after a
+// call, the next frame's, or one left over from earlier calls. It then differs from the right stage
+// only in its first frames. So the callers that all survivors share are true ones.
+Unwound Unwinder::walk_stages(const AddressSpace& space, const Unwinding& unwinding,
+                              const Registers& registers, StackCopy stack,
+                              std::vector<LocationId>& frames,
+                              std::vector<uint64_t>& stack_pointers, const UnwindRule& rule,
+                              int depth) {
+  constexpr int kDeepestTrial = 3;
+  constexpr size_t kConvincingFrames = 5;
+  struct Walk {
+    Unwound result;
+    std::vector<LocationId> frames;
+    std::vector<uint64_t> stack_pointers;
+  };
+  if (depth > kDeepestTrial) return {StackEnd::kNoRule};
+  std::vector<Walk> walks;
+  for (const UnwindRule& stage : rule.stages) {
+    Walk& walk = walks.emplace_back();
+    walk.result = walk_any(space, unwinding, registers, stack, walk.frames, walk.stack_pointers,
+                           {&stage, depth});
+    if (walk.result.refuted) walks.pop_back();
+  }
+  if (walks.empty()) return kRefuted;
+
+  // A walk that ends in code without a rule cannot be refuted, so it yields to a convincing one.
+  const auto is_whole = [](const Walk& walk) { return walk.result.end == StackEnd::kComplete; };
+  const auto is_long = [](const Walk& walk) { return walk.frames.size() >= kConvincingFrames; };
+  if (std::ranges::any_of(walks, is_whole)) {
+    std::erase_if(walks, std::not_fn(is_whole));
+  } else if (std::ranges::any_of(walks, is_long)) {
+    std::erase_if(walks, [&](const Walk& walk) {
+      return walk.result.end == StackEnd::kNoRule && !is_long(walk);
+    });
+  }
+
+  const Walk& shortest =
+      *std::ranges::min_element(walks, {}, [](const Walk& walk) { return walk.frames.size(); });
+  Unwound result = shortest.result;
+  // Each walk begins with the frame itself, which the caller has appended.
+  auto shared_end = shortest.frames.rend() - 1;
+  for (const Walk& walk : walks) {
+    shared_end = std::mismatch(shortest.frames.rbegin(), shared_end, walk.frames.rbegin()).first;
+    result.ambiguous = result.ambiguous || walk.frames != shortest.frames;
+  }
+  const ptrdiff_t shared = shared_end - shortest.frames.rbegin();
+  frames.insert(frames.end(), shortest.frames.end() - shared, shortest.frames.end());
+  stack_pointers.insert(stack_pointers.end(), shortest.stack_pointers.end() - shared,
+                        shortest.stack_pointers.end());
+  if (shared == 0 && result.end == StackEnd::kComplete) result.end = StackEnd::kNoRule;
+  return result;
 }
 
 bool Unwinder::returns_by_register(LocationId leaf) {

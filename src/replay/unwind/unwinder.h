@@ -69,6 +69,10 @@ struct Unwound {
   StackEnd end = StackEnd::kComplete;
   /// Some step followed the frame pointer for want of a rule, and may have skipped a caller.
   bool guessed = false;
+  /// Several stages of a frame fitted the stack, and only the callers that they share were kept.
+  bool ambiguous = false;
+  /// The walk met a word that should have been a return address and is none.
+  bool refuted = false;
 };
 
 /// Walks the copied stacks of any machine that has an Unwinding. libdw is asked once for each
@@ -94,6 +98,14 @@ class Unwinder {
     const UnwindRule* rule = nullptr;
   };
 
+  /// A walk that tries one of UnwindRule::stages, and so checks every return address.
+  struct Trial {
+    /// The rule for the first frame. Null if the walk is no trial.
+    const UnwindRule* stage;
+    /// Past a signal frame, one trial may lead to more.
+    int depth;
+  };
+
   /// Empty if the stack has a frame that is not plain. The caller must then discard what was
   /// appended, and use walk_any().
   std::optional<StackEnd> walk_plain(const AddressSpace& space, const Unwinding& unwinding,
@@ -102,7 +114,11 @@ class Unwinder {
                                      std::vector<uint64_t>& stack_pointers);
   Unwound walk_any(const AddressSpace& space, const Unwinding& unwinding, Registers registers,
                    StackCopy stack, std::vector<LocationId>& frames,
-                   std::vector<uint64_t>& stack_pointers);
+                   std::vector<uint64_t>& stack_pointers, Trial trial);
+  /// Appends the callers of a frame whose rule has stages.
+  Unwound walk_stages(const AddressSpace& space, const Unwinding& unwinding,
+                      const Registers& registers, StackCopy stack, std::vector<LocationId>& frames,
+                      std::vector<uint64_t>& stack_pointers, const UnwindRule& rule, int depth);
 
   CachedRule rule_for(LocationId location) {
     CachedRule& cached = by_location_.grown_to(location);
