@@ -1,6 +1,6 @@
 // Reads perf.data. Records come from one or more streams, are put in time order by TimeOrder, and
-// are then applied by a Session. perf's own records, which describe the recording, go to Recording
-// instead.
+// are then applied by a Session. On the way, SampleBatches lets other threads walk the samples'
+// stacks. perf's own records, which describe the recording, go to Recording instead.
 #include <deque>
 #include <filesystem>
 
@@ -8,6 +8,7 @@
 #include "base/text/wording.h"
 #include "formats/perf_data/file/time_order.h"
 #include "formats/perf_data/perf_data.h"
+#include "formats/perf_data/records/sample_batches.h"
 #include "formats/perf_data/records/session.h"
 
 namespace inlinegrind {
@@ -15,11 +16,11 @@ namespace {
 
 /// A run of records: a file's data section, a pipe, or one file of a directory.
 struct Part {
-  Part(Input& file, uint64_t first, uint64_t last, bool swapped)
+  Part(Input& file, uint64_t first, uint64_t last, bool swapped, WorkerPool& pool)
       : input(file),
         begin(first),
         end(last),
-        stream(end != 0 ? input.section(begin, end) : input.rest(), swapped, begin) {}
+        stream(end != 0 ? input.section(begin, end, pool) : input.rest(), swapped, begin) {}
 
   Input& input;
   uint64_t begin;
@@ -37,8 +38,11 @@ class PerfDataReader {
       : context_(context),
         recording_(input, context.diagnostics),
         session_(recording_, context),
-        order_([this](const Record& record) { session_.apply(record); }) {
-    parts_.emplace_back(input, recording_.data_begin, recording_.data_end, recording_.swapped);
+        batches_(recording_, context, session_),
+        order_([this](const Record& record) { batches_.add(record); }) {
+    if (batches_.is_on()) order_.stop_prefetching();
+    parts_.emplace_back(input, recording_.data_begin, recording_.data_end, recording_.swapped,
+                        context.pool);
     const bool in_directory =
         recording_.is_directory || (recording_.is_cut_short && base_name(input.path()) == "data");
     std::error_code ignored;
@@ -47,7 +51,7 @@ class PerfDataReader {
                              path = fmt::format("{}.{}", input.path(), files_.size()), ignored);) {
       Input& file = files_.emplace_back(path, input.progress());
       file.make_seekable();
-      parts_.emplace_back(file, 0, file.size(), recording_.swapped);
+      parts_.emplace_back(file, 0, file.size(), recording_.swapped, no_helpers_);
     }
   }
 
@@ -66,6 +70,7 @@ class PerfDataReader {
       }
     }
     order_.finish();
+    batches_.flush();
     report_damage();
     session_.finish();
     recording_.provenance().add_to(context_.profile.metadata);
@@ -87,6 +92,8 @@ class PerfDataReader {
 
   void take_perf_record(Record& record) {
     if (ends_round(record)) order_.end_round();
+    // The others may change what records mean, but not for those that have had their turn.
+    if (record.type != kRecordFinishedRound) batches_.flush();
     // A pipe cannot be searched ahead for round markers, but every perf that sends features through
     // a pipe also sends markers.
     if (record.type == kRecordFeature) order_.expect_rounds();
@@ -104,7 +111,7 @@ class PerfDataReader {
 
   void enqueue_note(Record& record) {
     record.time = Note::in(record).time;
-    if (record.time == 0 || is_in_order()) return session_.apply(record);
+    if (record.time == 0 || is_in_order()) return batches_.add(record);
     order_.push_aside(std::move(record));
   }
 
@@ -137,7 +144,7 @@ class PerfDataReader {
     if (record.time != 0) part.time = record.time;
     if (read_ahead_ && can_be_read_ahead(part, record)) return;
     session_.look_ahead(record);
-    if (record.time == 0 || is_in_order()) return session_.apply(record);
+    if (record.time == 0 || is_in_order()) return batches_.add(record);
     order_.push(std::move(record));
     if (order_.is_full() && !read_ahead_) read_changes_ahead();
     if (order_.is_full()) order_.release_older_half();
@@ -149,7 +156,7 @@ class PerfDataReader {
     read_ahead_ = true;
     for (const Part& part : parts_) {
       if (part.end == 0) continue;
-      Part again(part.input, part.begin, part.end, recording_.swapped);
+      Part again(part.input, part.begin, part.end, recording_.swapped, context_.pool);
       for (Record record; again.stream.next(record);) {
         if (ends_round(record)) order_.expect_rounds();
         if (++again.records_read <= part.records_read || !record.changes_tasks()) continue;
@@ -193,7 +200,10 @@ class PerfDataReader {
   const ReadContext& context_;
   Recording recording_;
   Session session_;
+  SampleBatches batches_;
   TimeOrder order_;
+  /// A directory has a file for each CPU. Mapping ahead in all of them would take too much memory.
+  WorkerPool no_helpers_{1};
   std::deque<Input> files_;
   std::deque<Part> parts_;
   bool read_ahead_ = false;

@@ -101,9 +101,12 @@ def bench_valgrind() -> None:
 
 # A stack belongs to the first of these that it matches.
 PHASES = {"inflate": "libdeflate|DebugSections", "kernel symbols": "Kallsyms",
-          "read": "Inputs::read|read_perf_script|BlockRelay", "repair": "repair_stacks|ModuleCode",
+          "read": "Inputs::read|read_perf_script|BlockRelay|SampleBatches|StretchWindow",
+          "repair": "repair_stacks|ModuleCode",
           "resolve": "bind_locations|resolve_addresses|assign_frames|Resolver::|DwarfInfo::|Binary::",
           "write": "write_those_ready|print_call_graph|CallgrindWriter", "other": ""}
+# The frames under which the pool runs work, on its own threads or on one that helps.
+POOLED = re.compile(r"WorkerPool::(run_front|for_each|Errand::run)")
 
 
 def bench_serial() -> None:
@@ -119,7 +122,7 @@ def bench_serial() -> None:
                 phase = next(phase for phase, pattern in PHASES.items() if re.search(pattern, line))
                 milliseconds = round(int(line.rpartition(" ")[2]) / 1e6)
                 spent[phase] += milliseconds
-                serial[phase] += milliseconds if "WorkerPool::" not in line or "SampleAssembler" in line else 0
+                serial[phase] += milliseconds if not POOLED.search(line) or "SampleAssembler" in line else 0
         share = serial.total() / spent.total()
         report(f"{name}: {spent.total() / runs:.0f} ms of processor time", f"{share:.0%} serial; no number of cores gives over {1 / share:.1f}x")
         for phase in filter(spent.get, PHASES):

@@ -149,7 +149,7 @@ void Binary::warn_of_go_table(const Error& error) {
 }
 
 UnwindTable& Binary::unwind_table() {
-  return unwind_table_.get([&] { return UnwindTable(*file_, debug_file()); });
+  return unwind_table_.get([&] { return open_unwind_table(); });
 }
 
 BuildFlags Binary::build_flags(ElfAddress address, std::string_view source_file) {

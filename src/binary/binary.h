@@ -37,6 +37,8 @@ class Binary {
 
   /// For one thread only.
   UnwindTable& unwind_table();
+  /// A table of its own, for another thread.
+  UnwindTable open_unwind_table() { return {*file_, debug_file()}; }
   BuildFlags build_flags(ElfAddress address, std::string_view source_file);
   /// Whether it was linked by a linker that is capable of identical code folding (ICF).
   bool linker_has_icf() const;

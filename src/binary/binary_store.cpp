@@ -41,18 +41,19 @@ std::unique_ptr<ElfFile> BinaryStore::take_held(const Module& recorded, ModuleId
 }
 
 Binary* BinaryStore::get(const Profile& profile, ModuleId module) {
-  const auto [entry, inserted] = by_module_.try_emplace(module, nullptr);
-  if (!inserted || !enabled_) return entry->second;
+  if (const auto known = by_module_.find(module); known != by_module_.end()) return known->second;
+  assign(module, nullptr);
+  if (!enabled_) return nullptr;
   const Module& recorded = profile.modules()[module];
   const ModuleKind kind = recorded.kind;
   if (kind == ModuleKind::kUnknown || kind == ModuleKind::kJit) return nullptr;
   std::unique_ptr<ElfFile> file = take_held(recorded, module);
   if (!file) file = search_.find_binary(recorded, diagnostics_);
-  if (file) {
-    entry->second = keep(recorded, search_.safe_from_rewrites(std::move(file)));
-    entry->second->load_ahead();
-  }
-  return entry->second;
+  if (!file) return nullptr;
+  Binary* binary = keep(recorded, search_.safe_from_rewrites(std::move(file)));
+  assign(module, binary);
+  binary->load_ahead();
+  return binary;
 }
 
 Binary* BinaryStore::get_if_at_hand(const Profile& profile, ModuleId module) {

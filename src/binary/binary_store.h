@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "binary/binary.h"
@@ -38,8 +39,9 @@ class BinaryStore {
   /// Like get(), for a module whose frames have names already. A file is accepted only by its build
   /// id, and there is no warning if it is missing or another build.
   Binary* get_if_at_hand(const Profile& profile, ModuleId module);
-  /// Like get(), but null for a file that nothing has needed so far.
+  /// Like get(), but null for a file that nothing has needed so far. Any thread may call it.
   Binary* opened(ModuleId module) const {
+    const std::lock_guard lock(by_module_mutex_);
     const auto known = by_module_.find(module);
     return known != by_module_.end() ? known->second : nullptr;
   }
@@ -48,7 +50,10 @@ class BinaryStore {
     return enabled_ && by_module_.contains(module) && opened(module) == nullptr;
   }
   /// Says that `module` is served by `binary`, which is null for a file found to be the wrong one.
-  void assign(ModuleId module, Binary* binary) { by_module_[module] = binary; }
+  void assign(ModuleId module, Binary* binary) {
+    const std::lock_guard lock(by_module_mutex_);
+    by_module_[module] = binary;
+  }
 
   const Kallsyms* kallsyms(const KernelImage& kernel);
   void load_kallsyms_ahead(const KernelImage& kernel);
@@ -71,6 +76,8 @@ class BinaryStore {
   Diagnostics& diagnostics_;
   std::vector<std::unique_ptr<Binary>> binaries_;
   absl::flat_hash_map<ModuleId, Binary*> by_module_;
+  /// The main thread alone changes `by_module_`, and so needs no lock to read it.
+  mutable std::mutex by_module_mutex_;
   std::map<KernelKey, LazyKallsyms> kallsyms_;
   std::function<bool()> wait_for_end_;
   absl::flat_hash_map<ModuleId, FileDescriptor> held_;

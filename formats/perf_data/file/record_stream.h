@@ -1,6 +1,7 @@
 // perf.data's records as a stream: their types, their framing and their compression.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -65,6 +66,15 @@ enum CpuMode : uint16_t {
   kModeGuestUser = 5
 };
 
+// What the high bits of a record's `misc` mean depends on its type.
+constexpr int kExecBit = 13;
+constexpr int kSynthesizedForkBit = 13;
+constexpr int kSwitchOutBit = 13;
+constexpr int kDataMappingBit = 13;
+constexpr int kPreemptedBit = 14;
+constexpr int kHasBuildIdBit = 14;
+constexpr int kFilteredOnPurposeBit = 15;
+
 constexpr size_t kPipeHeaderBytes = 16;
 constexpr size_t kRecordHeaderBytes = 8;
 
@@ -89,6 +99,16 @@ struct Record {
   bool changes_tasks() const {
     return type == kRecordMmap || type == kRecordMmap2 || type == kRecordComm ||
            type == kRecordFork || type == kRecordKernelSymbol;
+  }
+  /// Begins to fetch what is read first of a sample: its fields, the top of its stack copy, and the
+  /// copy's length at the end.
+  void prefetch() const {
+    constexpr size_t kCacheLine = 64;
+    constexpr size_t kPrefetchedBytes = 1024;
+    const std::string_view bytes = body.rest();
+    for (size_t at = 0; at < std::min(bytes.size(), kPrefetchedBytes); at += kCacheLine)
+      __builtin_prefetch(bytes.data() + at);
+    if (!bytes.empty()) __builtin_prefetch(&bytes.back());
   }
 };
 

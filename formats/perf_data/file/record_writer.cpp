@@ -93,7 +93,7 @@ void RecordWriter::header(const StreamHeader& header) {
 }
 
 void RecordWriter::comm(ThreadMoment at, std::string_view name, bool by_exec) {
-  stamped_record(kRecordComm, by_exec ? PERF_RECORD_MISC_COMM_EXEC : 0,
+  stamped_record(kRecordComm, by_exec ? 1 << kExecBit : 0,
                  packed_fields(at.pid, at.tid) + with_closing_nul(name), at);
 }
 
@@ -108,7 +108,6 @@ void RecordWriter::exit(ThreadMoment at) {
 
 void RecordWriter::mapping(ThreadMoment at, const Module& module) {
   constexpr size_t kLongestBuildId = 20;
-  constexpr uint16_t kHasBuildId = 1U << 14;
   const Placement& placement = module.placement;
   std::string body = packed_fields(at.pid, at.tid, placement.start.value(), placement.size,
                                    placement.offset.value());
@@ -126,7 +125,8 @@ void RecordWriter::mapping(ThreadMoment at, const Module& module) {
   }
   body += packed_fields(uint32_t{PROT_READ | PROT_EXEC}, uint32_t{MAP_PRIVATE}) +
           with_closing_nul(module.path);
-  stamped_record(kRecordMmap2, has_id ? kModeUser | kHasBuildId : kModeUser, std::move(body), at);
+  stamped_record(kRecordMmap2, has_id ? kModeUser | 1 << kHasBuildIdBit : kModeUser,
+                 std::move(body), at);
 }
 
 /// Writes the notes that hold the rest of a large stack, and returns the sample with its top.

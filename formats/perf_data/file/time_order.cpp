@@ -12,16 +12,6 @@ namespace {
 
 size_t weight_of(const Record& record) { return record.body.size() + sizeof(Record); }
 
-/// A record has left the cache while it waited for its turn.
-void prefetch(const Record& record) {
-  constexpr size_t kCacheLine = 64;
-  constexpr size_t kPrefetchedBytes = 1024;
-  const std::string_view body = record.body.rest();
-  for (size_t at = 0; at < std::min(body.size(), kPrefetchedBytes); at += kCacheLine)
-    __builtin_prefetch(body.data() + at);
-  if (!body.empty()) __builtin_prefetch(&body.back());
-}
-
 void sort_by_time(std::vector<Record>& records) {
   const auto earlier = [](const Record& left, const Record& right) {
     return left.time < right.time;
@@ -64,7 +54,8 @@ void TimeOrder::release_until(uint64_t limit) {
   for (; record != waiting_.end() && record->time <= limit; ++record) {
     while (next_early_ < early_.size() && early_[next_early_].time <= record->time)
       deliver(early_[next_early_++]);
-    if (record + 1 != waiting_.end()) prefetch(record[1]);
+    // A record has left the cache while it waited for its turn.
+    if (prefetches_ && record + 1 != waiting_.end()) record[1].prefetch();
     bytes_ -= weight_of(*record);
     deliver(*record);
   }

@@ -34,6 +34,9 @@ class TimeOrder {
   /// buffers did.
   void hold_everything() { holds_everything_ = true; }
 
+  /// For a receiver that lets other threads read the records' bytes.
+  void stop_prefetching() { prefetches_ = false; }
+
   bool is_full() const {
     if (holds_everything_) return bytes_ > kMostBytesHeld;
     return bytes_ > (has_rounds_ ? kMostBytesInRounds : kMostBytes);
@@ -67,6 +70,7 @@ class TimeOrder {
   bool has_rounds_ = false;
   bool holds_everything_ = false;
   bool forced_ = false;
+  bool prefetches_ = true;
 };
 
 }  // namespace inlinegrind

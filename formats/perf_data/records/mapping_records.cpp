@@ -13,8 +13,6 @@
 namespace inlinegrind {
 namespace {
 
-constexpr int kDataMappingBit = 13;
-constexpr int kHasBuildIdBit = 14;
 /// simpleperf's bit in the protection, for generated code whose symbols have run-time addresses.
 constexpr uint32_t kGeneratedCode = 0x4000;
 
@@ -70,6 +68,18 @@ void MappingRecords::look_ahead(const Record& record) {
   }
 }
 
+bool MappingRecords::maps_plain_data(const Record& record) const {
+  if ((record.type != kRecordMmap && record.type != kRecordMmap2) ||
+      !record.has_flag(kDataMappingBit)) {
+    return false;
+  }
+  try {
+    return !recording_.build_ids.contains(decode(record).module.path);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 void MappingRecords::apply(const Record& record) {
   MapEvent event = decode(record);
   if (event.module.build_id.empty()) event.module.build_id = listed_build_id(event.module);
@@ -85,7 +95,11 @@ void MappingRecords::apply(const Record& record) {
 }
 
 std::string MappingRecords::listed_build_id(const Module& module) {
-  const auto listed = recording_.build_ids.find(module.path);
+  // A 64-bit kernel maps two different files under one name, and perf lists them under two.
+  const bool is_compat_vdso = module.path == "[vdso]" && recording_.machine->word_size == 8 &&
+                              module.placement.start < RuntimeAddress(uint64_t{1} << 32);
+  const auto listed =
+      recording_.build_ids.find(is_compat_vdso ? "[vdso32]" : std::string_view(module.path));
   if (listed == recording_.build_ids.end()) return {};
   if (module.identity.inode == 0 || listed->second.empty() ||
       module_kind(module.path) != ModuleKind::kUser)

@@ -19,6 +19,9 @@ class MappingRecords {
 
   /// Takes note of any record as soon as it is read, in whatever order.
   void look_ahead(const Record& record);
+  /// Whether a record maps neither code nor any part of a binary. What apply() does with such a
+  /// record does not depend on how far look_ahead() has come.
+  bool maps_plain_data(const Record& record) const;
   /// Throws Error if the record is damaged.
   void apply(const Record& record);
   /// Applies the symbols that the recording itself holds.

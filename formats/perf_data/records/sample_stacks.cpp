@@ -48,6 +48,19 @@ const Arch& machine_of(const Recording& recording, const EventAttributes& event,
   return compat != nullptr && sample.register_size == compat->word_size ? *compat : kernel;
 }
 
+bool can_unwind(const Recording& recording, const SampleFields& sample, const Arch& machine,
+                const Registers& registers) {
+  return machine.unwinding && sample.register_size == machine.word_size && !recording.swapped &&
+         registers.has(machine.unwinding->registers.program_counter) &&
+         registers.has(machine.unwinding->registers.stack_pointer);
+}
+
+size_t declared_event_of(const EventTable& events, ByteCursor body) {
+  const std::optional<size_t> event = events.of_sample(body);
+  if (!event) throw Error("it belongs to no declared event");
+  return *event;
+}
+
 // Values in a call chain that say whose addresses follow.
 constexpr int64_t kLowestMarker = -4095;
 constexpr int64_t kMarkerSpacing = 32;
@@ -153,6 +166,23 @@ std::string_view Skid::function_at(LocationId id) {
                                           : "");
 }
 
+DecodedSample::DecodedSample(const EventTable& events, ByteCursor body)
+    : event(declared_event_of(events, body)), fields(events[event], body) {
+  if (events[event].name == "offcpu-time") fields.unwrap_off_cpu();
+}
+
+std::optional<StackEnd> walk_ahead(const Recording& recording, const DecodedSample& sample,
+                                   const AddressSpace& space, StackWalker& walker,
+                                   std::vector<WalkedFrame>& frames) {
+  const SampleFields& fields = sample.fields;
+  if (fields.registers.empty() || fields.stack.empty()) return std::nullopt;
+  const EventAttributes& event = recording.events[sample.event];
+  const Arch& machine = machine_of(recording, event, fields, space);
+  const Registers registers = to_registers(machine, event.user_registers, fields.registers);
+  if (!can_unwind(recording, fields, machine, registers)) return std::nullopt;
+  return walker.walk(space, machine, registers, fields.stack, frames);
+}
+
 SampleStacks::SampleStacks(const Recording& recording, const ReadContext& context, Tasks& tasks,
                            Locator& locator)
     : recording_(recording),
@@ -205,7 +235,8 @@ SampleStacks::Chain SampleStacks::read_chain(const AddressSpace& space, ByteCurs
 
 std::optional<uint64_t> SampleStacks::build(const EventAttributes& event,
                                             const SampleFields& sample, uint16_t cpu_mode,
-                                            Stack& stack) {
+                                            Stack& stack,
+                                            const std::optional<WalkedStack>& walked) {
   const AddressSpace& space = tasks_.space_of(sample.pid, sample.time.value_or(0));
   if (++stacks_ % kStacksBeforeKallsyms == 0) load_kallsyms_ahead();
   const bool is_located =
@@ -223,7 +254,12 @@ std::optional<uint64_t> SampleStacks::build(const EventAttributes& event,
 
   if (has_copy) {
     frames.resize(chain.first_user.value_or(frames.size()));
-    unwind(event, sample, space, stack);
+    if (walked && walked->holds_for(space, sample.stack)) {
+      const Unwound result = unwinder_.adopt(space, *walked, frames, stack.stack_pointers);
+      mark_end(result, true, event, sample, stack);
+    } else {
+      unwind(event, sample, space, stack);
+    }
   } else if ((event.branch_filter & kBranchCallStack) != 0 && !sample.branches.empty()) {
     // Each entry is a call that has not returned, and its source is the call instruction itself.
     if (chain.first_user) frames.resize(*chain.first_user + 1);
@@ -273,13 +309,12 @@ void SampleStacks::unwind(const EventAttributes& event, const SampleFields& samp
                           const AddressSpace& space, Stack& stack) {
   std::vector<LocationId>& frames = stack.frames;
   const Arch& machine = machine_of(recording_, event, sample, space);
-  const RegisterNames names = machine.unwinding ? machine.unwinding->registers : RegisterNames();
   const Registers registers = to_registers(machine, event.user_registers, sample.registers);
-  if (sample.register_size != machine.word_size || recording_.swapped ||
-      !registers.has(names.program_counter) || !registers.has(names.stack_pointer)) {
+  if (!can_unwind(recording_, sample, machine, registers)) {
     if (frames.empty() && sample.ip) frames.push_back(locate(space, kModeUser, *sample.ip, false));
     return cut_off(frames, incomplete_.unsupported);
   }
+  const RegisterNames& names = machine.unwinding->registers;
   // Within execve the old program is gone, and the registers are still its own.
   if (!frames.empty() && sample.stack.empty() &&
       context_.profile.locations[locate(space, kModeUser, registers[names.program_counter], false)]
@@ -288,6 +323,14 @@ void SampleStacks::unwind(const EventAttributes& event, const SampleFields& samp
   }
   const Unwound result =
       unwinder_.unwind(space, machine, registers, sample.stack, frames, stack.stack_pointers);
+  mark_end(result, registers.has(names.frame_pointer), event, sample, stack);
+}
+
+/// Marks an unwound stack if it is cut off, and counts why.
+void SampleStacks::mark_end(const Unwound& result, bool had_frame_pointer,
+                            const EventAttributes& event, const SampleFields& sample,
+                            Stack& stack) {
+  std::vector<LocationId>& frames = stack.frames;
   incomplete_.guessed += result.guessed ? 1 : 0;
   incomplete_.ambiguous += result.ambiguous ? 1 : 0;
   if (result.end == StackEnd::kComplete) return;
@@ -297,7 +340,7 @@ void SampleStacks::unwind(const EventAttributes& event, const SampleFields& samp
   incomplete_.copy_size = event.user_stack_size;
   if (result.end == StackEnd::kOtherStack) {
     cut_off(frames, incomplete_.on_signal_stack);
-  } else if (!registers.has(names.frame_pointer)) {
+  } else if (!had_frame_pointer) {
     cut_off(frames, incomplete_.not_stopped);
   } else {
     cut_off(frames, too_small ? incomplete_.copy_exhausted : incomplete_.without_rule);

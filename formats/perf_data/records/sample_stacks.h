@@ -87,6 +87,22 @@ class Skid {
   IdVector<LocationId, std::optional<std::string_view>> functions_;
 };
 
+/// A sample's record, with its fields found.
+struct DecodedSample {
+  /// Throws Error if the record is damaged.
+  DecodedSample(const EventTable& events, ByteCursor body);
+
+  size_t event;
+  SampleFields fields;
+  /// Its stack, if that was walked ahead of its turn.
+  std::optional<WalkedStack> walked;
+};
+
+/// Lets `walker` try the sample's stack copy, as StackWalker::walk() does. For any thread.
+std::optional<StackEnd> walk_ahead(const Recording& recording, const DecodedSample& sample,
+                                   const AddressSpace& space, StackWalker& walker,
+                                   std::vector<WalkedFrame>& frames);
+
 /// Makes a stack from whatever a sample has: a call chain, a copied stack or an LBR call stack.
 class SampleStacks {
  public:
@@ -104,7 +120,8 @@ class SampleStacks {
 
   /// Returns a cookie if the user frames come in a later record.
   std::optional<uint64_t> build(const EventAttributes& event, const SampleFields& sample,
-                                uint16_t cpu_mode, Stack& stack);
+                                uint16_t cpu_mode, Stack& stack,
+                                const std::optional<WalkedStack>& walked = {});
   /// Appends the user frames that such a record brought.
   void complete(const AddressSpace& space, ByteCursor addresses, Stack& stack);
   /// Marks the stack as cut off, if that record never came.
@@ -133,6 +150,8 @@ class SampleStacks {
   LocationId locate_anywhere(const AddressSpace& user, uint64_t address);
   void unwind(const EventAttributes& event, const SampleFields& sample, const AddressSpace& space,
               Stack& stack);
+  void mark_end(const Unwound& result, bool had_frame_pointer, const EventAttributes& event,
+                const SampleFields& sample, Stack& stack);
   void add_link_register(const EventAttributes& event, const SampleFields& sample,
                          const AddressSpace& space, size_t leaf, std::vector<LocationId>& frames);
   void begin_at_sample(Stack& stack);

@@ -5,13 +5,6 @@
 namespace inlinegrind {
 namespace {
 
-// What the high bits of `misc` mean depends on the record.
-constexpr int kExecBit = 13;
-constexpr int kSynthesizedForkBit = 13;
-constexpr int kSwitchOutBit = 13;
-constexpr int kPreemptedBit = 14;
-constexpr int kFilteredOnPurposeBit = 15;
-
 /// What a record says of a thread's life, once `tasks` has taken it in. Throws Error if it is
 /// short.
 std::optional<ThreadChange> thread_change_in(const Record& record, const EventTable& events,
@@ -67,21 +60,21 @@ void Session::count_damaged(const Record& record, std::string_view problem) {
                fmt::format("a damaged record of type {} is skipped: {}", record.type, problem));
 }
 
-void Session::apply(const Record& record) {
-  std::optional<size_t> event;
-  std::optional<SampleFields> sample;
+/// Code that a record maps must be in the snapshots of the samples after it.
+bool Session::can_wait(const Record& record) const {
+  return !record.changes_tasks() || mappings_.maps_plain_data(record);
+}
+
+void Session::apply(const Record& record, const DecodedSample* decoded) {
+  std::optional<DecodedSample> sample;
   if (record.type == kRecordSample) declare_events();
   try {
     ByteCursor body = record.body;
     if (record.type == kRecordSample) {
-      event = recording_.events.of_sample(body);
-      if (!event) throw Error("it belongs to no declared event");
-      const EventAttributes& attributes = recording_.events[*event];
-      SampleFields fields(attributes, body);
-      if (attributes.name == "offcpu-time") fields.unwrap_off_cpu();
-      notes_.complete_stack(fields);
-      find_charges(*event, fields);
-      sample = fields;
+      DecodedSample taken = decoded != nullptr ? *decoded : DecodedSample(recording_.events, body);
+      notes_.complete_stack(taken.fields);
+      find_charges(taken.event, taken.fields);
+      sample = taken;
     } else if (record.changes_tasks()) {
       apply_change(record);
     } else if (record.type == kRecordEventType) {
@@ -100,7 +93,7 @@ void Session::apply(const Record& record) {
   } catch (const Error& error) {
     count_damaged(record, error.what());
   }
-  if (sample) apply_sample(*event, *sample, record.cpu_mode());
+  if (sample) apply_sample(*sample, record.cpu_mode());
 }
 
 bool Session::is_launcher(LabelsId labels) const {
@@ -169,7 +162,8 @@ void Session::find_charges(size_t event, const SampleFields& sample) {
   });
 }
 
-void Session::apply_sample(size_t event, const SampleFields& sample, uint16_t cpu_mode) {
+void Session::apply_sample(const DecodedSample& decoded, uint16_t cpu_mode) {
+  const auto& [event, sample, walked] = decoded;
   const EventAttributes& attributes = recording_.events[event];
   const Tasks::Thread& thread = tasks_.thread(sample.pid, sample.tid);
   const LabelsId labels = thread.labels;
@@ -187,7 +181,8 @@ void Session::apply_sample(size_t event, const SampleFields& sample, uint16_t cp
   info_.event = event;
   info_.labels = labels;
   info_.time = sample.time;
-  const std::optional<uint64_t> cookie = sample_stacks_.build(attributes, sample, cpu_mode, stack_);
+  const std::optional<uint64_t> cookie =
+      sample_stacks_.build(attributes, sample, cpu_mode, stack_, walked);
   sample_stacks_.taken_branches(attributes, sample, info_.branches);
   notes_.take_stack(sample.tid, stack_);
   if (!cookie) return send(info_, stack_);

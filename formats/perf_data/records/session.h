@@ -19,8 +19,17 @@ class Session {
 
   /// For every record as it is read, which may be long before its turn.
   void look_ahead(const Record& record) { mappings_.look_ahead(record); }
-  /// A damaged record is counted and skipped.
-  void apply(const Record& record);
+  /// Whether the records after this one may be looked at, and their stacks be walked, before it is
+  /// applied.
+  bool can_wait(const Record& record) const;
+  AddressSpace snapshot_of(int32_t pid) const { return tasks_.snapshot_of(pid); }
+  /// Says that a sample will be applied soon. Of its addresses, its own is the least likely to be
+  /// in the processor's cache.
+  void prefetch(const AddressSpace& space, const SampleFields& sample) const {
+    locator_.prefetch(space, RuntimeAddress(sample.ip.value_or(0)));
+  }
+  /// A damaged record is counted and skipped. `decoded` is for a sample that was decoded ahead.
+  void apply(const Record& record, const DecodedSample* decoded = nullptr);
   void count_damaged(const Record& record, std::string_view problem);
   /// Throws Error if there was no sample.
   void finish();
@@ -43,7 +52,7 @@ class Session {
   bool is_launcher(LabelsId labels) const;
   void follow_thread(const Record& record);
   void apply_change(const Record& record);
-  void apply_sample(size_t event, const SampleFields& sample, uint16_t cpu_mode);
+  void apply_sample(const DecodedSample& decoded, uint16_t cpu_mode);
   void apply_note(const Record& record);
   void apply_deferred_chain(const Record& record);
   void find_charges(size_t event, const SampleFields& sample);

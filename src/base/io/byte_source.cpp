@@ -2,7 +2,6 @@
 
 #include <archive.h>
 #include <iconv.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
@@ -12,7 +11,6 @@
 
 #include "base/error.h"
 #include "base/io/handles.h"
-#include "base/io/read_files.h"
 #include "base/limits.h"
 
 namespace inlinegrind {
@@ -169,43 +167,6 @@ class CopyingWindow final : public ByteWindow {
   size_t filled_ = 0;
 };
 
-/// Mapped pages count as the process's memory, so each stretch is unmapped when it is let go.
-class MappedWindow final : public ByteWindow {
- public:
-  MappedWindow(FileRange range, const std::string& name, std::atomic<uint64_t>* progress)
-      : range_(range), progress_(progress), watch_(range.descriptor, name) {}
-
-  bool map_more() {
-    const uint64_t next = range_.begin - held().size();
-    const uint64_t first = next - next % kAlignment;
-    const uint64_t end = std::min(range_.end, first + kStretchBytes);
-    const size_t size = end - first;
-    void* pages =
-        ::mmap(nullptr, size, PROT_READ, MAP_SHARED, range_.descriptor, static_cast<off_t>(first));
-    if (pages == MAP_FAILED) return false;
-    hold({static_cast<const char*>(pages) + (next - first), end - next},
-         std::shared_ptr<void>(pages, [size](void* mapped) { ::munmap(mapped, size); }));
-    if (progress_ != nullptr) progress_->fetch_add(end - range_.begin, std::memory_order_relaxed);
-    range_.begin = end;
-    return true;
-  }
-
- private:
-  /// A multiple of every size of page.
-  static constexpr uint64_t kAlignment = 64 << 10;
-  static constexpr uint64_t kStretchBytes = 2 << 20;
-
-  bool extend(size_t needed) override {
-    if (range_.begin < range_.end && !map_more()) throw std::bad_alloc();
-    return held().size() >= needed;
-  }
-
-  /// What has yet to be mapped.
-  FileRange range_;
-  std::atomic<uint64_t>* progress_;
-  RewriteWatch watch_;
-};
-
 }  // namespace
 
 std::unique_ptr<ByteSource> decompressed(std::unique_ptr<ByteSource> packed) {
@@ -232,12 +193,6 @@ std::unique_ptr<ByteWindow> window_on(ByteSource& source) {
 
 std::unique_ptr<ByteWindow> window_on(std::unique_ptr<ByteSource> source) {
   return std::make_unique<CopyingWindow>(std::move(source));
-}
-
-std::unique_ptr<ByteWindow> mapped_window_on(FileRange range, const std::string& name,
-                                             std::atomic<uint64_t>* progress) {
-  auto window = std::make_unique<MappedWindow>(range, name, progress);
-  return range.begin < range.end && window->map_more() ? std::move(window) : nullptr;
 }
 
 }  // namespace inlinegrind

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -57,16 +56,5 @@ class ByteWindow {
 /// has failed, it may be tried again.
 std::unique_ptr<ByteWindow> window_on(ByteSource& source);
 std::unique_ptr<ByteWindow> window_on(std::unique_ptr<ByteSource> source);
-
-struct FileRange {
-  int descriptor = -1;
-  uint64_t begin = 0;
-  uint64_t end = 0;
-};
-
-/// Maps the file, so that bytes which nobody looks at cost next to nothing. Null if its file system
-/// cannot. `name` is for the error, should the file shrink meanwhile.
-std::unique_ptr<ByteWindow> mapped_window_on(FileRange range, const std::string& name,
-                                             std::atomic<uint64_t>* progress);
 
 }  // namespace inlinegrind

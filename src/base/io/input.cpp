@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "base/io/mapped_window.h"
 #include "base/io/output.h"
 #include "base/io/read_files.h"
 #include "base/limits.h"
@@ -183,9 +184,10 @@ std::string Input::read_at(uint64_t offset, uint64_t count) const {
   return bytes;
 }
 
-std::unique_ptr<ByteWindow> Input::section(uint64_t begin, uint64_t end) const {
+std::unique_ptr<ByteWindow> Input::section(uint64_t begin, uint64_t end, WorkerPool& pool) const {
   end = std::min(end, size_);
-  if (auto mapped = mapped_window_on({file_.get(), begin, end}, name(), progress_)) return mapped;
+  if (auto mapped = mapped_window_on({file_.get(), begin, end}, name(), progress_, pool))
+    return mapped;
   return window_on(std::make_unique<DescriptorSource>(file_.get(), progress_, begin, end));
 }
 

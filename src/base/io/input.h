@@ -14,6 +14,8 @@
 
 namespace inlinegrind {
 
+class WorkerPool;
+
 /// A file or standard input, with compression and any byte-order mark removed.
 /// Its errors do not name the file: the caller does.
 class Input {
@@ -48,8 +50,9 @@ class Input {
   uint64_t size() const { return size_; }
   /// Up to `count` bytes: fewer where the file ends.
   std::string read_at(uint64_t offset, uint64_t count) const;
-  /// The bytes from `begin` to `end`, independent of other reads. Must not outlive the input.
-  std::unique_ptr<ByteWindow> section(uint64_t begin, uint64_t end) const;
+  /// The bytes from `begin` to `end`, independent of other reads. Must not outlive the input or
+  /// the pool.
+  std::unique_ptr<ByteWindow> section(uint64_t begin, uint64_t end, WorkerPool& pool) const;
 
   /// The bytes not yet read, for a decoder that takes over. Must not outlive the input.
   std::unique_ptr<ByteWindow> rest();

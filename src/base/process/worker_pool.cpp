@@ -19,9 +19,13 @@ void WorkerPool::start_threads(size_t jobs) {
   const auto serve = [this] {
     std::unique_lock lock(mutex_);
     while (true) {
-      changed_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
+      changed_.wait(lock, [this] { return stopping_ || !queue_.empty() || !errands_.empty(); });
       if (stopping_) return;
-      run_front(lock);
+      if (queue_.empty()) {
+        errands_.front()->run(lock);
+      } else {
+        run_front(lock);
+      }
     }
   };
   try {
@@ -133,6 +137,53 @@ void WorkerPool::for_each(size_t count, const std::function<void(size_t, size_t)
   for (const std::exception_ptr& failure : failures) {
     if (failure) std::rethrow_exception(failure);
   }
+}
+
+WorkerPool::Errand::Errand(WorkerPool& pool, std::function<void()> work)
+    : pool_(pool), work_(std::move(work)) {
+  {
+    const std::lock_guard lock(pool_.mutex_);
+    pool_.errands_.push_back(this);
+  }
+  pool_.changed_.notify_one();
+}
+
+WorkerPool::Errand::~Errand() {
+  std::unique_lock lock(pool_.mutex_);
+  std::erase(pool_.errands_, this);
+  pool_.errand_done_.wait(lock, [this] { return state_ != State::kRunning; });
+}
+
+bool WorkerPool::Errand::is_done() const {
+  const std::lock_guard lock(pool_.mutex_);
+  return state_ == State::kDone;
+}
+
+void WorkerPool::Errand::finish() {
+  std::unique_lock lock(pool_.mutex_);
+  if (state_ == State::kOffered) run(lock);
+  while (state_ != State::kDone) {
+    if (pool_.errands_.empty()) {
+      pool_.errand_done_.wait(lock);
+    } else {
+      pool_.errands_.front()->run(lock);
+    }
+  }
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+void WorkerPool::Errand::run(std::unique_lock<std::mutex>& lock) {
+  std::erase(pool_.errands_, this);
+  state_ = State::kRunning;
+  lock.unlock();
+  try {
+    work_();
+  } catch (...) {
+    failure_ = std::current_exception();
+  }
+  lock.lock();
+  state_ = State::kDone;
+  pool_.errand_done_.notify_all();
 }
 
 }  // namespace inlinegrind

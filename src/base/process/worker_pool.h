@@ -4,6 +4,8 @@
 
 #include <condition_variable>
 #include <cstddef>
+#include <deque>
+#include <exception>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -32,6 +34,33 @@ class Lazy {
 /// `jobs` threads, of which the caller's is one; fewer if the system grants no more.
 class WorkerPool {
  public:
+  /// Work that its owner will need. A thread of the pool does it if it has nothing else to do, and
+  /// otherwise the owner does.
+  class Errand {
+   public:
+    Errand(WorkerPool& pool, std::function<void()> work);
+    Errand(const Errand&) = delete;
+    Errand& operator=(const Errand&) = delete;
+    /// Drops the work if it has not begun, and else waits for its end.
+    ~Errand();
+
+    bool is_done() const;
+    /// Returns when the work is done, and rethrows what it threw. While another thread is at it,
+    /// this one runs other errands.
+    void finish();
+
+   private:
+    friend WorkerPool;
+    enum class State : unsigned char { kOffered, kRunning, kDone };
+
+    void run(std::unique_lock<std::mutex>& lock);
+
+    WorkerPool& pool_;
+    std::function<void()> work_;
+    State state_ = State::kOffered;
+    std::exception_ptr failure_;
+  };
+
   explicit WorkerPool(size_t jobs);
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
@@ -66,6 +95,9 @@ class WorkerPool {
   std::condition_variable changed_;
   std::multimap<size_t, std::function<void()>, std::greater<>> queue_;
   size_t running_ = 0;
+  /// Those that have not begun, the oldest first.
+  std::deque<Errand*> errands_;
+  std::condition_variable errand_done_;
   bool stopping_ = false;
   std::vector<std::thread> threads_;
 };

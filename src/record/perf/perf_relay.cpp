@@ -54,10 +54,9 @@ void PerfRelay::pass_on_record(const Record& record, std::string_view whole) {
 /// The record comes some milliseconds late, so a process may have ended or have executed another
 /// program. Only one that ran very briefly goes without its arguments for that.
 void PerfRelay::note_program(const Record& record) {
-  constexpr int kByExecBit = 13;
   ByteCursor body = record.body;
   const ThreadMoment at{body.i32(), body.i32(), events_.time_of(record.type, record.body)};
-  if (at.pid != at.tid || (at.time != 0 && !record.has_flag(kByExecBit))) return;
+  if (at.pid != at.tid || (at.time != 0 && !record.has_flag(kExecBit))) return;
   const std::optional<TaskStat> stat = TaskStat::parse(ProcFile(at.pid, "stat").read());
   if (stat && stat->name == body.c_string() && stat->name != kLauncherName)
     supervisor_.note_arguments(at);

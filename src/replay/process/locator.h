@@ -48,6 +48,11 @@ class Locator {
     return slot.location;
   }
 
+  /// Asks for the memory that locate() will read for an address that is no return address.
+  void prefetch(const AddressSpace& space, RuntimeAddress address) const {
+    __builtin_prefetch(&cache_[cache_index(address, space.tag(false), kCacheBits)]);
+  }
+
   LocationId truncation_mark();
   GeneratedLocations& generated() { return generated_; }
 

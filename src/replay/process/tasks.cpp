@@ -199,6 +199,11 @@ const AddressSpace& Tasks::space_of(int32_t pid, uint64_t time) {
   return process.space;
 }
 
+AddressSpace Tasks::snapshot_of(int32_t pid) const {
+  const auto process = processes_.find(pid);
+  return process != processes_.end() ? process->second.space : AddressSpace();
+}
+
 std::optional<int32_t> Tasks::process_of(int32_t tid) const {
   if (const auto known = threads_.find(tid); known != threads_.end()) return known->second.pid;
   return processes_.contains(tid) ? std::optional(tid) : std::nullopt;

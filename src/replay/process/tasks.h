@@ -51,6 +51,8 @@ class Tasks {
 
   /// The process's mappings, with the generated code that existed at `time`.
   const AddressSpace& space_of(int32_t pid, uint64_t time);
+  /// A copy of the process's mappings as they are now, which later changes leave alone.
+  AddressSpace snapshot_of(int32_t pid) const;
   std::optional<int32_t> process_of(int32_t tid) const;
   /// The path of the process's executable. Null until that is mapped.
   StringId program_of(int32_t pid) const;

@@ -5,17 +5,14 @@
 // reads stack words in place. Where the binary has no rule, one is inferred from the code. Failing
 // that, one step follows the frame pointer, and is counted as a guess. A return address is kept
 // only if it lies in mapped code, and the stack pointer may only rise, so garbage ends a stack and
-// does not extend it. Each stack is first tried as one of plain frames (see PlainStep), which gives
-// the same result in less time.
+// does not extend it. Each stack is first tried as one of plain frames (see PlainSteps), which
+// gives the same result in less time.
 #include "replay/unwind/unwinder.h"
 
 #include <functional>
 
 namespace inlinegrind {
 namespace {
-
-/// Each frame but a leaf takes a word of the stack, so this ends any loop.
-size_t most_frames_in(StackCopy stack) { return stack.bytes.size() / stack.word_size + 2; }
 
 constexpr uint64_t kLargestSignalFrame = 16 << 10;
 
@@ -107,28 +104,6 @@ class FrameStepper {
 
 }  // namespace
 
-void PlainStep::take_rule(const UnwindRule& rule, const RegisterNames& names) {
-  if (rule.signal_frame || rule.is_inferred || !rule.stages.empty()) return;
-  if (rule.outermost) {
-    kind = Kind::kOutermost;
-    return;
-  }
-  if (rule.return_in_register || !rule.cfa_expression.empty() || !rule.computed.empty() ||
-      !std::in_range<int32_t>(rule.cfa_offset)) {
-    return;
-  }
-  cfa_offset = static_cast<int32_t>(rule.cfa_offset);
-  for (const UnwindRule::Slot& slot : std::span(rule.slots).first(rule.slot_count)) {
-    if (slot.from_cfa == 0 || !std::in_range<int16_t>(slot.from_cfa)) return;
-    const auto from_cfa = static_cast<int16_t>(slot.from_cfa);
-    if (slot.saved_register == names.return_address) return_address_at = from_cfa;
-    if (slot.saved_register == names.frame_pointer) frame_pointer_at = from_cfa;
-  }
-  if (return_address_at == 0) return;
-  if (rule.cfa_register == names.stack_pointer) kind = Kind::kFromStackPointer;
-  if (rule.cfa_register == names.frame_pointer) kind = Kind::kFromFramePointer;
-}
-
 Unwound Unwinder::unwind(const AddressSpace& space, const Arch& machine, const Registers& registers,
                          std::string_view stack, std::vector<LocationId>& frames,
                          std::vector<uint64_t>& stack_pointers) {
@@ -136,51 +111,31 @@ Unwound Unwinder::unwind(const AddressSpace& space, const Arch& machine, const R
   const StackCopy copy{registers[unwinding.registers.stack_pointer], stack, machine.word_size};
   const size_t earlier_frames = frames.size();
   const size_t earlier_pointers = stack_pointers.size();
-  if (const auto end = walk_plain(space, unwinding, registers, copy, frames, stack_pointers))
+  const auto describe = [&](PlainStep& step, bool is_return) {
+    step.location = locator_.locate(space, step.address, is_return);
+    if (const UnwindRule* rule = rule_for(step.location).rule)
+      step.rule = PlainRule(*rule, unwinding.registers);
+  };
+  const auto visit = [&](const PlainStep& step, uint64_t stack_pointer) {
+    frames.push_back(step.location);
+    stack_pointers.push_back(stack_pointer);
+  };
+  PlainSteps& steps = plain_steps_ ? *plain_steps_ : plain_steps_.emplace();
+  if (const auto end = steps.walk(space, unwinding, registers, copy, describe, visit))
     return {*end};
   frames.resize(earlier_frames);
   stack_pointers.resize(earlier_pointers);
   return walk_any(space, unwinding, registers, copy, frames, stack_pointers, {});
 }
 
-std::optional<StackEnd> Unwinder::walk_plain(const AddressSpace& space, const Unwinding& unwinding,
-                                             const Registers& registers, StackCopy stack,
-                                             std::vector<LocationId>& frames,
-                                             std::vector<uint64_t>& stack_pointers) {
-  using Kind = PlainStep::Kind;
-  const RegisterNames& names = unwinding.registers;
-  if (!registers.has(names.stack_pointer) || !registers.has(names.frame_pointer))
-    return std::nullopt;
-  PlainSteps& steps = plain_steps_ ? *plain_steps_ : plain_steps_.emplace();
-  RuntimeAddress address(registers[names.program_counter]);
-  uint64_t stack_pointer = stack.address;
-  std::optional<uint64_t> frame_pointer = registers[names.frame_pointer];
+Unwound Unwinder::adopt(const AddressSpace& space, const WalkedStack& walked,
+                        std::vector<LocationId>& frames, std::vector<uint64_t>& stack_pointers) {
   bool is_return = false;
-  for (size_t left = most_frames_in(stack); left > 0; --left, is_return = true) {
-    const PlainStep& step = steps.at(space, address, is_return, [&](PlainStep& fresh) {
-      fresh.location = locator_.locate(space, address, is_return);
-      if (const UnwindRule* rule = rule_for(fresh.location).rule) fresh.take_rule(*rule, names);
-    });
-    if (step.kind == Kind::kNotPlain) break;
-    frames.push_back(step.location);
-    stack_pointers.push_back(stack_pointer);
-    if (step.kind == Kind::kOutermost) return StackEnd::kComplete;
-
-    const auto base = step.kind == Kind::kFromFramePointer ? frame_pointer : stack_pointer;
-    if (!base || *base + step.cfa_offset < stack_pointer) break;
-    stack_pointer = *base + step.cfa_offset;
-    // The copy is no longer in the processor's cache, and each read depends on the one before.
-    stack.prefetch(stack_pointer + 512);
-    stack.prefetch(stack_pointer + 576);
-    const uint64_t saved_at = stack_pointer + step.frame_pointer_at;
-    if (step.frame_pointer_at != 0 && saved_at >= stack.address)
-      frame_pointer = stack.word_at(saved_at);
-    const std::optional<uint64_t> next = stack.word_at(stack_pointer + step.return_address_at);
-    if (!next) return StackEnd::kCopyExhausted;
-    if (*next == 0) return StackEnd::kComplete;
-    address = RuntimeAddress(*next & unwinding.address_mask);
+  for (const WalkedFrame& frame : walked.frames) {
+    frames.push_back(locator_.locate(space, frame.address, std::exchange(is_return, true)));
+    stack_pointers.push_back(frame.stack_pointer);
   }
-  return std::nullopt;
+  return {walked.end};
 }
 
 Unwound Unwinder::walk_any(const AddressSpace& space, const Unwinding& unwinding,
@@ -284,9 +239,10 @@ Unwound Unwinder::walk_stages(const AddressSpace& space, const Unwinding& unwind
   const auto is_long = [](const Walk& walk) { return walk.frames.size() >= kConvincingFrames; };
   if (std::ranges::any_of(walks, is_whole)) {
     std::erase_if(walks, std::not_fn(is_whole));
-  } else if (std::ranges::any_of(walks, is_long)) {
-    std::erase_if(walks, [&](const Walk& walk) {
-      return walk.result.end == StackEnd::kNoRule && !is_long(walk);
+  } else if (const auto convincing = std::ranges::find_if(walks, is_long);
+             convincing != walks.end()) {
+    std::erase_if(walks, [&, last = convincing->frames.back()](const Walk& walk) {
+      return walk.result.end == StackEnd::kNoRule && !is_long(walk) && walk.frames.back() != last;
     });
   }
 

@@ -10,60 +10,10 @@
 #include "binary/binary_store.h"
 #include "model/entities.h"
 #include "replay/process/locator.h"
-#include "replay/unwind/thread_state.h"
+#include "replay/unwind/plain_steps.h"
+#include "replay/unwind/stack_walker.h"
 
 namespace inlinegrind {
-
-/// Nearly every frame is plain: it begins at a fixed distance from the stack pointer or the frame
-/// pointer, and holds the return address and perhaps the caller's frame pointer. A stack of such
-/// frames can be walked with those two registers alone. This is all that a step needs to know of an
-/// address. It fits into half a cache line, and is cached by run-time address.
-struct alignas(32) PlainStep {
-  enum class Kind : uint8_t { kNotPlain, kOutermost, kFromStackPointer, kFromFramePointer };
-
-  RuntimeAddress address;
-  uint64_t tag = ~uint64_t{0};
-  LocationId location;
-  int32_t cfa_offset = 0;
-  /// Offsets from the CFA. `frame_pointer_at` is 0 if the frame pointer is not saved.
-  int16_t return_address_at = 0;
-  int16_t frame_pointer_at = 0;
-  Kind kind = Kind::kNotPlain;
-
-  void take_rule(const UnwindRule& rule, const RegisterNames& names);
-};
-
-class PlainSteps {
- public:
-  /// `describe(step)` is called unless the address is in the cache.
-  template <class Describe>
-  const PlainStep& at(const AddressSpace& space, RuntimeAddress address, bool is_return,
-                      Describe describe) {
-    const uint64_t tag = space.tag(is_return);
-    PlainStep& step = cache_[cache_index(address, tag, kCacheBits)];
-    if (step.address != address || step.tag != tag) [[unlikely]] {
-      PlainStep fresh{address, tag};
-      describe(fresh);
-      step = fresh;
-    }
-    return step;
-  }
-
- private:
-  static constexpr int kCacheBits = unless_fuzzing(14, 4);
-
-  std::vector<PlainStep> cache_{size_t{1} << kCacheBits};
-};
-
-enum class StackEnd : uint8_t {
-  kComplete,
-  /// The callers lie beyond the bytes that perf copied.
-  kCopyExhausted,
-  /// Neither call-frame information nor a frame pointer leads on.
-  kNoRule,
-  /// A signal handler ran on a stack of its own, and perf copied only that.
-  kOtherStack,
-};
 
 struct Unwound {
   StackEnd end = StackEnd::kComplete;
@@ -88,6 +38,10 @@ class Unwinder {
                  std::string_view stack, std::vector<LocationId>& frames,
                  std::vector<uint64_t>& stack_pointers);
 
+  /// The same for a stack that was walked already.
+  Unwound adopt(const AddressSpace& space, const WalkedStack& walked,
+                std::vector<LocationId>& frames, std::vector<uint64_t>& stack_pointers);
+
   /// Whether the link register still holds the return address at `leaf`.
   bool returns_by_register(LocationId leaf);
 
@@ -106,12 +60,6 @@ class Unwinder {
     int depth;
   };
 
-  /// Empty if the stack has a frame that is not plain. The caller must then discard what was
-  /// appended, and use walk_any().
-  std::optional<StackEnd> walk_plain(const AddressSpace& space, const Unwinding& unwinding,
-                                     const Registers& registers, StackCopy stack,
-                                     std::vector<LocationId>& frames,
-                                     std::vector<uint64_t>& stack_pointers);
   Unwound walk_any(const AddressSpace& space, const Unwinding& unwinding, Registers registers,
                    StackCopy stack, std::vector<LocationId>& frames,
                    std::vector<uint64_t>& stack_pointers, Trial trial);

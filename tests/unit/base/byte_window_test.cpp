@@ -6,6 +6,7 @@
 #include "base/io/byte_source.h"
 #include "base/io/input.h"
 #include "base/io/read_files.h"
+#include "base/process/worker_pool.h"
 #include "support/workspace.h"
 #include "unit/random.h"
 
@@ -42,15 +43,16 @@ TEST_CASE("byte window: mapped or copied, it shows each byte once, and kept byte
   workspace.write("bytes", bytes);
   for (int round = 0; round < 5; ++round) {
     CAPTURE(round);
+    WorkerPool pool(1 + round % 3);
     std::atomic<uint64_t> progress = 0;
     Input input(workspace.path("bytes"), &progress);
     const size_t begin = random.below(bytes.size() / 4);
     const size_t end = bytes.size() + 2 - random.below(round == 0 ? 1 : bytes.size() / 4);
     const std::string_view part = std::string_view(bytes).substr(begin, end - begin);
     progress = 0;
-    check_window(input.section(begin, end), part, random);
+    check_window(input.section(begin, end, pool), part, random);
     CHECK(progress == part.size());
-    check_window(input.section(end, begin), "", random);
+    check_window(input.section(end, begin, pool), "", random);
     check_window(input.rest(), bytes, random);
   }
 }
@@ -60,7 +62,8 @@ TEST_CASE("byte window: a file that shrinks while it is mapped is named") {
   test::Workspace workspace;
   workspace.write("bytes", std::string(100'000, 'x'));
   const Input input(workspace.path("bytes"));
-  auto window = input.section(0, 100'000);
+  WorkerPool pool(1);
+  auto window = input.section(0, 100'000, pool);
   CHECK_NOTHROW(RewriteWatch::check());
   std::filesystem::resize_file(workspace.path("bytes"), 10);
   CHECK_THROWS_WITH_AS(RewriteWatch::check(), doctest::Contains("bytes: the file was rewritten"),

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <deque>
 #include <latch>
+#include <optional>
 #include <stdexcept>
 
 namespace inlinegrind::worker_pool_test {
@@ -103,6 +105,67 @@ TEST_CASE("worker pool: offered work without a size begins first, and then the l
   done.wait();
   pool.catch_up();
   CHECK(order == std::vector<size_t>{1, 2, 3, 4});
+}
+
+TEST_CASE("worker pool: an errand runs once, and its owner gets its exception") {
+  for (const size_t jobs : {1, 2, 5}) {
+    WorkerPool pool(jobs);
+    std::vector<int> runs(200);
+    std::deque<WorkerPool::Errand> errands;
+    for (size_t index = 0; index < runs.size(); ++index) {
+      errands.emplace_back(pool, [&runs, index] {
+        ++runs[index];
+        if (index % 7 == 0) throw std::runtime_error(std::to_string(index));
+      });
+    }
+    for (size_t index = 0; index < runs.size(); ++index) {
+      if (index % 7 == 0) {
+        CHECK_THROWS_WITH(errands[index].finish(), std::to_string(index).c_str());
+      } else {
+        errands[index].finish();
+      }
+      REQUIRE(errands[index].is_done());
+    }
+    CHECK(runs == std::vector(runs.size(), 1));
+  }
+}
+
+TEST_CASE("worker pool: an owner runs other errands while it waits for one") {
+  WorkerPool pool(2);
+  std::latch begun(1);
+  std::latch released(1);
+  WorkerPool::Errand first(pool, [&] {
+    begun.count_down();
+    released.wait();
+  });
+  begun.wait();
+  const WorkerPool::Errand second(pool, [&] { released.count_down(); });
+  CHECK(!first.is_done());
+  first.finish();
+  CHECK(second.is_done());
+}
+
+TEST_CASE("worker pool: errands yield to work that runs ahead, and a dropped one never runs") {
+  WorkerPool pool(2);
+  std::latch begun(1);
+  std::latch offered(1);
+  std::latch done(1);
+  std::string order;
+  pool.run_ahead([&] {
+    begun.count_down();
+    offered.wait();
+  });
+  begun.wait();
+  std::optional<WorkerPool::Errand> dropped(std::in_place, pool, [&] { order += "dropped "; });
+  const WorkerPool::Errand kept(pool, [&] {
+    order += "errand";
+    done.count_down();
+  });
+  pool.run_ahead([&] { order += "ahead "; }, 0);
+  dropped.reset();
+  offered.count_down();
+  done.wait();
+  CHECK(order == "ahead errand");
 }
 
 }  // namespace inlinegrind::worker_pool_test

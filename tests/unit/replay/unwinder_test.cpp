@@ -121,6 +121,15 @@ class Model {
     return unwound;
   }
 
+  /// Empty if the walker leaves the stack to the unwinder.
+  std::optional<StackEnd> walk_ahead(const Snapshot& snapshot, std::vector<LocationId>& frames) {
+    std::vector<WalkedFrame> walked;
+    const auto end = walker_.walk(code.space, kX86_64, snapshot.registers, snapshot.stack, walked);
+    std::vector<uint64_t> stack_pointers;
+    unwinder_.adopt(code.space, {.frames = walked}, frames, stack_pointers);
+    return end;
+  }
+
   test::Random random{1};
 
  private:
@@ -143,6 +152,7 @@ class Model {
 
  private:
   Unwinder unwinder_;
+  StackWalker walker_{code.binaries};
 };
 
 TEST_CASE_FIXTURE(Model, "unwinder: finds the chain of calls from any instruction of a prologue") {
@@ -179,6 +189,21 @@ TEST_CASE_FIXTURE(Model, "unwinder: a return address outside all code ends the s
     std::vector<LocationId> frames;
     REQUIRE(unwind(snapshot, frames).end == StackEnd::kNoRule);
     REQUIRE(frames == snapshot.frames);
+  }
+}
+
+TEST_CASE_FIXTURE(Model, "stack walker: finds every plain stack, once its binary is open") {
+  Snapshot snapshot = run_random_chain();
+  while (snapshot.passes_bare_code) snapshot = run_random_chain();
+  std::vector<LocationId> frames;
+  CHECK(!walk_ahead(snapshot, frames));
+  unwind(snapshot, frames);
+  for (int round = 0; round < 1000; ++round, snapshot = run_random_chain()) {
+    CAPTURE(round);
+    frames.clear();
+    const bool is_walked = walk_ahead(snapshot, frames) == StackEnd::kComplete;
+    REQUIRE(is_walked == !snapshot.passes_bare_code);
+    REQUIRE(frames == (is_walked ? snapshot.frames : std::vector<LocationId>()));
   }
 }
 
