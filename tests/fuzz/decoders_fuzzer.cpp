@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text/text.h"
+#include "binary/arch/arm_unwind_index.h"
 #include "binary/dwarf/line_table.h"
 #include "binary/symbols/build_notes.h"
 #include "binary/symbols/jit_symbols.h"
@@ -53,6 +54,18 @@ void fuzz_jit(std::string_view bytes) {
   parse_jitdump(bytes);
 }
 
+/// The bytes serve as the index, as the table after it, and as instructions.
+void fuzz_exidx(std::string_view bytes) {
+  const ArmUnwindIndex index{kFuzzedCode.end, bytes, kFuzzedCode.end + 8, bytes};
+  for (ElfAddress at = kFuzzedCode.begin; at < kFuzzedCode.end; at = at + 509)
+    arm_unwind_rule(index.instructions_at(at).value_or(""), true);
+  const std::optional<UnwindRule> whole = arm_unwind_rule(bytes, true);
+  const std::optional<UnwindRule> staged = arm_unwind_rule(bytes, false);
+  if (whole.has_value() != staged.has_value()) std::abort();
+  if (whole && (staged->stages.front() != *whole || !staged->stages.back().return_in_register))
+    std::abort();
+}
+
 /// A name a line. Different ones must stay different.
 void fuzz_names(std::string_view bytes) {
   std::set<std::string_view> distinct;
@@ -73,12 +86,11 @@ void fuzz_names(std::string_view bytes) {
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace inlinegrind;
-  static const auto decode = std::map<std::string, void (*)(std::string_view)>{
-      {"lines", fuzz_lines},
-      {"probes", fuzz_probes},
-      {"notes", fuzz_notes},
-      {"names", fuzz_names},
-      {"jit", fuzz_jit}}.at(std::getenv("FUZZ_TARGET"));
+  static const auto decode =
+      std::map<std::string, void (*)(std::string_view)>{
+          {"lines", fuzz_lines}, {"probes", fuzz_probes}, {"notes", fuzz_notes},
+          {"exidx", fuzz_exidx}, {"names", fuzz_names},   {"jit", fuzz_jit}}
+          .at(std::getenv("FUZZ_TARGET"));
   try {
     decode({reinterpret_cast<const char*>(data), size});
   } catch (const Error&) {

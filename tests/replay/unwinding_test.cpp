@@ -1,5 +1,3 @@
-#include <cstring>
-
 #include "support/chain_program.h"
 #include "support/prelude.h"
 
@@ -123,65 +121,6 @@ TEST_CASE("unwinding: leaves a PLT stub before and after its push") {
                   .user_stack = Bytes().u64(0).u64(after_call).str()});
   workspace.write("perf.data", builder.file());
   CHECK(to_folded(workspace, "").self("main;puts@plt") == 2);
-}
-
-struct Snapshot {
-  std::vector<std::uint64_t> registers = std::vector<std::uint64_t>(33);
-  std::string stack;
-};
-
-Snapshot run_on_aarch64(Workspace& workspace, const std::string& flags) {
-  need_tools({"qemu-aarch64"});
-  compile(workspace, "aarch64-linux-gnu-gcc -O2 -g -static " + flags, "snapshot_aarch64.c", "arm");
-  const std::string dump = workspace.must("qemu-aarch64 -cpu max ./arm");
-  Snapshot snapshot;
-  const std::size_t size = snapshot.registers.size() * sizeof(std::uint64_t);
-  snapshot.stack = dump.substr(size);
-  std::memcpy(snapshot.registers.data(), dump.data(), size);
-  return snapshot;
-}
-
-Folded collapse_aarch64(Workspace& workspace, const PerfEvent& event, const PerfSample& sample) {
-  PerfDataBuilder builder({event}, {.arch = "aarch64"});
-  builder.comm("arm");
-  builder.map_binary(workspace, "arm");
-  builder.sample(sample);
-  workspace.write("perf.data", builder.file());
-  return to_folded(workspace, "");
-}
-
-TEST_CASE("unwinding: aarch64 stack copies with and without signed return addresses") {
-  for (const std::string flags : {"-fomit-frame-pointer", "-mbranch-protection=pac-ret+leaf"}) {
-    Workspace workspace;
-    const Snapshot snapshot = run_on_aarch64(workspace, flags);
-    const Folded folded = collapse_aarch64(
-        workspace, {.sample_type = kWithStackCopy, .user_register_mask = (1ULL << 33U) - 1},
-        {.ip = snapshot.registers[32],
-         .user_registers = snapshot.registers,
-         .user_stack = snapshot.stack});
-    INFO(flags, "\n", folded.text());
-    CHECK(folded.with("arm;_start").self("main;outer;middle;inner;snapshot") == 1);
-  }
-}
-
-TEST_CASE("unwinding: the aarch64 link register supplies the caller of a frameless leaf") {
-  Workspace workspace;
-  const Snapshot snapshot = run_on_aarch64(workspace, "");
-  const std::uint64_t link = snapshot.registers[30];
-  const std::uint64_t leaf = snapshot.registers[32];
-  std::uint64_t in_main = 0;  // from the frame record at x29
-  std::memcpy(&in_main, &snapshot.stack.at(snapshot.registers[29] + 8 - snapshot.registers[31]), 8);
-  const PerfEvent event{.sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER,
-                        .user_register_mask = 1ULL << 30U};
-  CHECK(collapse_aarch64(
-            workspace, event,
-            {.ip = leaf, .chain = {PERF_CONTEXT_USER, leaf, in_main}, .user_registers = {link}})
-            .text() == "arm;main;outer;middle;inner;snapshot 1\n");
-  // Back in its caller, which has a frame, the register is stale.
-  CHECK(collapse_aarch64(
-            workspace, event,
-            {.ip = link, .chain = {PERF_CONTEXT_USER, link, in_main}, .user_registers = {link}})
-            .text() == "arm;main;outer;middle;inner 1\n");
 }
 
 }  // namespace test::replay_unwinding

@@ -63,6 +63,14 @@ void need_x86_64() {
   }
 }
 
+void need_i386() {
+  static const Result probe =
+      Workspace().run("echo 'int main(void) {}' | " + kGcc32 + " -x c - && ./a.out");
+  if (probe.status != 0) {
+    skip("i386 programs cannot be built or run here: " + probe.err);
+  }
+}
+
 void need_perf() {
   need_tools({"perf"});
   static const Result probe = Workspace().run("perf stat -e cpu-clock:u true");

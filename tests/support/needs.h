@@ -16,6 +16,12 @@ void need_tools(std::initializer_list<std::string_view> names);
 void need_file(const std::filesystem::path& path);
 void need_x86_64();
 
+// The kernel's headers serve both widths, but only the package gcc-multilib shows them to -m32.
+inline const std::string kGcc32 = "gcc -m32 -idirafter /usr/include/x86_64-linux-gnu";
+
+// kGcc32 builds programs, and the kernel runs them.
+void need_i386();
+
 // perf is installed and allowed to record.
 void need_perf();
 

@@ -131,7 +131,8 @@ void PerfDataBuilder::put_variable_fields(Bytes& body, const PerfSample& sample)
     }
   }
   if (has(PERF_SAMPLE_REGS_USER)) {
-    body.u64(sample.user_registers.empty() ? PERF_SAMPLE_REGS_ABI_NONE : PERF_SAMPLE_REGS_ABI_64);
+    const auto abi = sample.is_32_bit ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64;
+    body.u64(sample.user_registers.empty() ? PERF_SAMPLE_REGS_ABI_NONE : abi);
     put_words(sample.user_registers);
   }
   if (has(PERF_SAMPLE_STACK_USER)) {

@@ -52,6 +52,7 @@ struct PerfSample {
   std::vector<PerfBranch> branches;        // newest first
   std::vector<std::uint64_t> user_registers;
   std::string user_stack;
+  bool is_32_bit = false;
 };
 
 struct PerfMapping {

@@ -77,7 +77,10 @@ std::optional<UnwindRule> aarch64_signal_rule(const ElfFile& file, ElfAddress ad
   constexpr auto kSigreturn = "\x68\x11\x80\xd2\x01\x00\x00\xd4"sv;  // mov x8, #139; svc #0
   constexpr int32_t kRegistersInSignalFrame = 312;
   const ElfAddress instruction = address + -address.value() % 4;
-  if (!file.code_at(instruction).starts_with(kSigreturn)) return std::nullopt;
+  if (!file.code_at(instruction).starts_with(kSigreturn) &&
+      !file.code_at(address - 4).starts_with(kSigreturn)) {
+    return std::nullopt;
+  }
   UnwindRule rule;
   rule.cfa_register = kAarch64Registers.stack_pointer;
   rule.signal_frame = true;

@@ -59,6 +59,9 @@ struct Unwinding {
   /// The rule for a signal trampoline, if the code at `address` is one.
   std::optional<UnwindRule> (*signal_rule)(const ElfFile& file, ElfAddress address);
   bool signal_rule_overrides_cfi = false;
+  /// LLVM's call-frame information may describe the whole frame in epilogues too, as it is at
+  /// calls.
+  bool llvm_omits_epilogues = false;
   /// Works out the rule for code without call-frame information, from the code or from tables of
   /// the machine's own. `address` starts an instruction, and `is_return` says that a call ends
   /// there. Empty if unsure. May be null.

@@ -1,5 +1,7 @@
 // i386. It has x86-64's decoder, but no idioms: its stacks are unwound and not repaired.
+#include "base/text/text.h"
 #include "binary/arch/x86.h"
+#include "binary/binary.h"
 
 namespace inlinegrind {
 namespace {
@@ -62,6 +64,39 @@ std::optional<UnwindRule> i386_signal_rule(const ElfFile& file, ElfAddress addre
   return rule;
 }
 
+/// Position-independent code learns its own address by calling "mov (%esp), %reg; ret". The copies
+/// of that in the C library's start-up files have no CFI, and the linker prefers them.
+std::optional<UnwindRule> rule_in_thunk(const ElfFile& file, ElfAddress address) {
+  const auto starts_thunk = [&](ElfAddress start) {
+    const std::string_view code = file.code_at(start);
+    return code.size() >= 4 && (ByteCursor(code).u32() & 0xffffc7ff) == 0xc324048b;
+  };
+  if (!starts_thunk(address) && !starts_thunk(address - 3)) return std::nullopt;
+  UnwindRule rule{.cfa_register = kI386Registers.stack_pointer, .cfa_offset = 4};
+  rule.add_slot(kI386Registers.return_address, -4);
+  return rule;
+}
+
+/// glibc's CFI ends before a clone system call, since the new thread has another stack after it.
+/// The parent waits there, with its frame as it was.
+std::optional<UnwindRule> rule_after_clone(Binary& binary, ElfAddress address) {
+  using namespace std::string_view_literals;
+  constexpr uint64_t kSetUpBytes = 12;
+  const std::string_view code = binary.file().code_at(address - kSetUpBytes).substr(0, kSetUpBytes);
+  // These load the number of clone or of clone3.
+  const bool clones = contains(code, "\xb8\x78\0\0\0"sv) || contains(code, "\xb8\xb3\x01\0\0"sv);
+  if (!clones || !code.ends_with("\xcd\x80")) return std::nullopt;
+  std::optional<UnwindRule> rule = binary.unwind_table().rule_at(address - 3);
+  if (rule) rule->is_inferred = rule->follows_clone = true;
+  return rule;
+}
+
+std::optional<UnwindRule> infer_i386_rule(Binary& binary, ElfAddress address, bool is_return) {
+  if (is_return) return std::nullopt;
+  if (auto rule = rule_in_thunk(binary.file(), address)) return rule;
+  return rule_after_clone(binary, address);
+}
+
 }  // namespace
 
 constinit const Arch kI386{
@@ -76,7 +111,8 @@ constinit const Arch kI386{
                            .dwarf_numbers = kI386DwarfNumbers,
                            .registers = kI386Registers,
                            .frame_record = FrameRecord{0, 4, true},
-                           .signal_rule = i386_signal_rule},
+                           .signal_rule = i386_signal_rule,
+                           .infer_rule = infer_i386_rule},
     .linking = Linking{.find_plt_slots = find_i386_slots,
                        .relative = R_386_RELATIVE,
                        .indirect_relative = R_386_IRELATIVE}};

@@ -1,4 +1,6 @@
-// 64-bit RISC-V. Its code is not decoded: its stacks are unwound and not repaired.
+// 64-bit RISC-V. Its code is not decoded: its stacks are unwound and not repaired. No frame pointer
+// is followed: s0 is the first register that compilers take for other uses, and where it is one, a
+// leaf's record is laid out differently.
 #include "binary/arch/arch.h"
 
 namespace inlinegrind {
@@ -40,6 +42,14 @@ std::optional<UnwindRule> riscv_signal_rule(const ElfFile& file, ElfAddress addr
   return rule;
 }
 
+/// Whether a jal, a jalr or a c.jalr that links ra could end at `address`.
+bool follows_riscv_call(const ElfFile& file, ElfAddress address) {
+  const std::string_view code = file.code_at(address - 4);
+  if (code.size() < 4 || address.value() % 2 != 0) return false;
+  const uint32_t word = ByteCursor(code).u32();
+  return (word & 0xfff) == 0x0ef || (word & 0x7fff) == 0x0e7 || (word & 0xf07f0000) == 0x90020000;
+}
+
 }  // namespace
 
 constinit const Arch kRiscv64{
@@ -50,10 +60,11 @@ constinit const Arch kRiscv64{
                            .is_perf_mask = [](uint64_t mask) { return mask == 0xffffffff; },
                            .dwarf_numbers = kRiscvDwarfNumbers,
                            .registers = kRiscvRegisters,
-                           .frame_record = FrameRecord{-16, -8, true},
                            .has_link_register = true,
                            .signal_rule = riscv_signal_rule,
-                           .signal_rule_overrides_cfi = true},
+                           .signal_rule_overrides_cfi = true,
+                           .llvm_omits_epilogues = true,
+                           .follows_call = follows_riscv_call},
     .linking = Linking{.find_plt_slots = find_riscv_slots,
                        .relative = R_RISCV_RELATIVE,
                        .indirect_relative = R_RISCV_IRELATIVE}};

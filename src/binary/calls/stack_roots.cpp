@@ -24,10 +24,19 @@ constexpr std::array kFiberEntries = {"__start_context"sv, "__startcontext"sv, "
 
 constexpr std::array kGoEntries = {"runtime.goexit"sv, "runtime.mstart"sv, "runtime.rt0_go"sv};
 
+bool has_name(std::span<const Symbol> aliases, std::span<const std::string_view> names) {
+  return std::ranges::any_of(aliases, [&](const Symbol& symbol) {
+    return std::ranges::count(names, without_clone_suffix(symbol.name)) != 0;
+  });
+}
+
 bool has_name(const Routine* routine, std::span<const std::string_view> names) {
-  return routine != nullptr && std::ranges::any_of(routine->names, [&](const Symbol& symbol) {
-           return std::ranges::count(names, without_clone_suffix(symbol.name)) != 0;
-         });
+  return routine != nullptr && has_name(routine->names, names);
+}
+
+bool has_root_name(std::span<const Symbol> aliases) {
+  return has_name(aliases, kMain) || has_name(aliases, kStartUp) ||
+         has_name(aliases, kThreadEntries) || has_name(aliases, kFiberEntries);
 }
 
 bool starts_musl_thread(ModuleCode& code, Routine* routine) {
@@ -43,19 +52,32 @@ bool starts_musl_thread(ModuleCode& code, Routine* routine) {
 bool is_stack_root(ModuleCode& code, ElfAddress address) {
   const auto is_first_code = code.file().machine().unwinding->is_first_code;
   Routine* routine = code.routine_at(address);
-  return has_name(routine, kMain) || has_name(routine, kStartUp) ||
-         has_name(routine, kThreadEntries) || has_name(routine, kFiberEntries) ||
+  return (routine != nullptr && has_root_name(routine->names)) ||
          starts_musl_thread(code, routine) || code.frame_at(address) == FrameKind::kOutermost ||
          (code.frame_at(address) == FrameKind::kUndescribed && is_first_code != nullptr &&
           is_first_code(code.file(), address));
 }
 
-bool is_go_root(Binary& binary, ElfAddress address) {
-  return std::ranges::any_of(binary.symbols().at(address), [](const Symbol& symbol) {
+bool is_root_by_name(Binary& binary, ElfAddress address) {
+  const std::span<const Symbol> symbols = binary.symbols().at(address);
+  if (!binary.file().machine().idioms && has_root_name(symbols)) return true;
+  return std::ranges::any_of(symbols, [](const Symbol& symbol) {
     std::string_view name = symbol.name;
     consume_suffix(name, ".abi0");
     return std::ranges::count(kGoEntries, name) != 0;
   });
+}
+
+// The compiler puts it just before pthread_create, which is exported.
+bool returns_to_thread_entry(Binary& binary, ElfAddress return_address) {
+  constexpr uint64_t kLongestEntry = 2048;
+  constexpr std::array kCreator = {"pthread_create"sv};
+  const SymbolTable& symbols = binary.symbols();
+  if (binary.file().machine().idioms || !symbols.at(return_address - 1).empty()) return false;
+  const auto next = std::ranges::upper_bound(symbols.all(), return_address, {},
+                                             [](const Symbol& one) { return one.range.begin; });
+  return next != symbols.all().end() && next->range.begin - return_address < kLongestEntry &&
+         has_name(symbols.at(next->range.begin), kCreator);
 }
 
 // The start-up code makes other indirect calls, but hands the result of only this one to exit().

@@ -52,10 +52,11 @@ std::string_view unbounded_table(std::string_view section, uint64_t start, const
                         kMostGrowth * split.image().size());
 }
 
+template <class Address>
 std::string rebased_addresses(std::string_view table, uint64_t base) {
   std::string rebased;
-  for (ByteCursor cursor(table); cursor.size() >= sizeof(uint64_t);)
-    rebased += bytes_of(cursor.u64() - base);
+  for (ByteCursor cursor(table); cursor.size() >= sizeof(Address);)
+    rebased += bytes_of(static_cast<Address>(cursor.word(sizeof(Address) == 8) - base));
   return rebased;
 }
 
@@ -90,15 +91,16 @@ std::vector<std::filesystem::path> split_file_candidates(Dwarf_Die& skeleton,
   return candidates;
 }
 
-/// An ELF file that has `contents` and nothing else. `model` is a 64-bit file in this machine's
-/// byte order.
+/// An ELF file that has `contents` and nothing else. `model` is in this machine's byte order. The
+/// result is always a 64-bit file, since each unit of DWARF states the size of its addresses.
 std::string image_of(const ElfFile& model, SectionContents contents) {
   constexpr std::string_view kNames = ".shstrtab";
   std::string& names = contents[kNames] = std::string(1, '\0');
   for (const auto& section : contents) names.append(section.first).push_back('\0');
 
-  Elf64_Ehdr header;
-  std::memcpy(&header, model.image().data(), sizeof(header));
+  Elf64_Ehdr header{.e_ehsize = sizeof(Elf64_Ehdr), .e_shentsize = sizeof(Elf64_Shdr)};
+  std::memcpy(&header, model.image().data(), offsetof(Elf64_Ehdr, e_entry));
+  header.e_ident[EI_CLASS] = ELFCLASS64;
   std::string image(sizeof(header), '\0');
   std::vector<Elf64_Shdr> sections(1);
   size_t name_offset = 1;
@@ -114,7 +116,6 @@ std::string image_of(const ElfFile& model, SectionContents contents) {
     image += bytes;
   }
   image.append(-image.size() % alignof(Elf64_Shdr), '\0');
-  header.e_phoff = header.e_phnum = 0;
   header.e_shoff = image.size();
   header.e_shnum = static_cast<Elf64_Half>(sections.size());
   for (const Elf64_Shdr& section : sections) image += bytes_of(section);
@@ -152,7 +153,7 @@ std::unique_ptr<JoinedSplitFile> JoinedSplitFile::open(Dwarf_Die& skeleton, cons
   }
   for (const std::filesystem::path& candidate : split_file_candidates(skeleton, holder)) {
     const auto file = ElfFile::open(candidate);
-    if (!file || !file->is_64_bit() || file->cursor({}).swapped()) continue;
+    if (!file || file->cursor({}).swapped()) continue;
     SectionContents contents = joined_sections(*file);
     if (contents.empty()) continue;
     auto joined = std::make_unique<JoinedSplitFile>();
@@ -167,7 +168,9 @@ std::unique_ptr<JoinedSplitFile> JoinedSplitFile::open(Dwarf_Die& skeleton, cons
       table = part(addresses, DW_AT_GNU_addr_base);
       contents[".debug_ranges.dwo"] = part(range_lists(skeleton, holder), DW_AT_GNU_ranges_base);
     }
-    contents[".debug_addr.dwo"] = rebased_addresses(table, joined->base_);
+    contents[".debug_addr.dwo"] = file->is_64_bit()
+                                      ? rebased_addresses<uint64_t>(table, joined->base_)
+                                      : rebased_addresses<uint32_t>(table, joined->base_);
     joined->image_ = ElfFile::from_bytes(file->path(), image_of(*file, std::move(contents)));
     if (joined->image_ && joined->find_unit(id)) return joined;
   }

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <span>
 
+#include "base/text/text.h"
 #include "binary/arch/arch.h"
 #include "binary/dwarf/debug_sections.h"
 #include "binary/dwarf/die.h"
@@ -73,6 +74,30 @@ std::optional<UnwindRule> to_rule(Dwarf_Frame* frame, const RegisterNames& names
     }
   }
   return rule;
+}
+
+bool has_code_from_llvm(const ElfFile& file) {
+  const std::string_view tools = file.section_bytes(".comment");
+  return contains(tools, "clang") || contains(tools, "rustc");
+}
+
+/// An epilogue frees the function's own variables, then restores the registers, and then returns by
+/// the link register.
+void add_epilogue_stages(UnwindRule& rule, const Arch& machine) {
+  if (rule.outermost || rule.signal_frame || !rule.cfa_expression.empty()) return;
+  const uint8_t stack_pointer = machine.unwinding->registers.stack_pointer;
+  std::vector<UnwindRule> stages = {rule};
+  const auto add = [&](const UnwindRule& stage) {
+    if (std::ranges::count(stages, stage) == 0) stages.push_back(stage);
+  };
+  UnwindRule saved = rule;
+  saved.cfa_register = stack_pointer;
+  saved.cfa_offset = 0;
+  for (const UnwindRule::Slot& slot : std::span(rule.slots).first(rule.slot_count))
+    saved.cfa_offset = std::max(saved.cfa_offset, -int64_t{slot.from_cfa});
+  add(saved);
+  add({.cfa_register = stack_pointer, .return_in_register = true});
+  if (stages.size() > 1) rule.stages = std::move(stages);
 }
 
 // libdw reads call-frame information only from an ELF file, so code that is unwound through gets a
@@ -174,6 +199,8 @@ UnwindTable::UnwindTable(const ElfFile& file, const ElfFile* debug) : file_(file
   if (!file.machine().unwinding) return;
   if (file.has_code()) sources_.push_back(std::make_unique<Source>(file, false));
   for (const ElfFile* holder : {&file, debug}) {
+    if (holder != nullptr && file.machine().unwinding->llvm_omits_epilogues)
+      may_omit_epilogues_ = may_omit_epilogues_ || has_code_from_llvm(*holder);
     if (holder != nullptr && (holder->section(".debug_frame") != nullptr ||
                               holder->section(".zdebug_frame") != nullptr)) {
       sources_.push_back(std::make_unique<Source>(*holder, true));
@@ -198,7 +225,10 @@ std::optional<UnwindRule> UnwindTable::rule_at(ElfAddress address) {
     // .debug_frame keeps the entries of discarded functions, at address 0.
     Dwarf_Addr start = 0;
     dwarf_frame_info(found, &start, nullptr, nullptr);
-    if (file_.is_code(ElfAddress(start + 1))) return to_rule(found, unwinding->registers);
+    if (!file_.is_code(ElfAddress(start + 1))) continue;
+    std::optional<UnwindRule> rule = to_rule(found, unwinding->registers);
+    if (rule && may_omit_epilogues_) add_epilogue_stages(*rule, file_.machine());
+    return rule;
   }
   return rule_without_cfi(address);
 }

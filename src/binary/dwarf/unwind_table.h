@@ -91,6 +91,7 @@ class UnwindTable {
 
   const ElfFile& file_;
   std::vector<std::unique_ptr<Source>> sources_;
+  bool may_omit_epilogues_ = false;
 };
 
 /// The extent of the function over `address` according to .eh_frame_hdr, which survives stripping.

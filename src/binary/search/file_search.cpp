@@ -10,6 +10,7 @@
 #include "binary/search/debuginfod.h"
 #include "binary/search/file_identity.h"
 #include "binary/search/running_system.h"
+#include "binary/search/vdso32.h"
 
 namespace inlinegrind {
 namespace {
@@ -161,6 +162,9 @@ std::unique_ptr<ElfFile> FileSearch::find_binary(const Module& module,
         vdso && (module.build_id.empty() ? module.path == "[vdso]" && is_running(module.kernel)
                                          : same_build_id(vdso->build_id(), module.build_id));
     if (same) return vdso;
+    vdso = module.path == "[vdso32]" && is_running(module.kernel) ? running_vdso32() : nullptr;
+    if (vdso && (module.build_id.empty() || same_build_id(vdso->build_id(), module.build_id)))
+      return vdso;
   }
   std::string mismatched;
   std::string mismatch;

@@ -168,8 +168,10 @@ void Sites::add_bound(const ModuleBindings& module) {
 void Sites::add_roots(const ModuleBindings& module) {
   if (is_kernel(profile_.modules()[module.module].kind)) return;
   for (const Binding& binding : module.placed) {
-    if (is_go_root(*module.binary, binding.meant()))
+    if (is_root_by_name(*module.binary, binding.meant()) ||
+        (binding.is_return && returns_to_thread_entry(*module.binary, binding.address))) {
       sites_[binding.location].is_root = has_roots_ = true;
+    }
   }
 }
 

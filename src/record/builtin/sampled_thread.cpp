@@ -62,7 +62,7 @@ void SampledThread::look_at_wait(ThreadMoment at) {
     const ProcessImage::Peek peek = image_->peek(at, *blocked);
     // A restarted call begins its timeout again, which matters little if it has only just begun.
     if (!peek.is_known && !is_group_stopped_ &&
-        (!may_have_waited_long_ || is_safe_to_stop(blocked->call)))
+        (!may_have_waited_long_ || is_safe_to_stop(in_64_bit_terms(blocked->call, *image_))))
       interrupt(Purpose::kBlocked);
     // The stop may be a long time coming, as from a wait for a disk. Until then this copy serves.
     if (!peek.is_known && purpose_ == Purpose::kNone &&

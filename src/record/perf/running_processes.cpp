@@ -32,8 +32,8 @@ RunningProcesses::RunningProcesses(Supervisor& supervisor, const std::vector<pid
 
 void RunningProcesses::learn_frame_pointer(ProcessImage& image, ThreadMoment at) {
   const std::optional<BlockedCall> blocked = BlockedCall::parse(ProcFile(at.tid, "syscall").read());
-  if (!blocked || !is_safe_to_stop(blocked->call) || state_of(at.tid) != 'S' ||
-      !trace(PTRACE_SEIZE, at.tid))
+  if (!blocked || !is_safe_to_stop(in_64_bit_terms(blocked->call, image)) ||
+      state_of(at.tid) != 'S' || !trace(PTRACE_SEIZE, at.tid))
     return;
   int status = 0;
   trace(PTRACE_INTERRUPT, at.tid);

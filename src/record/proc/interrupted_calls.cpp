@@ -7,7 +7,6 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
-#include <sys/uio.h>
 #include <sys/xattr.h>
 
 #include <cerrno>
@@ -17,25 +16,6 @@
 
 namespace inlinegrind {
 namespace {
-
-/// The numbers on x86-64.
-enum CallNumber : int64_t {
-  kCallRead = 0,
-  kCallWrite = 1,
-  kCallClose = 3,
-  kCallWritev = 20,
-  kCallSendfile = 40,
-  kCallSendto = 44,
-  kCallRecvfrom = 45,
-  kCallSendmsg = 46,
-  kCallRecvmsg = 47,
-  kCallSigtimedwait = 128,
-  kCallEpollWait = 232,
-  kCallEpollPwait = 281,
-  kCallGetrandom = 318,
-  kCallCopyFileRange = 326,
-  kCallEpollPwait2 = 441,
-};
 
 /// Calls that the kernel resumes: open, poll, readv, select, pause, nanosleep, accept, wait4,
 /// semop, msgrcv, fcntl, flock, sigsuspend, futex, restart_syscall, clock_nanosleep,
@@ -86,9 +66,10 @@ void restart_failed_call(pid_t tid, StoppedRegisters registers) {
 
 std::optional<CallRemainder> CallRemainder::begin(pid_t tid, const StoppedRegisters& registers,
                                                   ProcessImage& memory) {
-  if (!registers.is_64_bit() || !registers.is_in_call() || registers.result() <= 0)
+  if (registers.is_64_bit() != memory.is_64_bit() || !registers.is_in_call() ||
+      registers.result() <= 0)
     return std::nullopt;
-  CallRemainder remainder(tid, registers);
+  CallRemainder remainder(tid, registers, in_64_bit_terms(registers.call(), memory));
   if (!remainder.find_pieces(memory)) return std::nullopt;
   remainder.count(registers.result());
   if (remainder.pieces_.empty() || !remainder.is_cut_only_by_signals()) return std::nullopt;
@@ -119,14 +100,14 @@ bool CallRemainder::find_pieces(ProcessImage& memory) {
       return true;
     case kCallSendmsg:
     case kCallRecvmsg: {
-      msghdr message{};
-      memory.read(arguments[1], sizeof message)
-          .copy(reinterpret_cast<char*>(&message), sizeof message);
+      enum MessageWord : uint8_t { kVector = 2, kVectorLength, kControl, kWordsNeeded };
+      const std::vector<uint64_t> message = memory.read_words(arguments[1], kWordsNeeded);
+      if (message.size() != kWordsNeeded) return false;
       // Passed descriptors end a read early, and could be lost in a further one.
-      if (call_.number == kCallRecvmsg && message.msg_control != nullptr) return false;
+      if (call_.number == kCallRecvmsg && message[kControl] != 0) return false;
       call_ = {call_.number == kCallSendmsg ? kCallSendto : kCallRecvfrom,
                {arguments[0], 0, 0, arguments[2]}};
-      take_vector(memory, reinterpret_cast<uintptr_t>(message.msg_iov), message.msg_iovlen);
+      take_vector(memory, message[kVector], message[kVectorLength]);
       return true;
     }
     default:
@@ -137,8 +118,9 @@ bool CallRemainder::find_pieces(ProcessImage& memory) {
 }
 
 void CallRemainder::take_vector(ProcessImage& memory, uint64_t address, uint64_t count) {
-  ByteCursor entries(memory.read(address, std::min<uint64_t>(count, IOV_MAX) * sizeof(iovec)));
-  while (entries.size() >= sizeof(iovec)) pieces_.push_back({entries.u64(), entries.u64()});
+  const std::vector<uint64_t> words =
+      memory.read_words(address, 2 * std::min<uint64_t>(count, IOV_MAX));
+  for (size_t at = 0; at + 1 < words.size(); at += 2) pieces_.push_back({words[at], words[at + 1]});
 }
 
 /// Otherwise the short count may be the true result, and a further call would block or take more.
@@ -183,7 +165,9 @@ void CallRemainder::call_for_next_piece() {
   if (has_buffer_) call_.arguments[size_argument_ - 1] = pieces_.front().address;
   call_.arguments[size_argument_] = pieces_.front().size;
   StoppedRegisters registers = original_;
-  registers.make_call(call_);
+  SystemCall call = call_;
+  if (!registers.is_64_bit()) call.number = i386_call_number(call.number, original_.call().number);
+  registers.make_call(call);
   registers.store_in(tid_);
 }
 

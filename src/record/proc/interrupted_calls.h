@@ -4,12 +4,12 @@
 #include <deque>
 #include <optional>
 
-#include "record/proc/process_image.h"
+#include "record/proc/call_numbers.h"
 
 namespace inlinegrind {
 
 /// Whether a thread that has been blocked in `call` for any length of time can be stopped, and
-/// goes on as if it had not been.
+/// goes on as if it had not been. The call is given in x86-64's terms.
 bool is_safe_to_stop(const SystemCall& call);
 
 /// If the stop made the thread's call fail with EINTR, has the kernel make the call again. It still
@@ -38,8 +38,8 @@ class CallRemainder {
     uint64_t size = 0;
   };
 
-  CallRemainder(pid_t tid, const StoppedRegisters& registers)
-      : tid_(tid), original_(registers), call_(registers.call()) {}
+  CallRemainder(pid_t tid, const StoppedRegisters& registers, const SystemCall& call)
+      : tid_(tid), original_(registers), call_(call) {}
 
   bool find_pieces(ProcessImage& memory);
   void take_vector(ProcessImage& memory, uint64_t address, uint64_t count);
@@ -49,7 +49,7 @@ class CallRemainder {
 
   pid_t tid_;
   StoppedRegisters original_;
-  /// The call that transfers a piece, and which argument is the size.
+  /// The call that transfers a piece, by its number on x86-64, and which argument is the size.
   SystemCall call_;
   size_t size_argument_ = 2;
   bool has_buffer_ = true;

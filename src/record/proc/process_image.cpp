@@ -34,11 +34,21 @@ std::string target_of(const std::string& link) {
   return {path.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))};
 }
 
+size_t word_size_of(pid_t tid) {
+  const FileDescriptor program(
+      ::open(fmt::format("/proc/{}/exe", tid).c_str(), O_RDONLY | O_CLOEXEC));
+  Elf32_Ehdr header{};
+  const bool is_i386 =
+      ::read(program.get(), &header, sizeof header) > 0 && header.e_machine == EM_386;
+  return is_i386 ? sizeof(uint32_t) : sizeof(uint64_t);
+}
+
 }  // namespace
 
 ProcessImage::ProcessImage(pid_t tid, RecordWriter& records)
     : records_(records),
       memory_(::open(fmt::format("/proc/{}/mem", tid).c_str(), O_RDONLY | O_CLOEXEC)),
+      word_size_(word_size_of(tid)),
       stack_start_(TaskStat::parse(ProcFile(tid, "stat").read()).value_or(TaskStat()).stack_start),
       program_(target_of(fmt::format("/proc/{}/exe", tid))),
       sizes_(tid, "statm") {}
@@ -121,6 +131,13 @@ std::string_view ProcessImage::read(uint64_t address, uint64_t size) {
   return {bytes.data(), static_cast<size_t>(std::max<ssize_t>(count, 0))};
 }
 
+std::vector<uint64_t> ProcessImage::read_words(uint64_t address, uint64_t count) {
+  std::vector<uint64_t> words;
+  for (ByteCursor bytes(read(address, count * word_size_)); bytes.size() >= word_size_;)
+    words.push_back(bytes.word(is_64_bit()));
+  return words;
+}
+
 /// The main thread's stack ends where the kernel began it, and another thread's at its control
 /// block, to which the thread pointer points.
 std::string_view ProcessImage::stack_from(ThreadMoment at, uint64_t program_counter,
@@ -139,9 +156,8 @@ std::string_view ProcessImage::stack_from(ThreadMoment at, uint64_t program_coun
 
 Snapshot ProcessImage::copy(ThreadMoment at, const StoppedRegisters& registers) {
   Snapshot snapshot = registers.snapshot();
-  snapshot.stack =
-      stack_from(at, snapshot.program_counter, registers[StoppedRegisters::kSp],
-                 thread_pointers_[at.tid] = registers[StoppedRegisters::kThreadPointer]);
+  snapshot.stack = stack_from(at, snapshot.program_counter, registers[StoppedRegisters::kSp],
+                              thread_pointers_[at.tid] = registers.thread_pointer());
   return snapshot;
 }
 
@@ -149,9 +165,8 @@ uint64_t ProcessImage::signature_of(uint64_t program_counter, uint64_t stack_poi
                                     std::string_view stack) const {
   using Hash = absl::Hash<std::tuple<uint64_t, uint64_t, uint64_t>>;
   uint64_t signature = Hash()({program_counter, stack_pointer, 0});
-  for (size_t place = 0; place + sizeof(uint64_t) <= stack.size(); place += sizeof(uint64_t)) {
-    uint64_t word = 0;
-    std::memcpy(&word, &stack[place], sizeof word);
+  for (size_t place = 0; place + word_size_ <= stack.size(); place += word_size_) {
+    const uint64_t word = ByteCursor(stack.substr(place)).word(is_64_bit());
     const Region* region = word < kPageSize ? nullptr : region_at(word);
     if (region != nullptr && region->is_code) signature = Hash()({signature, place, word});
   }
@@ -167,6 +182,7 @@ ProcessImage::Peek ProcessImage::peek(ThreadMoment at, const BlockedCall& blocke
   const bool is_known = known != frame_pointers_.end();
   Peek peek{snapshot_of(blocked, is_known ? std::optional(known->second) : std::nullopt), signature,
             is_known};
+  peek.snapshot.is_64_bit = is_64_bit();
   peek.snapshot.stack = stack;
   return peek;
 }

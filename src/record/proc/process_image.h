@@ -41,6 +41,9 @@ class ProcessImage {
 
   /// Returns fewer bytes where the memory ends.
   std::string_view read(uint64_t address, uint64_t size);
+  /// The same in words of the process's own size.
+  std::vector<uint64_t> read_words(uint64_t address, uint64_t count);
+  bool is_64_bit() const { return word_size_ == sizeof(uint64_t); }
 
  private:
   struct Region {
@@ -62,6 +65,7 @@ class ProcessImage {
 
   RecordWriter& records_;
   FileDescriptor memory_;
+  size_t word_size_;
   uint64_t stack_start_ = 0;
   /// The path of the executable, which is never unloaded.
   std::string program_;

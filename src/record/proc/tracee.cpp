@@ -14,6 +14,8 @@ constexpr int kSetRegisters = 13;
 
 constexpr std::array kArgumentSlots = {Slot::kDi,  Slot::kSi, Slot::kDx,
                                        Slot::kR10, Slot::kR8, Slot::kR9};
+constexpr std::array kArgumentSlotsIn32Bits = {Slot::kBx, Slot::kCx, Slot::kDx,
+                                               Slot::kSi, Slot::kDi, Slot::kBp};
 /// The registers of Snapshot::kAllRegisters, in perf's order.
 constexpr std::array kSampledSlots = {Slot::kAx,  Slot::kBx,  Slot::kCx,  Slot::kDx,  Slot::kSi,
                                       Slot::kDi,  Slot::kBp,  Slot::kSp,  Slot::kIp,  Slot::kFlags,
@@ -44,8 +46,11 @@ bool StoppedRegisters::is_64_bit() const {
 
 SystemCall StoppedRegisters::call() const {
   SystemCall call{static_cast<int64_t>(values_[kCallNumber])};
-  for (size_t index = 0; index < kArgumentSlots.size(); ++index)
-    call.arguments[index] = values_[kArgumentSlots[index]];
+  for (size_t index = 0; index < kArgumentSlots.size(); ++index) {
+    call.arguments[index] = is_64_bit()
+                                ? values_[kArgumentSlots[index]]
+                                : static_cast<uint32_t>(values_[kArgumentSlotsIn32Bits[index]]);
+  }
   return call;
 }
 
@@ -54,8 +59,9 @@ void StoppedRegisters::make_call(const SystemCall& call) {
   values_[kIp] -= kInstructionBytes;
   values_[kAx] = call.number;
   values_[kCallNumber] = ~uint64_t{0};  // or the kernel might restart the old call too
-  for (size_t index = 0; index < kArgumentSlots.size(); ++index)
-    values_[kArgumentSlots[index]] = call.arguments[index];
+  const auto& slots = is_64_bit() ? kArgumentSlots : kArgumentSlotsIn32Bits;
+  for (size_t index = 0; index < slots.size(); ++index)
+    values_[slots[index]] = call.arguments[index];
 }
 
 Snapshot StoppedRegisters::snapshot() const {

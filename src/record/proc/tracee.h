@@ -1,4 +1,5 @@
-// A thread under ptrace on x86-64: the requests, and the registers of one that is stopped.
+// A thread under ptrace on x86-64, which may be one of i386: the requests, and the registers of one
+// that is stopped.
 #pragma once
 
 #include <sys/types.h>
@@ -46,7 +47,8 @@ class StoppedRegisters {
     kFlags,
     kSp,
     kSs,
-    kThreadPointer,
+    kFsBase,
+    kGsBase,
     kSlots = 27,
   };
 
@@ -57,6 +59,7 @@ class StoppedRegisters {
   uint64_t operator[](Slot slot) const { return values_[slot]; }
 
   bool is_64_bit() const;
+  uint64_t thread_pointer() const { return values_[is_64_bit() ? kFsBase : kGsBase]; }
   /// Whether the thread stopped on its way out of a system call.
   bool is_in_call() const { return static_cast<int64_t>(values_[kCallNumber]) >= 0; }
   SystemCall call() const;
