@@ -39,20 +39,20 @@ function(find_dependency_by_files name header)
   endforeach()
 endfunction()
 
-find_dependency_by_files(archive archive.h archive)
+find_dependency_by_files(bzip2 bzlib.h bz2)
 find_dependency_by_files(debuginfod elfutils/debuginfod.h)
 find_dependency_by_files(deflate libdeflate.h deflate)
 find_dependency_by_files(elfutils elfutils/libdw.h dw elf)
 find_dependency_by_files(iberty libiberty/demangle.h iberty)
+find_dependency_by_files(lzma lzma.h lzma)
 find_dependency_by_files(md md5.h md)
 find_dependency_by_files(protozero protozero/pbf_reader.hpp)
 find_dependency_by_files(rapidjson rapidjson/reader.h)
 find_dependency_by_files(re2 re2/re2.h re2)
+find_dependency_by_files(utf boost/locale/utf.hpp)
+find_dependency_by_files(zlib zlib.h z)
 find_dependency_by_files(zstd zstd.h zstd)
 find_dependency_by_files(zydis Zydis/Zydis.h Zydis)
-
-# glibc has iconv built in, but a prefix such as conda's brings a header that needs its library.
-find_library(iconv_LIBRARY iconv)
 
 # Aggregates are initialized with only the fields that differ from their defaults. Clang's
 # -Wconversion covers signs, and GCC's does not.
@@ -113,7 +113,7 @@ endfunction()
 
 add_layer(base src/base
   USES inlinegrind-options fmt::fmt absl::flat_hash_map absl::btree Threads::Threads
-  HIDES dep::archive $<$<BOOL:${iconv_LIBRARY}>:${iconv_LIBRARY}>)
+  HIDES dep::bzip2 dep::lzma dep::utf dep::zlib dep::zstd)
 add_layer(names src/names USES inlinegrind-base HIDES dep::iberty)
 add_layer(model src/model USES inlinegrind-names)
 add_layer(binary src/binary

@@ -1,4 +1,7 @@
-# Run by CPack on the staged files.
+# Run by CPack on the staged files, to fit them for Debian.
+if(NOT CPACK_GENERATOR STREQUAL "DEB")
+  return()
+endif()
 
 # Without this tool CPack would go on, and make a package that depends on nothing.
 find_program(shlibdeps dpkg-shlibdeps)

@@ -1,4 +1,4 @@
-# The manual page, the completions, installation and the Debian package.
+# The manual page, the completions, installation, the Debian package and the archive.
 include(GNUInstallDirs)
 
 add_executable(inlinegrind-manual src/manual/main.cpp)
@@ -14,9 +14,12 @@ function(add_document kind file destination)
   install(FILES ${path} DESTINATION ${destination})
 endfunction()
 
-add_document(man inlinegrind.1 ${CMAKE_INSTALL_MANDIR}/man1)
-add_document(bash inlinegrind ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-add_document(zsh _inlinegrind ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
+# Making these takes running a program that was just built.
+if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
+  add_document(man inlinegrind.1 ${CMAKE_INSTALL_MANDIR}/man1)
+  add_document(bash inlinegrind ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+  add_document(zsh _inlinegrind ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
+endif()
 add_custom_target(options-page
   COMMAND inlinegrind-manual markdown > ${PROJECT_SOURCE_DIR}/docs/options.md)
 
@@ -36,5 +39,14 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "linux-perf, libdebuginfod1")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "kcachegrind, graphviz, valgrind")
-set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/debian_package.cmake)
+string(TOLOWER ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR} CPACK_SYSTEM_NAME)
+set(CPACK_INLINEGRIND_BINDIR ${CMAKE_INSTALL_BINDIR})
+set(CPACK_INLINEGRIND_DOCDIR ${CMAKE_INSTALL_DOCDIR})
+# A file from each library whose code is in the program itself, so that the archive has its licence.
+set(CPACK_INLINEGRIND_BUILT_IN
+  ${iberty_LIBRARY} ${protozero_INCLUDE_DIR}/protozero/pbf_reader.hpp
+  ${rapidjson_INCLUDE_DIR}/rapidjson/reader.h ${utf_INCLUDE_DIR}/boost/locale/utf.hpp
+  ${zydis_INCLUDE_DIR}/Zycore/Defines.h)
+set(CPACK_PRE_BUILD_SCRIPTS
+  ${CMAKE_CURRENT_LIST_DIR}/debian_package.cmake ${CMAKE_CURRENT_LIST_DIR}/archive.cmake)
 include(CPack)

@@ -73,6 +73,34 @@ TEST_CASE("usage: any input may be compressed") {
   }
 }
 
+TEST_CASE("usage: compressed inputs may be nested or padded, and damage is named") {
+  need_tools({"gzip", "bzip2", "xz", "zstd"});
+  Workspace workspace;
+  write_input(workspace);
+  CHECK(workspace.must("gzip <in.txt | xz | zstd | bzip2 | inlinegrind -f folded -") == kStacks);
+  workspace.must("cp in.txt deep; for _ in {1..30}; do gzip deep && mv deep.gz deep; done");
+  CHECK_CONTAINS(workspace.inlinegrind("-f folded deep").err, "compressed more than 24 times");
+  workspace.must("seq -f 'main;f%g 1' 30000 >many");
+  for (const std::string tool : {"gzip", "bzip2", "xz", "zstd"}) {
+    INFO(tool);
+    workspace.must(fmt::format("{0} <in.txt >small && {0} -1 <many >large", tool));
+    if (tool != "zstd")
+      CHECK(workspace.must("cat small <(head -c 512 /dev/zero) | inlinegrind -f folded -") ==
+            kStacks);
+    const Result cut = workspace.run("head -c -3 small | inlinegrind -f folded -");
+    CHECK(cut.status == 1);
+    CHECK_CONTAINS(cut.err, "cannot decompress: the " + tool + " data is cut short");
+    const Result mostly = workspace.run("head -c -3 large | inlinegrind -f folded -");
+    CHECK(lines(mostly.out).size() > 20000);
+    CHECK_CONTAINS(mostly.err, "the compressed file is cut short or damaged");
+
+    std::string flipped = workspace.read("large");
+    flipped[flipped.size() / 2] ^= 1;
+    workspace.write("flipped", flipped);
+    CHECK(workspace.inlinegrind("--strict -f folded flipped").status == 1);
+  }
+}
+
 TEST_CASE("usage: a compressed input that was cut short gives its samples and a warning") {
   Workspace workspace;
   workspace.write("in.txt", script_text(random_stacks(1, 100, 5000, 20)));

@@ -54,6 +54,7 @@ TEST_CASE("install: the installed program shows the sample's chain, and its sche
                              quote(source_dir() / "samples/mandelbrot/mandelbrot.perf.txt")));
   CHECK_CONTAINS(workspace.read("out.folded"),
                  "main;drawMandelbrot;std::abs<double>;std::__complex_abs;");
+  CHECK_FALSE(workspace.exists("prefix/lib"));
   workspace.must("xmllint --noout --schema prefix/share/inlinegrind/profile.xsd out.xml");
 }
 
@@ -79,6 +80,8 @@ TEST_CASE("install: the Debian package depends on each library that the program 
       xargs -I{} dpkg-query --search "*/$(dpkg-architecture -qDEB_HOST_MULTIARCH)/{}" |
       cut -d: -f1 | sort -u)sh");
   CHECK(linked.find("libdw1") != std::string::npos);
+  CHECK(workspace.must("find root -name '*.so*'") == "");
+  CHECK_LACKS(workspace.must("readelf -d root/usr/bin/inlinegrind"), "ORIGIN");
   // A dependency may be a name that a package only provides, as libre2's is on Debian 13.
   CHECK(workspace.must(R"sh(
     dpkg-query --show --showformat=' ${Package} ${Provides} \n' | tr , ' ' >packages

@@ -1,90 +1,22 @@
+// Recodes UTF-16, and keeps a window on a stream.
 #include "base/io/byte_source.h"
-
-#include <archive.h>
-#include <iconv.h>
 
 #include <algorithm>
 #include <array>
+#include <boost/locale/utf.hpp>
+#include <iterator>
 #include <new>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "base/error.h"
-#include "base/io/handles.h"
 #include "base/limits.h"
 
 namespace inlinegrind {
 namespace {
 
-constexpr size_t kFilterBlockBytes = size_t{64} << 10;
-
-class Decompressor final : public ByteSource {
- public:
-  explicit Decompressor(std::unique_ptr<ByteSource> packed) : packed_(std::move(packed)) {
-    archive_read_support_filter_gzip(archive_.get());
-    archive_read_support_filter_bzip2(archive_.get());
-    archive_read_support_filter_xz(archive_.get());
-    archive_read_support_filter_zstd(archive_.get());
-    archive_read_support_format_raw(archive_.get());
-    archive_read_support_format_empty(archive_.get());
-    archive_entry* entry = nullptr;
-    int status = archive_read_open(archive_.get(), this, nullptr, supply, nullptr);
-    if (status == ARCHIVE_OK) status = archive_read_next_header(archive_.get(), &entry);
-    if (status < ARCHIVE_OK) throw Error("cannot decompress: {}", reason());
-    ended_ = status == ARCHIVE_EOF;
-  }
-
-  size_t read_some(char* buffer, size_t size) override {
-    if (ended_) return 0;
-    // A failing call discards what it has unpacked, so ask for no more than one block.
-    const la_ssize_t count =
-        archive_read_data(archive_.get(), buffer, std::min(size, kFilterBlockBytes));
-    if (count < 0) damage_ = reason();
-    ended_ = count <= 0;
-    return ended_ ? 0 : static_cast<size_t>(count);
-  }
-
-  std::string damage() const override { return damage_; }
-
- private:
-  static la_ssize_t supply(archive* handle, void* self, const void** block) {
-    auto& that = *static_cast<Decompressor*>(self);
-    *block = that.block_.data();
-    try {
-      return static_cast<la_ssize_t>(
-          that.packed_->read_some(that.block_.data(), that.block_.size()));
-    } catch (const Error& error) {
-      archive_set_error(handle, EIO, "%s", error.what());
-      return ARCHIVE_FATAL;
-    }
-  }
-
-  std::string reason() const {
-    const char* text = archive_error_string(archive_.get());
-    return text != nullptr ? text : "the compressed data is damaged";
-  }
-
-  std::unique_ptr<ByteSource> packed_;
-  std::array<char, kFilterBlockBytes> block_{};
-  CHandle<archive, archive_read_free> archive_{archive_read_new()};
-  std::string damage_;
-  bool ended_ = false;
-};
-
-class MemorySource final : public ByteSource {
- public:
-  explicit MemorySource(std::string_view bytes) : rest_(bytes) {}
-
-  size_t read_some(char* buffer, size_t size) override {
-    const size_t count = rest_.copy(buffer, size);
-    rest_.remove_prefix(count);
-    return count;
-  }
-
- private:
-  std::string_view rest_;
-};
-
+/// iconv would need modules that a bare system lacks.
 class Utf16Recoder final : public ByteSource {
  public:
   explicit Utf16Recoder(std::unique_ptr<ByteSource> text) : text_(std::move(text)) {}
@@ -102,25 +34,40 @@ class Utf16Recoder final : public ByteSource {
 
  private:
   bool recode_block() {
-    std::array<char, kFilterBlockBytes> block{};
+    namespace utf = boost::locale::utf;
+    constexpr size_t kBlockBytes = size_t{64} << 10;
+    std::array<char, kBlockBytes> block{};
     const size_t count = text_->read_some(block.data(), block.size());
-    pending_.append(block.data(), count);
-    recoded_.resize(2 * pending_.size());
-    char* in = pending_.data();
-    char* out = recoded_.data();
-    size_t in_left = pending_.size();
-    size_t out_left = recoded_.size();
-    if (iconv(converter_.get(), &in, &in_left, &out, &out_left) == ~size_t{0} && errno == EILSEQ) {
-      throw Error("the text starts as UTF-16 but is not");
+    for (const char byte : std::string_view(block.data(), count)) add(static_cast<uint8_t>(byte));
+    auto done = units_.cbegin();
+    for (auto next = done; next != units_.cend(); done = next) {
+      const utf::code_point character = utf::utf_traits<char16_t>::decode(next, units_.cend());
+      if (character == utf::incomplete) break;
+      if (character == utf::illegal) throw Error("the text starts as UTF-16 but is not");
+      utf::utf_traits<char>::encode(character, std::back_inserter(recoded_));
     }
-    pending_.erase(0, pending_.size() - in_left);
-    recoded_.resize(recoded_.size() - out_left);
+    units_.erase(units_.cbegin(), done);
     return count > 0;
   }
 
+  void add(uint8_t byte) {
+    if (!first_byte_) {
+      first_byte_ = byte;
+      return;
+    }
+    const uint8_t first = *std::exchange(first_byte_, std::nullopt);
+    if (!is_big_endian_) {
+      is_big_endian_ = first < byte;  // The byte-order mark is U+FEFF.
+      return;
+    }
+    units_ += static_cast<char16_t>(*is_big_endian_ ? first << 8 | byte : byte << 8 | first);
+  }
+
   std::unique_ptr<ByteSource> text_;
-  CHandle<void, iconv_close> converter_{iconv_open("UTF-8", "UTF-16")};
-  std::string pending_;
+  std::optional<bool> is_big_endian_;
+  /// Of a unit whose second byte is still to come.
+  std::optional<uint8_t> first_byte_;
+  std::u16string units_;
   std::string recoded_;
 };
 
@@ -168,20 +115,6 @@ class CopyingWindow final : public ByteWindow {
 };
 
 }  // namespace
-
-std::unique_ptr<ByteSource> decompressed(std::unique_ptr<ByteSource> packed) {
-  return std::make_unique<Decompressor>(std::move(packed));
-}
-
-std::string decompress(std::string_view packed) {
-  const std::unique_ptr<ByteSource> source = decompressed(std::make_unique<MemorySource>(packed));
-  std::string bytes;
-  std::array<char, kFilterBlockBytes> block{};
-  while (const size_t count = source->read_some(block.data(), block.size()))
-    bytes.append(block.data(), count);
-  if (!source->damage().empty()) throw Error("cannot decompress: {}", source->damage());
-  return bytes;
-}
 
 std::unique_ptr<ByteSource> recoded_from_utf16(std::unique_ptr<ByteSource> text) {
   return std::make_unique<Utf16Recoder>(std::move(text));

@@ -22,8 +22,10 @@ template <class Function>
 Function* client_function(const char* name) {
   static void* const library = ::dlopen("libdebuginfod.so.1", RTLD_NOW);
   void* function = library != nullptr ? ::dlsym(library, name) : nullptr;
-  if (function == nullptr)
-    throw Error("DEBUGINFOD_URLS is set, but libdebuginfod.so.1 is not installed");
+  if (function == nullptr) {
+    throw Error(
+        "DEBUGINFOD_URLS is set, but libdebuginfod.so.1 is not installed or cannot be loaded");
+  }
   return reinterpret_cast<Function*>(function);
 }
 
