@@ -92,7 +92,8 @@ void write_annotation(const WriteContext& context, const std::optional<NamePatte
 
   SourceFiles sources(profile, context.binaries, context.names, context.own_directories);
   bool wrote_any = false;
-  for_each_listing({profile, event, context.binaries, context.pool, context.names, &sources},
+  for_each_listing({profile, event, context.binaries, context.pool, context.diagnostics,
+                    context.names, &sources},
                    chosen, [&](const Listing& listing) {
                      if (std::exchange(wrote_any, true)) output.write("\n");
                      write_listing(listing, profile, event, output);

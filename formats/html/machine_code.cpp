@@ -45,16 +45,21 @@ MachineCode::MachineCode(const WriteContext& context, const FunctionTotals& tota
                          const OwnCode& own) {
   const Profile& profile = context.profile;
   const EventId event = context.measure().after;
-  for_each_listing({profile, event, context.binaries, context.pool, context.names, nullptr},
-                   hottest_outer_functions(profile, event, totals, own),
-                   [&](const Listing& listing) {
-                     for (const ListedSymbol& symbol : listing.symbols)
-                       add(profile, listing.function, symbol);
-                   });
+  for_each_listing(
+      {profile, event, context.binaries, context.pool, context.diagnostics, context.names, nullptr},
+      hottest_outer_functions(profile, event, totals, own), [&](const Listing& listing) {
+        for (const ListedSymbol& symbol : listing.symbols) add(profile, listing.function, symbol);
+      });
   if (at_address_.empty()) return;
   for (const Location& location : profile.locations) {
-    const auto found = at_address_.find(
-        std::tuple(profile.outer_function(location), location.module, location.shown_address()));
+    const auto key =
+        std::tuple(profile.outer_function(location), location.module, location.shown_address());
+    if (const auto call = at_return_address_.find(key);
+        location.is_return && call != at_return_address_.end()) {
+      at_location_.push(call->second);
+      continue;
+    }
+    const auto found = at_address_.find(key);
     const bool is_listed = location.address.known() && found != at_address_.end();
     at_location_.push(is_listed ? found->second : InstructionNumber());
   }
@@ -88,7 +93,10 @@ void MachineCode::add(const Profile& profile, FunctionId function, const ListedS
       row.remark =
           fmt::format("taken {} of {}", with_commas(jumps.taken), with_commas(jumps.executed));
     }
-    at_address_[{function, symbol.module, instruction.address}] = rows_.push(std::move(row));
+    const InstructionNumber number = rows_.push(std::move(row));
+    at_address_[{function, symbol.module, instruction.address}] = number;
+    if (instruction.return_address != 0)
+      at_return_address_[{function, symbol.module, instruction.return_address}] = number;
   }
 }
 

@@ -35,6 +35,8 @@ class MachineCode {
 
  private:
   using ChainId = Id<struct ChainTag>;
+  using ByAddress =
+      absl::flat_hash_map<std::tuple<FunctionId, ModuleId, uint64_t>, InstructionNumber>;
 
   /// One frame of an instruction's chain of inlined functions. The outermost has no name.
   struct Link {
@@ -65,7 +67,8 @@ class MachineCode {
   Interner<ChainId, Link> links_;
   std::set<std::string> modules_;
   /// Valgrind makes several functions of one symbol, and each gets a listing with its own costs.
-  absl::flat_hash_map<std::tuple<FunctionId, ModuleId, uint64_t>, InstructionNumber> at_address_;
+  ByAddress at_address_;
+  ByAddress at_return_address_;
   IdVector<LocationId, InstructionNumber> at_location_;
 };
 

@@ -82,6 +82,14 @@ const SymbolTable& Binary::symbols() {
   });
 }
 
+std::vector<const ElfFile*> Binary::symbol_files() {
+  symbols();
+  std::vector<const ElfFile*> files = {file_.get()};
+  if (const ElfFile& full = holder_of(".symtab"); &full != file_.get()) files.push_back(&full);
+  if (mini_debug_file_) files.push_back(mini_debug_file_.get());
+  return files;
+}
+
 DwarfInfo* Binary::unloaded_dwarf() {
   const auto open = [&]() -> std::unique_ptr<DwarfInfo> {
     const ElfFile& holder = debug_file() != nullptr ? *debug_file() : *file_;

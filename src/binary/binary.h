@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "binary/dwarf/dwarf_info.h"
 #include "binary/dwarf/unwind_table.h"
@@ -29,6 +30,8 @@ class Binary {
   FileOffset offset_of(ElfAddress address) const { return file_->offset_of(address); }
 
   const SymbolTable& symbols();
+  /// The files whose tables those are from: the binary, and any debug file or MiniDebugInfo.
+  std::vector<const ElfFile*> symbol_files();
   /// Null if there is no DWARF.
   DwarfInfo* dwarf();
   const PseudoProbes& probes();

@@ -10,6 +10,7 @@
 
 #include "binary/elf/disassembly.h"
 #include "binary/elf/instructions.h"
+#include "binary/objdump/objdump.h"
 #include "binary/resolver.h"
 #include "model/stack_walk.h"
 
@@ -49,6 +50,8 @@ struct FunctionSites {
   struct Site {
     LocationId location;
     InstructionCosts costs;
+    /// See ListedInstruction.
+    uint64_t return_address = 0;
   };
 
   FunctionId function;
@@ -58,8 +61,37 @@ struct FunctionSites {
   std::map<std::tuple<ModuleId, uint64_t, StringId, uint32_t>, Site> sites;
 };
 
-std::vector<FunctionSites> sites_of_functions(const Profile& profile, EventId event,
-                                              std::span<const FunctionId> functions) {
+/// The symbol over a location, where its machine code is at hand.
+struct CodeAround {
+  CodeAround(const ListingContext& context, const Location& location) {
+    if (location.address.known()) binary = context.binaries.get(context.profile, location.module);
+    if (binary == nullptr || !binary->file().has_code()) return;
+    const bool follows_call = location.is_return && needs_objdump(binary->file().machine());
+    const auto aliases = binary->symbols().at(location.address - (follows_call ? 1 : 0));
+    if (!aliases.empty()) symbol = aliases.data();
+  }
+
+  Binary* binary = nullptr;
+  /// Null if the code is not at hand.
+  const Symbol* symbol = nullptr;
+};
+
+/// Where the call starts that returns to a location. Only objdump knows that for a machine which we
+/// cannot decode. Unknown for any other location.
+ElfAddress call_returning_to(const Location& location, const ListingContext& context,
+                             const Objdump& objdump) {
+  if (!location.is_return) return {};
+  const CodeAround code(context, location);
+  if (code.symbol == nullptr) return {};
+  const auto before = objdump.lines_in(*code.binary, {code.symbol->range.begin, location.address});
+  return before.empty() ? ElfAddress() : before.back().address;
+}
+
+std::vector<FunctionSites> sites_of_functions(const ListingContext& context,
+                                              std::span<const FunctionId> functions,
+                                              const Objdump& objdump) {
+  const Profile& profile = context.profile;
+  const EventId event = context.event;
   LocationCostCollector collector{profile, event};
   walk_stacks(profile, all_samples(profile), collector);
   for (const ArcId arc : profile.arcs().ids()) {
@@ -94,9 +126,12 @@ std::vector<FunctionSites> sites_of_functions(const Profile& profile, EventId ev
       seen.push_back(index->first);
       FunctionSites& function = listed[index->second];
       const Frame line = location.shown_address() == 0 ? profile.frames[location.frame] : Frame();
-      auto& [shown, sum] =
-          function.sites[{location.module, location.shown_address(), line.file, line.line}];
+      const ElfAddress call = call_returning_to(location, context, objdump);
+      const uint64_t address = call.known() ? call.value() : location.shown_address();
+      auto& [shown, sum, return_address] =
+          function.sites[{location.module, address, line.file, line.line}];
       shown = id;
+      if (call.known()) return_address = location.address.value();
       sum.self += found.self;
       sum.executions += found.executions;
       add_checked(sum.in_callees, found.in_callees);
@@ -110,9 +145,7 @@ std::vector<FunctionSites> sites_of_functions(const Profile& profile, EventId ev
 }
 
 /// A target inside another symbol, or at the start of this one, is followed by that symbol's name.
-std::string assembly_at(Binary& binary, const Symbol& outer, ElfAddress address) {
-  const Assembly assembly =
-      disassemble(binary.file().machine(), binary.file().code_at(address), address);
+std::string with_target_name(const Assembly& assembly, Binary& binary, const Symbol& outer) {
   const std::span<const Symbol> target =
       assembly.target.known() ? binary.symbols().at(assembly.target) : std::span<const Symbol>();
   if (target.empty() || (target.data() == &outer && assembly.target != outer.range.begin))
@@ -126,8 +159,9 @@ bool are_same_frame(const SourceFrame& one, const SourceFrame& other) {
 
 class ListingMaker {
  public:
-  explicit ListingMaker(const ListingContext& context)
+  ListingMaker(const ListingContext& context, const Objdump& objdump)
       : context_(context),
+        objdump_(objdump),
         profile_(context.profile),
         resolver_(context.pool, context.names.inline_source) {}
 
@@ -137,14 +171,13 @@ class ListingMaker {
     const Symbol* previous = nullptr;
     for (const auto& [key, site] : function.sites) {
       const Location& location = profile_.locations[site.location];
-      Binary* binary =
-          location.address.known() ? context_.binaries.get(profile_, location.module) : nullptr;
-      const std::span<const Symbol> aliases =
-          binary != nullptr ? binary->symbols().at(location.address) : std::span<const Symbol>();
-      if (aliases.empty() || !binary->file().has_code() || !can_decode(binary->file().machine())) {
+      const CodeAround code(context_, location);
+      if (code.symbol == nullptr || (!can_decode(code.binary->file().machine()) &&
+                                     objdump_.lines_in(*code.binary, code.symbol->range).empty())) {
         without_code.push_back(&site);
-      } else if (std::exchange(previous, aliases.data()) != aliases.data()) {
-        listing.symbols.push_back(list_symbol(function, location.module, *binary, aliases[0]));
+      } else if (std::exchange(previous, code.symbol) != code.symbol) {
+        listing.symbols.push_back(
+            list_symbol(function, location.module, *code.binary, *code.symbol));
       }
     }
     for (const FunctionSites::Site* site : without_code) {
@@ -167,7 +200,20 @@ class ListingMaker {
                         binary.build_flags(symbol.range.begin, file)};
     std::vector<ElfAddress> addresses;
     absl::flat_hash_map<uint64_t, uint64_t> jump_targets;
-    for (const Instruction& instruction : decode_range(binary.file(), symbol.range)) {
+    const std::span<const ObjdumpLine> dumped = objdump_.lines_in(binary, symbol.range);
+    for (const auto& [address, assembly, is_call] : dumped) {
+      addresses.push_back(address);
+      if (assembly.target.known() && !is_call)
+        jump_targets[address.value()] = assembly.target.value();
+    }
+    const auto assembly_at = [&](ElfAddress address) {
+      const auto line = std::ranges::lower_bound(dumped, address, {}, &ObjdumpLine::address);
+      return line != dumped.end() && line->address == address
+                 ? line->assembly
+                 : disassemble(binary.file().machine(), binary.file().code_at(address), address);
+    };
+    for (const Instruction& instruction :
+         decode_range(binary.file(), dumped.empty() ? symbol.range : ElfRange())) {
       addresses.push_back(instruction.address);
       const bool jumps =
           instruction.flow == Flow::kJump || instruction.flow == Flow::kConditionalJump;
@@ -180,7 +226,7 @@ class ListingMaker {
     for (auto site = function.sites.lower_bound(key_of(symbol.range.begin));
          site != function.sites.end() && site->first < key_of(symbol.range.end); ++site) {
       const Location& location = profile_.locations[site->second.location];
-      addresses.push_back(location.address);
+      addresses.emplace_back(std::get<uint64_t>(site->first));
       listed.is_own = listed.is_own || profile_.outer_function(location) == function.function;
     }
     std::array request = {ResolveRequest(&binary, std::move(addresses))};
@@ -198,7 +244,8 @@ class ListingMaker {
       if (!listed.is_own && !has_costs && std::ranges::none_of(frames, is_the_function)) continue;
       ListedInstruction row{one.address.value(),
                             has_costs ? site->second.costs : InstructionCosts(),
-                            assembly_at(binary, symbol, one.address)};
+                            with_target_name(assembly_at(one.address), binary, symbol)};
+      if (has_costs) row.return_address = site->second.return_address;
       if (std::ranges::equal(frames, std::exchange(last_frames, frames), are_same_frame)) {
         if (!frames.empty()) {
           const ListedInstruction& last = listed.instructions.back();
@@ -272,6 +319,7 @@ class ListingMaker {
   }
 
   const ListingContext& context_;
+  const Objdump& objdump_;
   const Profile& profile_;
   Resolver resolver_;
   EventId instructions_ = profile_.events().with_role(Role::kInstructions);
@@ -291,8 +339,24 @@ std::string describe(const BuildFlags& flags) {
 
 void for_each_listing(const ListingContext& context, std::span<const FunctionId> functions,
                       const std::function<void(const Listing&)>& visit) {
-  ListingMaker maker(context);
-  for (const FunctionSites& sites : sites_of_functions(context.profile, context.event, functions)) {
+  if (functions.empty()) return;
+  Objdump objdump;
+  std::vector<FunctionSites> all = sites_of_functions(context, functions, objdump);
+  bool has_returns = false;
+  for (const FunctionSites& function : all) {
+    for (const auto& [key, site] : function.sites) {
+      const CodeAround code(context, context.profile.locations[site.location]);
+      if (code.symbol == nullptr || !needs_objdump(code.binary->file().machine())) continue;
+      objdump.request(*code.binary, code.symbol->range);
+      has_returns = has_returns || site.costs.in_callees != 0;
+    }
+  }
+  objdump.run(context.diagnostics);
+  // The cost of callees can now move from the return addresses to the calls.
+  if (has_returns) all = sites_of_functions(context, functions, objdump);
+
+  ListingMaker maker(context, objdump);
+  for (const FunctionSites& sites : all) {
     if (!sites.sites.empty()) visit(maker.list(sites));
   }
 }

@@ -52,6 +52,8 @@ struct ListedInstruction {
   std::vector<const ListedLine*> call_lines;
   /// Where a direct jump leads, or 0.
   uint64_t jump_target = 0;
+  /// For a call that the profile knows only by where it returns to, that address. Else 0.
+  uint64_t return_address = 0;
 };
 
 /// A symbol that holds code of the listed function. If it is the function's own symbol, all of its
@@ -83,6 +85,7 @@ struct ListingContext {
   EventId event;
   BinaryStore& binaries;
   WorkerPool& pool;
+  Diagnostics& diagnostics;
   const NamePolicy& names;
   /// Null leaves the lines without text.
   SourceFiles* sources;

@@ -74,6 +74,7 @@ constexpr std::array kExamples = {
 
 constexpr std::array kVariables = {
     Variable{"DEBUGINFOD_URLS", "Servers to ask for binaries and debug files, by build id."},
+    Variable{"OBJDUMP", "The objdump that lists Arm and RISC-V code."},
     Variable{"PERF", "The perf program to record with."},
     Variable{"PERF_BUILDID_DIR", "A build-id cache to search, besides ~/.debug."},
     Variable{"NO_COLOR", "Turns off colour in reports."},
