@@ -94,6 +94,11 @@ class Profile {
   void set_built_by(ModuleId module, int64_t time) {
     modules_[module].built_by = earlier_of(modules_[module].built_by, time);
   }
+  /// Makes pprof and XML write this placement as the module's mapping.
+  void keep_placement(ModuleId module, const Placement& placement) {
+    modules_[module].placement = placement;
+    modules_[module].keeps_placement = true;
+  }
   void set_stand_in_anchor(ModuleId module, std::string symbol) {
     modules_[module].stand_in_anchor = std::move(symbol);
   }

@@ -11,6 +11,7 @@
 
 #include "binary/arch/arch.h"
 #include "binary/binary.h"
+#include "binary/calls/call_sites.h"
 #include "binary/calls/linkage.h"
 
 namespace inlinegrind {
@@ -120,6 +121,7 @@ class ModuleCode {
 
   Binary& binary_;
   const SymbolTable& symbols_;
+  CallSites call_sites_;
   const Idioms& idioms_;
   Linkage linkage_;
   std::deque<Routine> routines_;

@@ -23,6 +23,7 @@
 #include "passes/heap/allocator_frames.h"
 #include "passes/losses.h"
 #include "passes/merge.h"
+#include "passes/repair/described_calls.h"
 #include "passes/repair/repair.h"
 #include "passes/symbolize/assign_frames.h"
 #include "passes/symbolize/graph_inlines.h"
@@ -223,8 +224,10 @@ void Conversion::symbolize(BinaryStore& binaries) {
   apply(find_cachegrind_program, binaries, pool_, settings_.names.inline_source, diagnostics_);
   Bindings bindings = bind_locations(profile_, binaries, pool_, diagnostics_);
   const LocationId first_restored(profile_.locations.size());
-  if (settings_.replay.repairs && binaries.enabled())
+  if (settings_.replay.repairs && binaries.enabled()) {
     apply(repair_stacks, bindings, binaries, pool_, diagnostics_);
+    apply(repair_from_described_calls, bindings);
+  }
   ResolvedAddresses resolved =
       resolve_addresses(profile_, std::move(bindings), settings_.names.inline_source, pool_);
   invariants_.expect_named();

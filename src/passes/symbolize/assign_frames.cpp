@@ -174,7 +174,24 @@ class FrameAssigner {
     }
     const ModuleId id = profile_.add_module(owner);
     if (binaries_.opened(id) == nullptr) binaries_.assign(id, module.binary);
+    if (file != nullptr) place_if_stripped(id, *module.binary);
     return id;
+  }
+
+  /// A stored profile of stripped code may later meet only the debug file, which has lost its
+  /// offsets. A mapping of the whole code segment gives them back. It lies at the ELF addresses,
+  /// and so does not reveal where the code was loaded.
+  void place_if_stripped(ModuleId id, Binary& binary) {
+    const ElfFile& file = binary.file();
+    const Module& module = profile_.modules()[id];
+    if (module.kind != ModuleKind::kUser || module.build_id.empty() || module.keeps_placement ||
+        !file.has_code() || file.code_segments().size() != 1 || binary.dwarf() != nullptr)
+      return;
+    const CodeSegment& code = file.code_segments()[0];
+    const uint64_t into_page = code.range.begin.value() % kPageSize;
+    const uint64_t pages = (into_page + (code.range.end - code.range.begin - 1)) / kPageSize + 1;
+    profile_.keep_placement(id, {RuntimeAddress(code.range.begin.value() - into_page),
+                                 pages * kPageSize, code.offset - into_page});
   }
 
   void take_answers(ModuleBindings& module, const ResolveRequest& answers,

@@ -169,7 +169,40 @@ class PrintedAddresses {
   bool confirmed_ = false;
 };
 
+/// Gives the callers among some locations their own ones, `as_caller`. The leaves keep the old.
+void replace_callers(Profile& profile, const absl::flat_hash_map<LocationId, Location>& as_caller) {
+  const size_t nodes = profile.stacks.size();
+  IdVector<StackId, bool> calls(nodes);
+  bool any_changes = false;
+  for (const StackNode& node : profile.stacks) {
+    if (!node.caller) continue;
+    calls[node.caller] = true;
+    any_changes = any_changes || as_caller.contains(profile.stacks[node.caller].location);
+  }
+  if (!any_changes) return;
+  IdVector<StackId, StackNode> old;
+  for (const StackNode& node : profile.stacks) old.push(node);
+  profile.stacks = {};
+  IdVector<StackId, StackId> moved(nodes);
+  const auto intern = [&](StackId id, LocationId location) {
+    return profile.stacks.intern({old[id].caller ? moved[old[id].caller] : StackId(), location});
+  };
+  for (const StackId id : old.ids()) {
+    if (!calls[id]) continue;
+    const auto other = as_caller.find(old[id].location);
+    moved[id] = intern(
+        id, other != as_caller.end() ? profile.locations.intern(other->second) : old[id].location);
+  }
+  profile.rewrite_samples([&](Sample sample, CostRow) {
+    if (sample.stack) sample.stack = intern(sample.stack, old[sample.stack].location);
+    return std::optional(sample);
+  });
+}
+
+/// Lets the locations that were stored with only a symbol's name be resolved again. pprof does not
+/// say what the address of a named caller means. Ours is that of its call, with two exceptions.
 void forget_bare_names(Profile& profile, BinaryStore& binaries) {
+  absl::flat_hash_map<LocationId, Location> as_caller;
   IdVector<ModuleId, std::optional<Binary*>> at_hand(profile.modules().size());
   for (const LocationId id : profile.locations.ids()) {
     Location location = profile.locations[id];
@@ -189,7 +222,18 @@ void forget_bare_names(Profile& profile, BinaryStore& binaries) {
     location.frame = {};
     location.naming = Naming::kNone;
     profile.locations.replace(id, location);
+    if (location.is_restored) continue;
+
+    const ElfAddress address = (*binary)->address_of(location.offset);
+    const std::span<const Symbol> aliases = (*binary)->symbols().at(address);
+    // Without a decoder the call's start was not found, and the return address stayed.
+    location.is_return = !can_decode((*binary)->file().machine());
+    // Repair puts a restored frame at its function's start if it does not know how that was left.
+    location.is_restored =
+        !location.is_return && !aliases.empty() && aliases[0].range.begin == address;
+    if (location.is_return || location.is_restored) as_caller[id] = location;
   }
+  if (!as_caller.empty()) replace_callers(profile, as_caller);
 }
 
 Bindings grouped_by_module(const Profile& profile) {

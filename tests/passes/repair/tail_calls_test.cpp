@@ -23,10 +23,14 @@ void sample_paths(Workspace& workspace, const std::string& compiler) {
   workspace.write("perf.data", builder.file());
 }
 
-void check_paths(const std::string& compiler) {
+enum class AtHand : std::uint8_t { kBinary, kDebugFile };
+
+void check_paths(const std::string& compiler, AtHand at_hand = AtHand::kBinary) {
   Workspace workspace;
   sample_paths(workspace, compiler);
-  const Folded folded = to_folded(workspace, "");
+  if (at_hand == AtHand::kDebugFile)
+    workspace.must("objcopy --only-keep-debug paths paths.debug && rm paths");
+  const Folded folded = to_folded(workspace, "--debug-dir .");
   INFO(compiler, "\n", folded.text());
   const auto check = [&](const std::string& name, const std::string& between) {
     CHECK_MESSAGE(folded.stacks.contains(fmt::format("{};main;{}leaf", name, between)), name);
@@ -51,6 +55,11 @@ void check_paths(const std::string& compiler) {
 TEST_CASE("repair: restores what all paths of jumps share in GCC's code") {
   for (const char* flags : {"-g", "-gdwarf-4 -fno-pie", "-fcf-protection"})
     check_paths(std::string("gcc ") + flags);
+}
+
+TEST_CASE("repair: restores the same from the call sites in a debug file alone") {
+  for (const char* flags : {"-g", "-gdwarf-4"})
+    check_paths(std::string("gcc ") + flags, AtHand::kDebugFile);
 }
 
 TEST_CASE("repair: restores what all paths of jumps share in clang's code") {
