@@ -9,6 +9,7 @@
 #include "formats/callgrind/callgrind.h"
 #include "formats/callgrind/graph_printer.h"
 #include "formats/common/module_notes.h"
+#include "model/stack_walk.h"
 #include "passes/events/events.h"
 #include "views/graph/arc_graph.h"
 #include "views/graph/stack_graph.h"
@@ -124,13 +125,10 @@ void write_build_ids(const Profile& profile, Output& output) {
 void mark_inlined_nodes(const Profile& profile, CallGraph& graph) {
   IdVector<FunctionId, bool> is_inlined(profile.functions.size());
   IdVector<FunctionId, bool> is_called(profile.functions.size());
-  IdVector<LocationId, bool> is_used(profile.locations.size());
-  ReachedStacks stacks(profile.stacks);
-  for (const Sample& sample : profile.samples())
-    stacks.add(sample.stack, [&](const StackNode& node) { is_used[node.location] = true; });
-  for (const Transfer& arc : profile.arcs()) is_used[arc.source] = is_used[arc.target] = true;
+  IdVector<LocationId, uint8_t> is_used = sampled_locations(profile);
+  for (const Transfer& arc : profile.arcs()) is_used[arc.source] = is_used[arc.target] = 1;
   for (const LocationId id : is_used.ids()) {
-    if (!is_used[id]) continue;
+    if (is_used[id] == 0) continue;
     for (FrameId at = profile.locations[id].frame; at; at = profile.frames[at].inlined_into) {
       const Frame& frame = profile.frames[at];
       (frame.inlined_into ? is_inlined : is_called)[frame.function] = true;

@@ -5,7 +5,7 @@
 #include "base/text/text.h"
 #include "formats/common/module_notes.h"
 #include "formats/common/run_notes.h"
-#include "model/stack_tree.h"
+#include "model/stack_walk.h"
 
 namespace inlinegrind {
 namespace {
@@ -180,6 +180,7 @@ void FlatExport::for_each_sample(const std::function<void(const FlatSample&)>& v
   const IdVector<SampleId, SampleId> next = link_across_inputs(profile_);
   IdVector<SampleId, bool> written(next.size());
   for (const SampleId id : profile_.samples().ids()) {
+    prefetch_stacks(profile_, id);
     flat.values.assign(columns.size(), 0);
     for (SampleId part = id; part && !written[part]; part = next[part]) {
       written[part] = true;

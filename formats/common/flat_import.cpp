@@ -50,23 +50,26 @@ bool continues(const FlatFunction& function, const FlatFunction& home) {
          function.system_name == home.system_name;
 }
 
-template <class Map>
-auto& entry_of(Map& map, uint64_t id, std::string_view what) {
-  const auto found = map.find(id);
-  if (found == map.end()) throw Error("{} {} is used but not defined", what, id);
-  return found->second;
+template <class Value>
+Value& entry_of(NumberMap<Value>& map, uint64_t id, std::string_view what) {
+  Value& entry = map[id];
+  if (!entry.is_defined()) throw Error("{} {} is used but not defined", what, id);
+  return entry;
 }
 
-template <class Map, class Value>
-void define(Map& map, uint64_t id, Value value, std::string_view what) {
-  if (id == 0 || !map.try_emplace(id, std::move(value)).second)
+template <class Value>
+void define(NumberMap<Value>& map, uint64_t id, const Value& value, std::string_view what) {
+  if (id == 0 || std::exchange(map[id], value).is_defined())
     throw Error("the id {} of a {} is zero or repeated", id, what);
 }
 
 }  // namespace
 
 FlatImport::FlatImport(const FlatTables& tables, ProfileBuilder& builder)
-    : profile_(builder.profile()), builder_(builder), budget_(builder.budget()), stacks_(profile_) {
+    : profile_(builder.profile()),
+      builder_(builder),
+      budget_(builder.budget()),
+      charged_stacks_(profile_.stacks.size()) {
   if (tables.sample_types.empty()) throw NoSamples("the profile has no sample type");
   Metadata metadata = tables.metadata;
   noted_runs_ = take_run_notes(metadata);
@@ -80,6 +83,7 @@ FlatImport::FlatImport(const FlatTables& tables, ProfileBuilder& builder)
     if (is_repeated()) type.name += fmt::format("_{}", events_.size() + 1);
     events_.push_back(builder.add_event(type));
   }
+  samples_.emplace(builder, events_);
   add_mappings(tables);
   const FlatFunction* home = nullptr;
   for (const FlatFunction& function : tables.functions) {
@@ -112,7 +116,7 @@ void FlatImport::add_mappings(const FlatTables& tables) {
       module.keeps_placement = true;
     }
     const ModuleId id = module.path.empty() ? kUnknownModule : profile_.add_module(module);
-    define(mappings_, mapping.id, std::pair(id, placement), "mapping");
+    define(mappings_, mapping.id, KnownMapping{id, placement}, "mapping");
   }
 }
 
@@ -131,10 +135,21 @@ void FlatImport::add(const FlatSample& sample) {
   }
   // The table of costs grows by doubling, and has a column for every event of every input.
   budget_.add_bytes(2 * sizeof(Cost) * profile_.events().size());
-  const SampleId added = profile_.add_sample({stack_of(sample), profile_.labels.intern(labels)});
-  for (size_t column = 0; column < events_.size(); ++column) {
-    builder_.add_cost(added, events_[column], sample.values[column]);
-  }
+  read_stack(sample);
+  samples_->add(stack_, profile_.labels.intern(labels), sample.values);
+  charge_new_stacks();
+}
+
+void FlatImport::finish() {
+  samples_->flush();
+  charge_new_stacks();
+}
+
+void FlatImport::charge_new_stacks() {
+  uint64_t frames = 0;
+  for (; charged_stacks_ < profile_.stacks.size(); ++charged_stacks_)
+    frames += frames_at_[profile_.stacks[StackId(charged_stacks_)].location];
+  budget_.add_frames(0, frames);
 }
 
 StringId FlatImport::intern(std::string_view text) {
@@ -173,28 +188,27 @@ Labels FlatImport::labels_of(const FlatSample& sample) {
   return labels;
 }
 
-StackId FlatImport::stack_of(const FlatSample& sample) {
+void FlatImport::read_stack(const FlatSample& sample) {
   stack_.clear();
-  frames_below_.assign(1, 0);
+  uint64_t frames = 0;
   uint64_t name_bytes = 0;
   for (const uint64_t id : sample.location_ids) {
     KnownLocation& known = entry_of(locations_, id, "location");
     LocationId& location = stack_.empty() ? known.as_leaf : known.as_caller;
-    if (!location) location = profile_.locations.intern(convert(known, !stack_.empty()));
+    if (!location) {
+      location = profile_.locations.intern(convert(known, !stack_.empty()));
+      frames_at_.grown_to(location) = static_cast<uint16_t>(known.frames);
+    }
     stack_.push_back(location);
-    frames_below_.push_back(frames_below_.back() + known.frames());
+    frames += known.frames;
     name_bytes += known.name_bytes;
   }
-  if (frames_below_.back() > kMaxStackDepth) {
+  if (frames > kMaxStackDepth) {
     throw Error("with its inlined functions, a stack is deeper than the limit of {}",
                 kMaxStackDepth);
   }
   budget_.check_room(2 * name_bytes);  // its folded line, as it grows
-  const size_t nodes_before = profile_.stacks.size();
-  const StackId stack = stacks_.intern(stack_);
-  // New nodes are those nearest the leaf.
-  budget_.add_frames(frames_below_.back(), frames_below_[profile_.stacks.size() - nodes_before]);
-  return stack;
+  budget_.add_frames(frames, 0);
 }
 
 Frame FlatImport::frame_of(uint64_t function_id, ModuleId module) {
@@ -224,6 +238,7 @@ Location FlatImport::convert(KnownLocation& known, bool is_caller) {
   }
   if (flat.lines.size() > kMaxInlineDepth)
     throw Error("a location has more than {} lines", kMaxInlineDepth);
+  known.frames = std::max<uint64_t>(flat.lines.size(), 1);
   known.name_bytes = 0;
   for (auto line = flat.lines.rbegin(); line != flat.lines.rend(); ++line) {
     Frame frame = line->function_id != 0 ? frame_of(line->function_id, location.module) : Frame();

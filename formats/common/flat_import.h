@@ -1,8 +1,9 @@
 #pragma once
 
+#include "base/containers/number_map.h"
 #include "formats/common/flat_tables.h"
 #include "formats/common/run_notes.h"
-#include "model/profile_builder.h"
+#include "model/sample_batch.h"
 
 namespace inlinegrind {
 
@@ -13,6 +14,8 @@ class FlatImport {
   FlatImport(const FlatTables& tables, ProfileBuilder& builder);
 
   void add(const FlatSample& sample);
+  /// Call it after the last sample.
+  void finish();
 
  private:
   struct KnownFunction {
@@ -22,18 +25,28 @@ class FlatImport {
     /// The module and frame that it was last converted for. Most functions are in only one module.
     ModuleId module;
     Frame frame;
+
+    bool is_defined() const { return home != nullptr; }
   };
   struct KnownLocation {
     const FlatLocation* flat = nullptr;
     LocationId as_leaf;
     LocationId as_caller;
+    uint64_t frames = 0;
     uint64_t name_bytes = 0;
 
-    uint64_t frames() const { return std::max<uint64_t>(flat->lines.size(), 1); }
+    bool is_defined() const { return flat != nullptr; }
+  };
+  struct KnownMapping {
+    ModuleId module;
+    Placement placement;
+
+    bool is_defined() const { return static_cast<bool>(module); }
   };
 
   void add_mappings(const FlatTables& tables);
-  StackId stack_of(const FlatSample& sample);
+  void read_stack(const FlatSample& sample);
+  void charge_new_stacks();
   Location convert(KnownLocation& known, bool is_caller);
   /// A frame with a function and a file, but no line. The function is null if it has no name.
   Frame frame_of(uint64_t function_id, ModuleId module);
@@ -44,17 +57,18 @@ class FlatImport {
   Profile& profile_;
   ProfileBuilder& builder_;
   ExpansionBudget& budget_;
-  StackBuilder stacks_;
   std::vector<EventId> events_;
+  std::optional<SampleBatch> samples_;
   std::optional<NotedRuns> noted_runs_;
   /// Only the runs that have samples count, since pprof may have filtered out the others.
   absl::flat_hash_map<int64_t, RunId> runs_;
-  absl::flat_hash_map<uint64_t, std::pair<ModuleId, Placement>> mappings_;
-  absl::flat_hash_map<uint64_t, KnownFunction> functions_;
-  absl::flat_hash_map<uint64_t, KnownLocation> locations_;
+  NumberMap<KnownMapping> mappings_;
+  NumberMap<KnownFunction> functions_;
+  NumberMap<KnownLocation> locations_;
   std::vector<LocationId> stack_;
-  /// For each of `stack_`, how many frames there are from the leaf up to it.
-  std::vector<uint64_t> frames_below_;
+  /// How many frames each location has, and how many nodes of the tree the budget knows of.
+  IdVector<LocationId, uint16_t> frames_at_;
+  size_t charged_stacks_;
 };
 
 }  // namespace inlinegrind

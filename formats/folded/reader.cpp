@@ -6,7 +6,7 @@
 #include "base/text/wording.h"
 #include "formats/common/fractions.h"
 #include "formats/folded/folded.h"
-#include "model/profile_builder.h"
+#include "model/sample_batch.h"
 
 namespace inlinegrind {
 namespace {
@@ -82,8 +82,9 @@ void read_folded(Input& input, const ReadContext& context) {
   const EventId event = context.builder.add_event({.name = "samples", .unit = "count"});
   const LabelsId labels = profile.labels.intern({});
   PositionWarnings warnings(context.diagnostics, input.name(), "line");
-  StackBuilder stacks(profile);
-  absl::flat_hash_map<std::string_view, LocationId> by_name;
+  SampleBatch samples(context.builder, {event});
+  absl::flat_hash_map<std::string_view, LocationId, ValueHash> by_name;
+  std::vector<std::string_view> names;
   std::vector<LocationId> frames;
   bool all_have_two_counts = true;
   bool has_lines = false;
@@ -99,9 +100,11 @@ void read_folded(Input& input, const ReadContext& context) {
     }
     has_lines = true;
     all_have_two_counts = all_have_two_counts && has_two_counts(*parsed);
+    names.clear();
+    for (std::string_view rest = parsed->stack; !rest.empty(); check_stack_depth(names.size()))
+      by_name.prefetch(names.emplace_back(take_until(rest, ';')));
     frames.clear();
-    for (std::string_view rest = parsed->stack; !rest.empty();) {
-      const std::string_view name = take_until(rest, ';');
+    for (const std::string_view name : names) {
       auto known = by_name.find(name);
       if (known == by_name.end()) {
         known = by_name
@@ -110,14 +113,13 @@ void read_folded(Input& input, const ReadContext& context) {
                     .first;
       }
       frames.push_back(known->second);
-      check_stack_depth(frames.size());
     }
     std::reverse(frames.begin(), frames.end());
-    const SampleId sample = profile.add_sample({stacks.intern(frames), labels});
-    profile.add_cost(sample, event, parsed->weight);
-    fractions.add(sample, parsed->fraction);
+    samples.add(frames, labels, {&parsed->weight, 1});
+    if (parsed->fraction != 0) fractions.add(samples.flush(), parsed->fraction);
     whole_parts += std::abs(static_cast<double>(parsed->weight));
   });
+  samples.flush();
   fractions.round(profile, event, whole_parts, input.name(), context.diagnostics,
                   "scale them first with awk '{ $NF *= 1000 } 1'");
   warnings.finish();

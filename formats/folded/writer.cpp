@@ -63,6 +63,10 @@ class FrameLabels {
     return labels;
   }
 
+  void expect(LocationId id, bool in_java) {
+    __builtin_prefetch(&by_location_.at(in_java ? 1 : 0).grown_to(id));
+  }
+
   /// Null if the samples have no thread.
   StringId of_thread(const Labels& labels) {
     if (!labels.thread && !options_.show_pid && !options_.show_tid) return {};
@@ -153,25 +157,27 @@ class WordTree {
  public:
   struct Node {
     StringId word;
-    /// Most nodes have only this child, which is found without hashing.
     uint32_t first_child = 0;
     uint32_t next_sibling = 0;
     Cost weight = 0;
     Cost baseline = 0;
   };
 
+  /// Most nodes have few children, which were made a moment ago. So the first few are searched, and
+  /// only the later ones are hashed.
   uint32_t child(uint32_t parent, StringId word) {
-    const uint32_t first = nodes_[parent].first_child;
-    if (first != 0 && nodes_[first].word == word) return first;
+    constexpr size_t kSearched = 8;
     const auto next = static_cast<uint32_t>(nodes_.size());
-    if (first == 0) {
-      nodes_[parent].first_child = next;
-    } else if (const auto [entry, inserted] =
-                   later_children_.try_emplace(uint64_t{parent} << 32 | word.index(), next);
-               !inserted) {
-      return entry->second;
+    uint32_t* link = &nodes_[parent].first_child;
+    size_t searched = 0;
+    for (; *link != 0 && searched < kSearched; link = &nodes_[*link].next_sibling, ++searched) {
+      if (nodes_[*link].word == word) return *link;
     }
-    nodes_.push_back({word, 0, first != 0 ? std::exchange(nodes_[first].next_sibling, next) : 0});
+    if (searched == kSearched) {
+      const auto [entry, is_new] = later_children_.try_emplace({parent, word}, next);
+      if (!is_new) return entry->second;
+    }
+    nodes_.push_back({word, 0, std::exchange(*link, next)});
     return next;
   }
 
@@ -193,9 +199,22 @@ class WordTree {
       }
       std::ranges::sort(waiting.begin() + earlier, waiting.end(), std::greater(), &Item::rank);
     };
+    // Nodes that are printed together were made together, so a block of them asks for its words.
+    constexpr uint32_t kBlock = 64;
+    std::vector<bool> is_expected(nodes_.size() / kBlock + 1);
+    const auto expect_words = [&](size_t block) {
+      if (is_expected[block]) return;
+      is_expected[block] = true;
+      for (size_t at = std::max<size_t>(block * kBlock, 1);
+           at < std::min((block + 1) * kBlock, nodes_.size()); ++at) {
+        __builtin_prefetch(words[nodes_[at].word].data());
+        __builtin_prefetch(&ranks[size_t{2} * nodes_[at].word.index()]);
+      }
+    };
     for (add_children(0); !waiting.empty();) {
       const Item item = waiting.back();
       waiting.pop_back();
+      expect_words(item.node / kBlock);
       const Node& node = nodes_[item.node];
       line.resize(item.prefix_length);
       line += words[node.word];
@@ -212,11 +231,12 @@ class WordTree {
 
  private:
   GrowingArray<Node> nodes_{1, {}};
-  absl::flat_hash_map<uint64_t, uint32_t> later_children_;
+  absl::flat_hash_map<std::pair<uint32_t, StringId>, uint32_t> later_children_;
 };
 
 /// Adds the stacks of one root to the tree.
 struct LineCollector {
+  void expect(LocationId /*caller*/, LocationId location) { labels.expect(location, in_java); }
   void enter(LocationId location) {
     uint32_t node = path.back();
     for (const StringId word : labels.of_location(location, in_java)) node = tree.child(node, word);

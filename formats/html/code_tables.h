@@ -8,9 +8,9 @@
 #include "formats/common/json.h"
 #include "formats/format.h"
 #include "formats/html/machine_code.h"
-#include "views/frame_tree.h"
 #include "views/function_totals.h"
 #include "views/line_costs.h"
+#include "views/trees/frame_tree.h"
 
 namespace inlinegrind {
 

@@ -20,11 +20,11 @@
 #include "model/provenance.h"
 #include "model/units.h"
 #include "views/compare/noise.h"
-#include "views/frame_tree.h"
 #include "views/function_totals.h"
 #include "views/groups.h"
 #include "views/line_costs.h"
 #include "views/profiled_command.h"
+#include "views/trees/arc_tree.h"
 
 namespace inlinegrind {
 namespace {

@@ -28,6 +28,7 @@ class ProfileDecoder {
       read_sample(field.bytes(), sample);
       import.add(sample);
     });
+    import.finish();
   }
 
  private:

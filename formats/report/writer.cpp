@@ -9,9 +9,9 @@
 #include "formats/report/report.h"
 #include "formats/report/screen.h"
 #include "views/compare/noise.h"
-#include "views/frame_tree.h"
 #include "views/function_totals.h"
 #include "views/line_costs.h"
+#include "views/trees/cost_tree.h"
 #include "views/waits.h"
 
 namespace inlinegrind {

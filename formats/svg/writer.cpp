@@ -11,9 +11,9 @@
 #include "formats/svg/svg.h"
 #include "model/units.h"
 #include "views/compare/noise.h"
-#include "views/frame_tree.h"
 #include "views/function_totals.h"
 #include "views/profiled_command.h"
+#include "views/trees/frame_tree.h"
 
 namespace inlinegrind {
 namespace {

@@ -59,6 +59,7 @@ class XmlReader {
       }
       import.add(sample);
     }
+    import.finish();
   }
 
   ptrdiff_t offset() const { return current_.offset_debug(); }

@@ -50,6 +50,8 @@ class CostRow {
   size_t size() const { return size_; }
   Iterator begin() const;
   Iterator end() const;
+  /// Asks for the row's memory, which will be read soon.
+  void prefetch() const { __builtin_prefetch(window_.data()); }
 
   /// Calls `visit(column, cost)` for each cost that is not zero.
   template <class Visit>

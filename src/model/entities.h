@@ -6,7 +6,7 @@
 // whose machine code holds the address. A Frame is a line of a Function.
 
 #include <cstdint>
-#include <deque>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +16,7 @@
 #include "base/address.h"
 #include "base/containers/id.h"
 #include "base/containers/interner.h"
+#include "base/text/text.h"
 #include "model/module.h"
 
 namespace inlinegrind {
@@ -27,19 +28,16 @@ constexpr StringId kEmptyString(0);
 class StringPool {
  public:
   StringPool() { intern(""); }
-  // NOLINTNEXTLINE(performance-noexcept-move-constructor): moving a deque allocates
-  StringPool(StringPool&&) = default;
-  StringPool& operator=(StringPool&&) = default;
 
   StringId intern(std::string_view text) {
-    return views_.intern(text, [&] { return std::string_view(strings_.emplace_back(text)); });
+    return views_.intern(text, [&] { return texts_->keep(text); });
   }
 
   std::string_view operator[](StringId id) const { return views_[id]; }
   size_t size() const { return views_.size(); }
 
  private:
-  std::deque<std::string> strings_;
+  std::unique_ptr<TextArena> texts_ = std::make_unique<TextArena>();
   Interner<StringId, std::string_view> views_;
 };
 

@@ -36,23 +36,32 @@ class SampleTable {
 
 /// Distinct stacks. A caller's id is lower than those of its callees.
 ///
-/// Most nodes have one callee, made right after them. That one is linked directly, so following or
-/// adding a long chain touches neighbouring memory and no hash table.
+/// Most nodes have one callee, made right after them. That one is found by its place, so following
+/// or adding a long chain touches neighbouring memory and no hash table.
 class StackTree {
  public:
   StackId intern(const StackNode& node) {
-    const StackId next(nodes_.size());
-    StackId& first = node.caller ? first_callees_[node.caller] : roots_.grown_to(node.location);
-    if (!first) {
-      first = next;
-    } else if (nodes_[first].location == node.location) {
-      return first;
-    } else if (const auto [entry, inserted] = other_callees_.try_emplace(node.key(), next);
-               !inserted) {
-      return entry->second;
-    }
-    first_callees_.push({});
-    return nodes_.push(node);
+    if (!node.caller) return intern_in(roots_.grown_to(node.location), node);
+    const StackId after(node.caller.index() + size_t{1});
+    if (after.index() == nodes_.size()) return nodes_.push(node);
+    return nodes_[after] == node ? after : intern_in(other_callees_[node], node);
+  }
+
+  /// Null if the tree has no such node.
+  StackId find(const StackNode& node) const {
+    if (!node.caller)
+      return node.location.index() < roots_.size() ? roots_[node.location] : StackId();
+    const StackId after(node.caller.index() + size_t{1});
+    if (after.index() == nodes_.size()) return {};
+    if (nodes_[after] == node) return after;
+    const auto other = other_callees_.find(node);
+    return other != other_callees_.end() ? other->second : StackId();
+  }
+
+  /// Asks for the memory that find() and intern() will read for this node, which has a caller.
+  void prefetch(const StackNode& node) const {
+    __builtin_prefetch(&nodes_[node.caller] + 1);
+    other_callees_.prefetch(node);
   }
 
   const StackNode& operator[](StackId id) const { return nodes_[id]; }
@@ -62,10 +71,14 @@ class StackTree {
   auto end() const { return nodes_.end(); }
 
  private:
+  StackId intern_in(StackId& slot, const StackNode& node) {
+    if (!slot) slot = nodes_.push(node);
+    return slot;
+  }
+
   IdVector<StackId, StackNode> nodes_;
   IdVector<LocationId, StackId> roots_;
-  IdVector<StackId, StackId> first_callees_;
-  absl::flat_hash_map<uint64_t, StackId> other_callees_;
+  absl::flat_hash_map<StackNode, StackId> other_callees_;
 };
 
 /// Marks the nodes that lie on the stacks added to it. A caller that they share is visited once.
@@ -77,7 +90,7 @@ class ReachedStacks {
   template <class Visit>
   void add(StackId stack, Visit visit) {
     for (; stack && !contains(stack); stack = stacks_[stack].caller) {
-      reached_[stack] = 1;
+      reached_[stack] = true;
       visit(stacks_[stack]);
     }
   }
@@ -85,11 +98,11 @@ class ReachedStacks {
     add(stack, [](const StackNode&) {});
   }
 
-  bool contains(StackId stack) const { return reached_[stack] != 0; }
+  bool contains(StackId stack) const { return reached_[stack]; }
 
  private:
   const StackTree& stacks_;
-  IdVector<StackId, uint8_t> reached_;
+  IdVector<StackId, bool> reached_;
 };
 
 }  // namespace inlinegrind

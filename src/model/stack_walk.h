@@ -1,5 +1,9 @@
+// The two ways to read a profile's stacks: depth-first as one tree, or sample by sample. Both take
+// about the same time for each frame however large the tree is.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <span>
 #include <vector>
 
@@ -7,76 +11,72 @@
 
 namespace inlinegrind {
 
+/// A node or a sample, in the depth-first order of a tree of stacks.
+struct WalkStep {
+  /// The index of a LocationId or of a SampleId.
+  uint32_t index;
+  /// For a node, the place of the first step that is not below it. For a sample, 0.
+  uint32_t end;
+
+  bool is_sample() const { return end == 0; }
+};
+
+/// How many turns ahead a loop over the nodes of a tree asks for the memory of a node's caller.
+constexpr size_t kLookAhead = 128;
+
+/// The steps of walk_stacks().
+GrowingArray<WalkStep> plan_walk(const Profile& profile, std::span<const SampleId> samples);
+
 /// Walks the stacks of some samples depth-first, in time linear in the tree that they span.
 /// The visitor gets `enter(LocationId)`, `sample(SampleId)` for each sample that ends at the
-/// location just entered, and `leave()`. Samples with an empty stack come first.
+/// location just entered, and `leave()`. Samples with an empty stack come first. Callees are in the
+/// order of their last samples.
+///
+/// A visitor with large tables may have `expect(caller, callee)`. It is told of each location a
+/// little before it enters it, and so can ask for that memory. A root's caller is null.
 template <class Visitor>
 void walk_stacks(const Profile& profile, std::span<const SampleId> samples, Visitor& visitor) {
-  constexpr uint32_t kNone = 0;
-  struct Node {
-    LocationId location;
-    uint32_t first_child = kNone;
-    uint32_t next_sibling = kNone;
-    uint32_t first_sample = kNone;
-  };
-  std::vector<Node> nodes(1);  // The root; as a link, its index means none.
-  std::vector<uint32_t> next_sample(samples.size() + 1);
-
-  // An array is the faster index, but too costly to clear for each small part of a large profile.
-  constexpr size_t kLargeShare = 64;
-  const bool is_large = samples.size() * kLargeShare >= profile.samples().size();
-  IdVector<StackId, uint32_t> dense(is_large ? profile.stacks.size() : 0);
-  absl::flat_hash_map<StackId, uint32_t> sparse;
-  if (is_large) nodes.reserve(profile.stacks.size() + 1);
-
-  for (size_t index = samples.size(); index > 0; --index) {
-    uint32_t leaf = kNone;
-    uint32_t child = kNone;
-    for (StackId stack = profile.samples()[samples[index - 1]].stack;;
-         stack = profile.stacks[stack].caller) {
-      uint32_t node = kNone;
-      bool is_new = false;
-      if (stack) {
-        uint32_t& known = is_large ? dense[stack] : sparse[stack];
-        is_new = known == kNone;
-        if (is_new) {
-          known = static_cast<uint32_t>(nodes.size());
-          nodes.push_back({profile.stacks[stack].location});
-        }
-        node = known;
+  const GrowingArray<WalkStep> steps = plan_walk(profile, samples);
+  // Each stretch of steps is taken twice: first to ask for memory, and then to visit.
+  constexpr size_t kStretch = 128;
+  std::array<size_t, kStretch> levels_left{};
+  std::vector<WalkStep> path = {{LocationId().index(), 0}};
+  for (size_t first = 0; first < steps.size(); first += kStretch) {
+    const size_t count = std::min(kStretch, steps.size() - first);
+    for (size_t at = 0; at < count; ++at) {
+      const WalkStep step = steps[first + at];
+      if (step.is_sample()) {
+        __builtin_prefetch(&profile.samples()[SampleId(step.index)]);
+        profile.costs(SampleId(step.index)).prefetch();
+        for (levels_left[at] = 0; path.back().end == first + at + 1; path.pop_back())
+          ++levels_left[at];
+        continue;
       }
-      if (child == kNone) {
-        leaf = node;
+      if constexpr (requires { &Visitor::expect; })
+        visitor.expect(LocationId(path.back().index), LocationId(step.index));
+      path.push_back(step);
+    }
+    for (size_t at = 0; at < count; ++at) {
+      const WalkStep step = steps[first + at];
+      if (step.is_sample()) {
+        visitor.sample(SampleId(step.index));
+        for (size_t level = 0; level < levels_left[at]; ++level) visitor.leave();
       } else {
-        nodes[child].next_sibling = std::exchange(nodes[node].first_child, child);
+        visitor.enter(LocationId(step.index));
       }
-      if (!is_new) break;
-      child = node;
     }
-    next_sample[index] = std::exchange(nodes[leaf].first_sample, static_cast<uint32_t>(index));
-  }
-
-  std::vector<uint32_t> path;
-  for (uint32_t node = 0;;) {
-    for (uint32_t at = nodes[node].first_sample; at != kNone; at = next_sample[at])
-      visitor.sample(samples[at - 1]);
-    path.push_back(node);
-    node = nodes[node].first_child;
-    while (node == kNone) {
-      if (path.size() == 1) return;
-      visitor.leave();
-      node = nodes[path.back()].next_sibling;
-      path.pop_back();
-    }
-    visitor.enter(nodes[node].location);
   }
 }
 
-inline std::vector<SampleId> all_samples(const Profile& profile) {
-  std::vector<SampleId> samples;
-  samples.reserve(profile.samples().size());
-  for (const SampleId sample : profile.samples().ids()) samples.push_back(sample);
-  return samples;
-}
+/// Whether each node is on the stack of one of `samples`.
+IdVector<StackId, uint8_t> stacks_of(const Profile& profile, std::span<const SampleId> samples);
+/// Whether each location is on any sample's stack. Filters leave others behind.
+IdVector<LocationId, uint8_t> sampled_locations(const Profile& profile);
+
+/// For a loop over all samples that follows each one's stack from its leaf up. Call it with every
+/// sample, before its stack is read.
+void prefetch_stacks(const Profile& profile, SampleId next);
+
+std::vector<SampleId> all_samples(const Profile& profile);
 
 }  // namespace inlinegrind

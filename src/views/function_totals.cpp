@@ -12,53 +12,87 @@
 namespace inlinegrind {
 namespace {
 
-struct Level {
-  LocationId location;
-  Cost inclusive = 0;
-  Cost before = 0;
+class TotalsCollector {
+ public:
+  TotalsCollector(const Profile& profile, const Measure& measure)
+      : profile_(profile), measure_(measure) {}
 
-  void add(Cost cost, Cost cost_before) {
-    inclusive += cost;
-    before += cost_before;
+  void expect(LocationId /*caller*/, LocationId location) {
+    Functions& functions = functions_at_[location];
+    if (!functions.innermost) functions = first_visit(location);
+    __builtin_prefetch(&on_stack_[functions.innermost]);
+    __builtin_prefetch(&totals_[functions.innermost].inclusive);
   }
-};
 
-struct TotalsCollector {
   void enter(LocationId location) {
-    levels.push_back({location});
-    for (FrameId at = profile.locations[location].frame; at; at = profile.frames[at].inlined_into) {
-      ++on_stack[profile.frames[at].function];
-      if (!profile.locations[location].is_restored)
-        costs[profile.frames[at].function].was_recorded = true;
-      if (!profile.frames[at].inlined_into) costs[profile.frames[at].function].has_own_frame = true;
-    }
+    const Functions functions = functions_at_[location];
+    levels_.push_back({functions});
+    for_each(functions, [&](FunctionId id) { ++on_stack_[id]; });
   }
+
   void sample(SampleId sample) {
-    if (levels.empty()) return;
-    const Cost cost = measure.of(profile.costs(sample));
-    const Cost before = measure.before ? profile.cost(sample, measure.before) : 0;
-    FunctionCosts& leaf = costs[profile.innermost_function(levels.back().location)];
+    if (levels_.empty()) return;
+    const Cost cost = measure_.of(profile_.costs(sample));
+    const Cost before = measure_.before ? profile_.cost(sample, measure_.before) : 0;
+    FunctionCosts& leaf = totals_[levels_.back().functions.innermost];
     leaf.self += cost;
     leaf.self_before += before;
-    levels.back().add(cost, before);
-  }
-  void leave() {
-    const auto [location, inclusive, before] = levels.back();
-    levels.pop_back();
-    if (!levels.empty()) levels.back().add(inclusive, before);
-    for (FrameId at = profile.locations[location].frame; at; at = profile.frames[at].inlined_into) {
-      const FunctionId function = profile.frames[at].function;
-      if (--on_stack[function] != 0) continue;
-      costs[function].inclusive += inclusive;
-      costs[function].inclusive_before += before;
-    }
+    levels_.back().add(cost, before);
   }
 
-  const Profile& profile;
-  const Measure& measure;
-  FunctionTotals costs{profile.functions.size()};
-  IdVector<FunctionId, uint32_t> on_stack{profile.functions.size()};
-  std::vector<Level> levels;
+  void leave() {
+    const Level level = levels_.back();
+    levels_.pop_back();
+    if (!levels_.empty()) levels_.back().add(level.inclusive, level.before);
+    for_each(level.functions, [&](FunctionId id) {
+      if (--on_stack_[id] != 0) return;
+      totals_[id].inclusive += level.inclusive;
+      totals_[id].inclusive_before += level.before;
+    });
+  }
+
+  FunctionTotals take_totals() { return std::move(totals_); }
+
+ private:
+  /// Those of one location. A table of these stays in the cache where the profile's tables do not.
+  struct Functions {
+    FunctionId innermost;
+    FrameId inlined_into;
+  };
+  struct Level {
+    Functions functions;
+    Cost inclusive = 0;
+    Cost before = 0;
+
+    void add(Cost cost, Cost cost_before) {
+      inclusive += cost;
+      before += cost_before;
+    }
+  };
+
+  Functions first_visit(LocationId id) {
+    const Location& location = profile_.locations[id];
+    const Frame& frame = profile_.frames[location.frame];
+    const Functions functions{frame.function, frame.inlined_into};
+    totals_[profile_.outer_function(location)].has_own_frame = true;
+    if (!location.is_restored)
+      for_each(functions, [&](FunctionId function) { totals_[function].was_recorded = true; });
+    return functions;
+  }
+
+  template <class Action>
+  void for_each(Functions functions, Action action) {
+    action(functions.innermost);
+    for (FrameId at = functions.inlined_into; at; at = profile_.frames[at].inlined_into)
+      action(profile_.frames[at].function);
+  }
+
+  const Profile& profile_;
+  const Measure& measure_;
+  IdVector<LocationId, Functions> functions_at_{profile_.locations.size()};
+  FunctionTotals totals_{profile_.functions.size()};
+  IdVector<FunctionId, uint32_t> on_stack_{profile_.functions.size()};
+  std::vector<Level> levels_;
 };
 
 /// The ways to spell a function, from the plainest.
@@ -96,9 +130,9 @@ Family family_of(const Profile& profile, const OwnCode& own, FunctionId id) {
 
 FunctionTotals function_totals(const Profile& profile, const Measure& measure,
                                std::span<const SampleId> samples) {
-  TotalsCollector collector{profile, measure};
+  TotalsCollector collector(profile, measure);
   walk_stacks(profile, samples, collector);
-  return std::move(collector.costs);
+  return collector.take_totals();
 }
 
 IdVector<FunctionId, std::vector<SampleId>> samples_by_leaf(const Profile& profile,

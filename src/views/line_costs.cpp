@@ -18,6 +18,12 @@ class LineCollector {
   LineCollector(const Profile& profile, const Measure& measure)
       : profile_(profile), measure_(measure), accounts_of_(profile.frames.size()) {}
 
+  void expect(LocationId /*caller*/, LocationId location) {
+    const FrameId frame = profile_.locations[location].frame;
+    __builtin_prefetch(&profile_.frames[frame]);
+    __builtin_prefetch(&accounts_of_[frame]);
+  }
+
   void enter(LocationId location) {
     levels_.emplace_back(location, 0);
     for_accounts_at(location, [](Account& account) { ++account.on_stack; });
@@ -106,6 +112,8 @@ class LineCollector {
 
 std::vector<FileCosts> line_costs(const Profile& profile, const Measure& measure,
                                   std::span<const SampleId> samples) {
+  const auto has_file = [](const Frame& frame) { return frame.file != kEmptyString; };
+  if (std::ranges::none_of(profile.frames, has_file)) return {};
   LineCollector collector(profile, measure);
   walk_stacks(profile, samples, collector);
   return collector.files();

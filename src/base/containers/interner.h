@@ -2,6 +2,7 @@
 
 #include <absl/hash/hash.h>
 
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -38,15 +39,28 @@ class Interner {
   template <class Keep>
   IdType intern(const Value& value, Keep keep) {
     if (last_ && values_[last_] == value) return last_;
-    while (indexed_ < values_.size()) index(IdType(indexed_));
+    return last_ = intern_hashed(value, hash_of(value), keep);
+  }
+
+  /// Like intern() for each value, but in a large table they wait for memory together.
+  void intern_all(std::span<const Value> values, std::vector<IdType>& ids) {
     make_room();
-    const auto hash = static_cast<uint32_t>(ValueHash()(value));
-    Slot& slot = slots_[position_of(value, hash)];
-    if (!slot.id) {
-      slot = {hash, values_.push(keep())};
-      ++indexed_;
+    const size_t mask = slots_.size() - 1;
+    std::vector<uint32_t> hashes;
+    hashes.reserve(values.size());
+    for (const Value& value : values)
+      __builtin_prefetch(&slots_[hashes.emplace_back(hash_of(value)) & mask]);
+    for (const uint32_t hash : hashes) {
+      size_t at = hash & mask;
+      while (slots_[at].id && slots_[at].hash != hash) at = (at + 1) & mask;
+      if (!slots_[at].id) continue;
+      // A value may lie in two cache lines.
+      __builtin_prefetch(&values_[slots_[at].id]);
+      __builtin_prefetch(&values_[slots_[at].id] + 1);
     }
-    return last_ = slot.id;
+    ids.clear();
+    for (size_t index = 0; index < values.size(); ++index)
+      ids.push_back(intern_hashed(values[index], hashes[index], [&] { return values[index]; }));
   }
 
   /// Adds a value without looking for an equal one. It is hashed only if intern() is called later.
@@ -54,9 +68,7 @@ class Interner {
 
   /// Null if the value is not among those interned.
   IdType find(const Value& value) const {
-    return slots_.empty()
-               ? IdType()
-               : slots_[position_of(value, static_cast<uint32_t>(ValueHash()(value)))].id;
+    return slots_.empty() ? IdType() : slots_[position_of(value, hash_of(value))].id;
   }
 
   /// Changes what `id` stands for. Afterwards two ids may hold equal values.
@@ -75,6 +87,20 @@ class Interner {
     IdType id;
   };
 
+  static uint32_t hash_of(const Value& value) { return static_cast<uint32_t>(ValueHash()(value)); }
+
+  template <class Keep>
+  IdType intern_hashed(const Value& value, uint32_t hash, Keep keep) {
+    while (indexed_ < values_.size()) index(IdType(indexed_));
+    make_room();
+    Slot& slot = slots_[position_of(value, hash)];
+    if (!slot.id) {
+      slot = {hash, values_.push(keep())};
+      ++indexed_;
+    }
+    return slot.id;
+  }
+
   size_t position_of(const Value& value, uint32_t hash) const {
     const size_t mask = slots_.size() - 1;
     size_t at = hash & mask;
@@ -85,7 +111,7 @@ class Interner {
 
   void index(IdType id) {
     make_room();
-    const auto hash = static_cast<uint32_t>(ValueHash()(values_[id]));
+    const uint32_t hash = hash_of(values_[id]);
     Slot& slot = slots_[position_of(values_[id], hash)];
     if (!slot.id) slot = {hash, id};
     ++indexed_;

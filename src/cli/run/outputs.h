@@ -7,7 +7,7 @@
 
 #include "cli/options/output_requests.h"
 #include "cli/terminal/progress.h"
-#include "views/frame_tree.h"
+#include "views/trees/arc_tree.h"
 
 namespace inlinegrind {
 

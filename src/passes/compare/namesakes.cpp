@@ -16,7 +16,7 @@
 #include <map>
 
 #include "base/text/text.h"
-#include "model/stack_tree.h"
+#include "model/stack_walk.h"
 #include "names/names.h"
 
 namespace inlinegrind {
@@ -303,16 +303,23 @@ Usage::Usage(const Profile& profile, Side side)
   };
   IdVector<LocationId, bool> calls(profile.locations.size());
   IdVector<LocationId, bool> is_called(profile.locations.size());
-  ReachedStacks stacks(profile.stacks);
+  std::vector<SampleId> samples;
   for (const SampleId id : profile.samples().ids()) {
     if (!has_cost(profile.costs(id))) continue;
     const Sample& sample = profile.samples()[id];
     if (const StringId thread = profile.labels[sample.labels].thread) threads.insert(thread);
-    stacks.add(sample.stack, [&](const StackNode& node) {
-      locations[node.location] = true;
-      if (node.caller)
-        calls[profile.stacks[node.caller].location] = is_called[node.location] = true;
-    });
+    samples.push_back(id);
+  }
+  const IdVector<StackId, uint8_t> is_used = stacks_of(profile, samples);
+  for (const StackId id : is_used.ids()) {
+    if (const size_t ahead = id.index() + kLookAhead; ahead < is_used.size()) {
+      if (const StackId caller = profile.stacks[StackId(ahead)].caller)
+        __builtin_prefetch(&profile.stacks[caller]);
+    }
+    if (is_used[id] == 0) continue;
+    const auto [caller, location] = profile.stacks[id];
+    locations[location] = true;
+    if (caller) calls[profile.stacks[caller].location] = is_called[location] = true;
   }
   for (const ArcId id : profile.arcs().ids()) {
     if (!has_cost(profile.inclusive_costs(id))) continue;

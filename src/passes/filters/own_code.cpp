@@ -16,7 +16,7 @@
 
 #include "base/text/text.h"
 #include "base/text/wording.h"
-#include "model/stack_tree.h"
+#include "model/stack_walk.h"
 #include "names/names.h"
 
 namespace inlinegrind {
@@ -205,6 +205,7 @@ class OwnCodeFinder {
     IdVector<ModuleId, bool> is_program;
     for (const Module& module : profile_.modules())
       is_program.push(is_installed_program(module.path));
+    if (std::ranges::none_of(is_program, std::identity())) return {};
     // A stack's outermost frame in such a program. Callers have lower ids.
     IdVector<StackId, ModuleId> program_of;
     for (const StackId id : profile_.stacks.ids()) {
@@ -267,16 +268,11 @@ class OwnCodeFinder {
 
   IdVector<FunctionId, bool> sampled_functions() const {
     IdVector<FunctionId, bool> sampled(files_.size());
-    ReachedStacks stacks(profile_.stacks);
-    IdVector<FrameId, bool> marked(profile_.frames.size());
-    for (const Sample& sample : profile_.samples()) {
-      stacks.add(sample.stack, [&](const StackNode& node) {
-        for (FrameId frame = profile_.locations[node.location].frame; frame && !marked[frame];
-             frame = profile_.frames[frame].inlined_into) {
-          marked[frame] = true;
-          sampled[profile_.frames[frame].function] = true;
-        }
-      });
+    const IdVector<LocationId, uint8_t> locations = sampled_locations(profile_);
+    for (const LocationId id : locations.ids()) {
+      if (locations[id] == 0) continue;
+      for (FrameId at = profile_.locations[id].frame; at; at = profile_.frames[at].inlined_into)
+        sampled[profile_.frames[at].function] = true;
     }
     return sampled;
   }

@@ -38,6 +38,7 @@ class PartJoiner {
       : profile_(profile), in_part_(locations_in_parts(profile, binaries)) {}
 
   void run() {
+    if (std::ranges::none_of(in_part_, std::identity())) return;
     IdVector<StackId, StackId> moved(profile_.stacks.size());
     bool any_moved = false;
     for (const StackId id : moved.ids()) {
@@ -87,7 +88,7 @@ class PartJoiner {
 }  // namespace
 
 void join_split_parts(Profile& profile, const BinaryStore& binaries) {
-  PartJoiner(profile, binaries).run();
+  if (profile.shape() != Shape::kCallGraph) PartJoiner(profile, binaries).run();
 }
 
 }  // namespace inlinegrind

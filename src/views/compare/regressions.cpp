@@ -14,7 +14,7 @@
 
 #include "base/containers/digraph.h"
 #include "model/stack_walk.h"
-#include "views/frame_tree.h"
+#include "views/trees/cost_tree.h"
 
 namespace inlinegrind {
 namespace {

@@ -146,19 +146,22 @@ struct Call {
   bool operator==(const Call&) const = default;
 };
 
-/// One frame of one location. The `last_` fields cache the call that last led to it, to save
-/// hashing.
+/// The call that last led from one frame to the next. Recursion and contexts may change its ends.
+struct Link {
+  NodeId caller;
+  NodeId callee;
+  CallId call;
+};
+
+/// One frame of one location.
 struct Step {
   NodeId plain_node;
   FunctionId function;
   FrameId frame;
-  Position position;
   bool is_inlined = false;
-
-  StepId last_site;
-  NodeId last_caller;
-  NodeId last_callee;
-  CallId last_call;
+  Position position;
+  /// If it is inlined, from the step before it.
+  Link link;
   CallGraph::EntryId self_entry;
 };
 
@@ -176,12 +179,20 @@ class StackGraphBuilder {
         entries_(profile.events().with_role(Role::kEntries)),
         instructions_(entries_ ? profile.events().with_role(Role::kInstructions) : EventId()) {}
 
+  void expect(LocationId caller, LocationId callee) {
+    links_.prefetch({caller, callee});
+    if (callee.index() < step_ranges_.size())
+      __builtin_prefetch(steps_.begin() + step_ranges_[callee].first);
+  }
+
   void enter(LocationId location) {
-    levels_.push_back(path_.size());
-    if (has_counted_calls_) locations_.push_back(location);
+    Link& link = links_[{levels_.empty() ? LocationId() : levels_.back().location, location}];
+    levels_.push_back({location, path_.size()});
     sums_.resize(sums_.size() + width_);
     const auto [first, count] = steps_of(location);
-    for (uint32_t index = 0; index < count; ++index) push(StepId(first + index));
+    push(StepId(first), link);
+    for (uint32_t index = first + 1; index < first + count; ++index)
+      push(StepId(index), steps_[StepId(index)].link);
   }
 
   void sample(SampleId sample) {
@@ -195,11 +206,13 @@ class StackGraphBuilder {
       leaf.self_entry = CallGraph::EntryId(graph_.entries.size());
       graph_.add({path_.back().node, leaf.position}, costs);
     }
-    call_costs_.add(calls_.intern({root, {}, path_.front().node}).index(), costs);
+    if (root_link_.caller != root || root_link_.callee != path_.front().node)
+      root_link_ = {root, path_.front().node, calls_.intern({root, {}, path_.front().node})};
+    call_costs_.add(root_link_.call.index(), costs);
     std::transform(costs.begin(), costs.end(), sums_.end() - std::ssize(costs),
                    sums_.end() - std::ssize(costs), std::plus<>());
     if (!instructions_) return;
-    for (size_t index = levels_.back(); index < path_.size(); ++index) {
+    for (size_t index = levels_.back().first_visit; index < path_.size(); ++index) {
       if (!path_[index].call) continue;
       EntryEstimate& observed = observed_.grown_to(path_[index].call);
       const Step& step = steps_[path_[index].step];
@@ -214,9 +227,9 @@ class StackGraphBuilder {
   void leave() {
     const CostRow inclusive = CostRow(std::span(sums_).last(width_));
     if (has_counted_calls_) leave_counted_call(inclusive);
-    for (; path_.size() > levels_.back(); path_.pop_back()) {
+    for (; path_.size() > levels_.back().first_visit; path_.pop_back()) {
       const Visit& visit = path_.back();
-      if (visit.call && visit.charged) call_costs_.add(visit.call.index(), inclusive);
+      if (visit.call && visit.charged) charge(visit.call, inclusive);
       if (visit.call && instructions_ && steps_[visit.step].is_inlined)
         observed_.grown_to(visit.call).add(steps_[visit.step].position.address, 0);
       --on_stack_[visit.entered];
@@ -228,6 +241,7 @@ class StackGraphBuilder {
   }
 
   CallGraph finish(const ProfilePart& part) {
+    settle_charges();
     const absl::flat_hash_set<NodePair> broken =
         options_.keep_cycles ? decltype(broken)() : cycle_closing_calls();
     for (const CallId id : calls_.ids()) {
@@ -264,45 +278,64 @@ class StackGraphBuilder {
     CallId call;
     bool charged;
   };
+  struct Charge {
+    CallId call;
+    EventId event;
+    Cost cost;
+  };
+  struct Level {
+    LocationId location;
+    size_t first_visit;
+  };
   struct StepRange {
     uint32_t first = 0;
     uint32_t count = 0;
   };
 
+  /// The costs are added a batch at a time, so that the calls' rows wait for memory together.
+  void charge(CallId call, CostRow costs) {
+    constexpr size_t kMostCharges = 256;
+    costs.for_each(
+        [&](size_t column, Cost cost) { charges_.push_back({call, EventId(column), cost}); });
+    if (charges_.size() >= kMostCharges) settle_charges();
+  }
+
+  void settle_charges() {
+    for (const Charge& charge : charges_) call_costs_[charge.call.index()].prefetch();
+    for (const auto [call, event, cost] : charges_)
+      call_costs_.add(call.index(), event.index(), cost);
+    charges_.clear();
+  }
+
   void leave_counted_call(CostRow inclusive) {
-    const LocationId inside = locations_.back();
-    locations_.pop_back();
-    if (const CallId call = path_[levels_.back()].call) {
+    if (const CallId call = path_[levels_.back().first_visit].call) {
       counted_.grown_to(call) +=
-          rates_.calls(locations_.back(), inside, inclusive[profile_.default_event().index()]);
+          rates_.calls(levels_[levels_.size() - 2].location, levels_.back().location,
+                       inclusive[profile_.default_event().index()]);
     }
   }
 
-  void push(StepId id) {
-    Step& step = steps_[id];
+  void push(StepId id, Link& link) {
+    const Step& step = steps_[id];
     const NodeId node =
         options_.separate_callers == 0 ? step.plain_node : context_node(step.function);
     Visit visit{id, node, node, {}, true};
     if (!path_.empty()) {
       const Visit& caller = path_.back();
       if (on_stack_.grown_to(node) > 0 && !options_.keep_cycles) {
-        const bool same = step.last_caller == caller.node && step.last_callee != node &&
-                          options_.separate_callers == 0;
-        visit.entered = same ? step.last_callee : nodes_.called_again(node, caller.node);
+        const bool same =
+            link.caller == caller.node && link.callee != node && options_.separate_callers == 0;
+        visit.entered = same ? link.callee : nodes_.called_again(node, caller.node);
       }
-      if (step.last_site != caller.step || step.last_caller != caller.node ||
-          step.last_callee != visit.entered) {
+      if (link.caller != caller.node || link.callee != visit.entered) {
         Call call{caller.node, steps_[caller.step].position, visit.entered};
         if (instructions_ && step.is_inlined) {
           call.site.address = 0;
           call.instance = steps_[caller.step].frame;
         }
-        step.last_site = caller.step;
-        step.last_caller = caller.node;
-        step.last_callee = visit.entered;
-        step.last_call = calls_.intern(call);
+        link = {caller.node, visit.entered, calls_.intern(call)};
       }
-      visit.call = step.last_call;
+      visit.call = link.call;
       visit.charged = options_.keep_cycles || on_stack_.grown_to(visit.entered) == 0;
     }
     ++on_stack_.grown_to(visit.entered);
@@ -316,8 +349,8 @@ class StackGraphBuilder {
     range = {static_cast<uint32_t>(steps_.size()), static_cast<uint32_t>(chain_.size())};
     for (const FrameId frame : chain_) {
       const FunctionId function = profile_.frames[frame].function;
-      steps_.push({nodes_.of_function(function), function, frame,
-                   CallGraph::position_of(profile_, location, frame), frame != chain_.front()});
+      steps_.push({nodes_.of_function(function), function, frame, frame != chain_.front(),
+                   CallGraph::position_of(profile_, location, frame)});
     }
     return range;
   }
@@ -365,19 +398,21 @@ class StackGraphBuilder {
 
   IdVector<LocationId, StepRange> step_ranges_;
   IdVector<StepId, Step> steps_;
+  /// From a location to the outer function of another.
+  absl::flat_hash_map<std::pair<LocationId, LocationId>, Link> links_;
+  Link root_link_;
   Interner<CallId, Call> calls_;
   CostTable call_costs_;
+  std::vector<Charge> charges_;
   IdVector<CallId, EntryEstimate> observed_;
   std::vector<bool> count_columns_;
   bool has_counted_calls_ = !profile_.counted_calls.empty();
   CallRates rates_{profile_};
   IdVector<CallId, double> counted_;
-  std::vector<LocationId> locations_;
 
-  // The stack being visited: its frames, the index of each location's first frame, and each
-  // location's inclusive costs so far.
+  // The stack being visited: its frames, its locations, and each location's inclusive costs so far.
   std::vector<Visit> path_;
-  std::vector<size_t> levels_;
+  std::vector<Level> levels_;
   std::vector<Cost> sums_;
   IdVector<NodeId, uint32_t> on_stack_;
   std::vector<FrameId> chain_;

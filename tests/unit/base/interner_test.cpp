@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "base/containers/number_map.h"
 #include "model/stack_tree.h"
 #include "unit/random.h"
 
@@ -40,6 +41,31 @@ TEST_CASE("interner: a value keeps the id of its first appearance, appended or i
     REQUIRE(interner.find(value).index() == first[value.number]);
   }
   CHECK(std::vector(interner.begin(), interner.end()) == values);
+}
+
+TEST_CASE("interner: a batch gets the ids of first appearance too") {
+  test::Random random(1);
+  Interner<TestId, Colliding> interner;
+  std::map<uint64_t, size_t> first;
+  std::vector<TestId> ids;
+  for (int round = 0; round < 100; ++round) {
+    std::vector<Colliding> batch(random.below(40));
+    for (Colliding& value : batch) value = {random.below(800)};
+    interner.intern_all(batch, ids);
+    REQUIRE(ids.size() == batch.size());
+    for (size_t at = 0; at < batch.size(); ++at)
+      REQUIRE(ids[at].index() == first.try_emplace(batch[at].number, first.size()).first->second);
+  }
+}
+
+TEST_CASE("number map: small and large numbers keep their values") {
+  test::Random random(1);
+  NumberMap<uint64_t> numbers;
+  std::map<uint64_t, uint64_t> expected;
+  for (uint64_t step = 1; step < 3000; ++step) {
+    const uint64_t number = (uint64_t{1} << random.below(64)) - random.below(3);
+    REQUIRE(std::exchange(numbers[number], step) == std::exchange(expected[number], step));
+  }
 }
 
 TEST_CASE("interner: after replace, the old value is a new one") {

@@ -1,4 +1,4 @@
-#include "views/frame_tree.h"
+#include "views/trees/frame_tree.h"
 
 #include <doctest/doctest.h>
 

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "model/profile_builder.h"
-#include "views/frame_tree.h"
 #include "views/function_totals.h"
+#include "views/trees/cost_tree.h"
 
 namespace inlinegrind::totals_test {
 

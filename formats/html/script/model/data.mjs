@@ -1,7 +1,7 @@
 // The data that writer.cpp writes. Tables are columns of equal length, which refer to one
 // another by index, and NONE refers to nothing. An entry of `places` is a TreeFrame of
-// views/frame_tree.h: a function at a line, which may be inlined or restored. A call graph's
-// arcs are a second tree, the ArcTree of that file, with places of its own.
+// views/trees/frame_tree.h: a function at a line, which may be inlined or restored. A call graph's
+// arcs are a second tree, an ArcTree, with places of its own.
 
 export const NONE = -1;
 

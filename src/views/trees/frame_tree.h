@@ -1,12 +1,11 @@
 // Stacks merged into a tree with a node for each frame, inlined ones included. The page and the
-// flame graph attach samples to it, and the report and the search for regressions attach costs.
+// flame graph attach samples to it. cost_tree.h and arc_tree.h have two more kinds.
 #pragma once
 
 #include <functional>
-#include <span>
 #include <vector>
 
-#include "views/measure.h"
+#include "model/profile.h"
 
 namespace inlinegrind {
 
@@ -67,29 +66,6 @@ struct SampleTree : FrameTree {
 SampleTree sample_tree(const Profile& profile,
                        const std::function<bool(LocationId)>& keeps_address = {});
 
-/// A call graph as a tree, so that the sums over trees serve it too. The root's children are the
-/// outer functions, with their inlined functions below them. A call is a leaf under the frame that
-/// makes it. It holds its own costs, so it outlasts the arcs when stacks are estimated from those.
-struct ArcTree : FrameTree {
-  /// A self cost or, at a leaf that `is_arc`, the inclusive cost of so many calls.
-  struct Row {
-    TreeNodeId node;
-    LabelsId labels;
-    Cost calls = 0;
-  };
-
-  std::vector<Row> rows;
-  /// By the index of a row.
-  CostTable costs;
-};
-
-/// `profile` has to be a call graph.
-ArcTree arc_tree(const Profile& profile, const std::function<bool(LocationId)>& keeps_address = {});
-
-/// The same graph, in which only the locations that `keeps_address` accepts keep their addresses.
-ArcTree with_fewer_addresses(const ArcTree& tree,
-                             const std::function<bool(LocationId)>& keeps_address);
-
 /// For each node, the sum of `value(sample)` over the samples in its subtree.
 template <class Value>
 auto subtree_sums(const SampleTree& tree, Value value) {
@@ -107,44 +83,5 @@ bool merge_recursion(SampleTree& tree);
 /// Keeps at most `most_nodes`, those with the largest shares of the profile's events. The samples
 /// of the others move to their nearest caller that stays. Returns the samples that moved.
 std::vector<SampleId> prune(SampleTree& tree, const Profile& profile, size_t most_nodes);
-
-/// A tree with the sums of one measure. A node's line is that of the call between it and its
-/// parent. Between two builds neither lines nor inlining can be compared, so there each callee has
-/// one node, whose line is 0 if it is called from several.
-struct CostTree : FrameTree {
-  struct Totals {
-    /// The cost of the stacks that end at this node, and of all that pass through it.
-    Cost self = 0;
-    Cost inclusive = 0;
-    /// In a comparison the two above are changes, and these are the baseline's costs.
-    Cost self_before = 0;
-    Cost inclusive_before = 0;
-    /// In a caller tree: the function recurs here, and its callers are those of its first call.
-    bool skips_recursion = false;
-    /// shorten_caller_trees() took away all of the node's children.
-    bool has_pruned_children = false;
-  };
-  /// In a caller tree, the function whose callers it holds. It has no line.
-  static constexpr TreeNodeId kCallee{1};
-
-  IdVector<TreeNodeId, Totals> totals;
-};
-
-CostTree top_down_tree(const Profile& profile, const Measure& measure,
-                       std::span<const SampleId> samples);
-
-/// The callers of one function. All `samples` must end in it, and there must be at least one. Of a
-/// recursion, the last round is shown and the earlier rounds are skipped.
-CostTree caller_tree(const Profile& profile, const Measure& measure,
-                     std::span<const SampleId> samples);
-
-/// Keeps the nodes whose inclusive cost `is_shown`, with the way to them, and puts the costliest of
-/// each node's children first.
-void keep_largest(CostTree& tree, const std::function<bool(Cost)>& is_shown);
-
-/// Prunes caller trees that are shown in this order, to at most `most_callers` callers in all. A
-/// chain of callers that was shown earlier is cut after its first node. Of the other callers, those
-/// stay that cost most and are nearest to their function.
-void shorten_caller_trees(std::span<CostTree> trees, size_t most_callers);
 
 }  // namespace inlinegrind

@@ -1,8 +1,4 @@
-// A tree is first grown in any order in which a parent comes before its children. Two more passes
-// put it into preorder: one backwards for the size of each subtree, and one forwards that gives
-// each node the next free range within its parent's. Pruning and sorting use the same two passes,
-// with some nodes left out or taken in another order.
-#include "views/frame_tree.h"
+#include "views/trees/cost_tree.h"
 
 #include <absl/container/flat_hash_set.h>
 
@@ -10,46 +6,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "model/stack_tree.h"
-#include "model/stack_walk.h"
+#include "views/trees/growing.h"
 
 namespace inlinegrind {
 namespace {
-
-using NodeMoves = IdVector<TreeNodeId, TreeNodeId>;
-
-constexpr auto every_node = [](TreeNodeId) { return true; };
-
-/// Renumbers the nodes for which `stays` holds, as it must for their parents. Siblings take the
-/// order of `nth`, a permutation of the nodes in which parents come first. Returns each node's new
-/// id or, if it is left out, that of its nearest ancestor.
-template <class Predicate, class Order = std::identity>
-NodeMoves put_into_preorder(FrameTree& tree, Predicate stays, Order nth = {}) {
-  IdVector<TreeNodeId, uint32_t> sizes(tree.nodes.size(), 1);
-  for (size_t index = tree.nodes.size(); index-- > 1;) {
-    const TreeNodeId node(index);
-    if (stays(node)) sizes[tree.nodes[node].parent] += sizes[node];
-  }
-
-  IdVector<TreeNodeId, FrameTree::Node> ordered(sizes[FrameTree::kRoot]);
-  NodeMoves moved_to(tree.nodes.size(), FrameTree::kRoot);
-  // While children are added, a node's `end` is where the next one goes.
-  ordered[FrameTree::kRoot].end = TreeNodeId(1);
-  for (size_t index = 1; index < tree.nodes.size(); ++index) {
-    const TreeNodeId node(nth(index));
-    const TreeNodeId parent = moved_to[node] = moved_to[tree.nodes[node].parent];
-    if (!stays(node)) continue;
-    const TreeNodeId slot = moved_to[node] = ordered[parent].end;
-    ordered[parent].end = TreeNodeId(slot.index() + sizes[node]);
-    ordered[slot] = {tree.nodes[node].frame, parent, FrameTree::after(slot)};
-  }
-  tree.nodes = std::move(ordered);
-  return moved_to;
-}
-
-void move_leaves(SampleTree& tree, const NodeMoves& moved_to) {
-  for (TreeNodeId& leaf : tree.leaves) leaf = moved_to[leaf];
-}
 
 void move_totals(CostTree& tree, const NodeMoves& moved_to) {
   IdVector<TreeNodeId, CostTree::Totals> totals(tree.nodes.size());
@@ -57,101 +17,6 @@ void move_totals(CostTree& tree, const NodeMoves& moved_to) {
   for (size_t index = moved_to.size(); index-- > 0;)
     totals[moved_to[TreeNodeId(index)]] = tree.totals[TreeNodeId(index)];
   tree.totals = std::move(totals);
-}
-
-class TreeGrower {
- public:
-  explicit TreeGrower(FrameTree& tree) : nodes_(tree.nodes) { nodes_.push({}); }
-
-  /// Most nodes have one child, made right after them, which is found without hashing.
-  TreeNodeId child(TreeNodeId parent, TreeFrameId frame) {
-    const TreeNodeId next = FrameTree::after(parent);
-    if (next.index() == nodes_.size()) return nodes_.push({frame, parent});
-    if (nodes_[next].parent == parent && nodes_[next].frame == frame) return next;
-    TreeNodeId& other = other_children_[{parent, frame}];
-    if (!other) other = nodes_.push({frame, parent});
-    return other;
-  }
-
- private:
-  IdVector<TreeNodeId, FrameTree::Node>& nodes_;
-  absl::flat_hash_map<std::pair<TreeNodeId, TreeFrameId>, TreeNodeId> other_children_;
-};
-
-/// Adds the frames of locations to a tree.
-class LocationGrower {
- public:
-  LocationGrower(const Profile& profile, FrameTree& tree,
-                 const std::function<bool(LocationId)>& keeps_address)
-      : profile_(profile), tree_(tree), keeps_address_(keeps_address) {}
-
-  /// Returns the node of the location's innermost frame.
-  TreeNodeId add(TreeNodeId node, LocationId location) {
-    std::vector<TreeFrameId>& frames = frames_at_[location];
-    if (frames.empty()) {
-      profile_.frames_of(location, chain_);
-      for (const FrameId at : chain_) {
-        const Frame& frame = profile_.frames[at];
-        TreeFrame shown{frame.function, frame.file, frame.line,
-                        static_cast<bool>(frame.inlined_into),
-                        profile_.locations[location].is_restored};
-        if (at == chain_.back() && keeps_address_ && keeps_address_(location))
-          shown.location = location;
-        frames.push_back(tree_.frames.intern(shown));
-      }
-    }
-    for (const TreeFrameId frame : frames) node = grower_.child(node, frame);
-    return node;
-  }
-
-  TreeNodeId add_arc(TreeNodeId site, FunctionId callee) {
-    return grower_.child(site, tree_.frames.intern({.function = callee, .is_arc = true}));
-  }
-
- private:
-  const Profile& profile_;
-  FrameTree& tree_;
-  const std::function<bool(LocationId)>& keeps_address_;
-  TreeGrower grower_{tree_};
-  IdVector<LocationId, std::vector<TreeFrameId>> frames_at_{profile_.locations.size()};
-  std::vector<FrameId> chain_;
-};
-
-/// Adds up the rows of an ArcTree while its nodes grow.
-class ArcRows {
- public:
-  explicit ArcRows(ArcTree& tree) : tree_(tree) {}
-
-  void add(TreeNodeId node, LabelsId labels, CostRow costs, Cost calls) {
-    const size_t row = index_.intern({node, labels}).index();
-    if (row == tree_.rows.size()) tree_.rows.push_back({node, labels});
-    add_checked(tree_.rows[row].calls, calls);
-    tree_.costs.add(row, costs);
-  }
-
-  void finish() {
-    const NodeMoves moved_to = put_into_preorder(tree_, every_node);
-    for (ArcTree::Row& row : tree_.rows) row.node = moved_to[row.node];
-  }
-
- private:
-  ArcTree& tree_;
-  Interner<Id<ArcTree::Row>, std::pair<TreeNodeId, LabelsId>> index_;
-};
-
-/// The sum of each sample's shares of all events, so that a rare event keeps its stacks too.
-IdVector<SampleId, double> shares_of_samples(const Profile& profile) {
-  IdVector<SampleId, double> shares(profile.samples().size());
-  for (const EventId event : profile.events().ids()) {
-    const auto size_of = [&](SampleId id) {
-      return std::abs(static_cast<double>(profile.cost(id, event)));
-    };
-    double whole = 0;
-    for (const SampleId sample : shares.ids()) whole += size_of(sample);
-    if (whole == 0) continue;
-    for (const SampleId sample : shares.ids()) shares[sample] += size_of(sample) / whole;
-  }
-  return shares;
 }
 
 /// While the tree grows, a node's frame holds only what sets it apart from its siblings. What the
@@ -330,125 +195,6 @@ IdVector<TreeNodeId, double> ranks_of_callers(const CostTree& tree) {
 }
 
 }  // namespace
-
-IdVector<TreeNodeId, uint32_t> depths_in(const FrameTree& tree) {
-  IdVector<TreeNodeId, uint32_t> depths(tree.nodes.size());
-  for (const TreeNodeId node : tree.nodes.ids()) {
-    if (node != FrameTree::kRoot) depths[node] = depths[tree.nodes[node].parent] + 1;
-  }
-  return depths;
-}
-
-SampleTree sample_tree(const Profile& profile,
-                       const std::function<bool(LocationId)>& keeps_address) {
-  SampleTree tree;
-  LocationGrower grower(profile, tree, keeps_address);
-  // Filters leave stacks behind that no sample has.
-  ReachedStacks sampled(profile.stacks);
-  for (const Sample& sample : profile.samples()) sampled.add(sample.stack);
-  IdVector<StackId, TreeNodeId> nodes(profile.stacks.size());
-  const auto node_of = [&](StackId stack) { return stack ? nodes[stack] : FrameTree::kRoot; };
-  for (const StackId id : profile.stacks.ids()) {
-    const auto [caller, location] = profile.stacks[id];
-    if (sampled.contains(id)) nodes[id] = grower.add(node_of(caller), location);
-  }
-  for (const Sample& sample : profile.samples()) tree.leaves.push(node_of(sample.stack));
-  move_leaves(tree, put_into_preorder(tree, every_node));
-  return tree;
-}
-
-ArcTree arc_tree(const Profile& profile, const std::function<bool(LocationId)>& keeps_address) {
-  ArcTree tree;
-  tree.costs = CostTable(profile.events().size());
-  LocationGrower grower(profile, tree, keeps_address);
-  ArcRows rows(tree);
-  for (const SampleId id : profile.samples().ids()) {
-    const auto [stack, labels] = profile.samples()[id];
-    const TreeNodeId node =
-        stack ? grower.add(FrameTree::kRoot, profile.stacks[stack].location) : FrameTree::kRoot;
-    rows.add(node, labels, profile.costs(id), 0);
-  }
-  for (const ArcId id : profile.arcs().ids()) {
-    const Transfer& arc = profile.arcs()[id];
-    const TreeNodeId site = grower.add(FrameTree::kRoot, arc.source);
-    rows.add(grower.add_arc(site, profile.outer_function(arc.target)), arc.labels,
-             profile.inclusive_costs(id), profile.call_count(id));
-  }
-  rows.finish();
-  return tree;
-}
-
-ArcTree with_fewer_addresses(const ArcTree& tree,
-                             const std::function<bool(LocationId)>& keeps_address) {
-  ArcTree merged;
-  merged.costs = CostTable(tree.costs.columns());
-  TreeGrower grower(merged);
-  NodeMoves moved_to(tree.nodes.size(), FrameTree::kRoot);
-  for (size_t index = 1; index < tree.nodes.size(); ++index) {
-    const TreeNodeId node(index);
-    TreeFrame frame = tree.frame_of(node);
-    if (frame.location && !keeps_address(frame.location)) frame.location = {};
-    moved_to[node] = grower.child(moved_to[tree.nodes[node].parent], merged.frames.intern(frame));
-  }
-  ArcRows rows(merged);
-  for (size_t index = 0; index < tree.rows.size(); ++index) {
-    const ArcTree::Row& row = tree.rows[index];
-    rows.add(moved_to[row.node], row.labels, tree.costs[index], row.calls);
-  }
-  rows.finish();
-  return merged;
-}
-
-bool merge_recursion(SampleTree& tree) {
-  // A longer search would take quadratic time on deep stacks that do not recur.
-  constexpr size_t kLongestRound = 256;
-  IdVector<TreeNodeId, FrameTree::Node> merged(1);
-  IdVector<TreeNodeId, TreeNodeId> moved_to(tree.nodes.size(), FrameTree::kRoot);
-  bool has_merged = false;
-  for (size_t index = 1; index < tree.nodes.size(); ++index) {
-    const FrameTree::Node& node = tree.nodes[TreeNodeId(index)];
-    const FunctionId function = tree.frames[node.frame].function;
-    TreeNodeId& target = moved_to[TreeNodeId(index)];
-    TreeNodeId earlier = moved_to[node.parent];
-    for (size_t step = 0; earlier != FrameTree::kRoot && step < kLongestRound; ++step) {
-      if (tree.frames[merged[earlier].frame].function == function) {
-        target = earlier;
-        has_merged = true;
-        break;
-      }
-      earlier = merged[earlier].parent;
-    }
-    if (target == FrameTree::kRoot) target = merged.push({node.frame, moved_to[node.parent]});
-  }
-  tree.nodes = std::move(merged);
-  move_leaves(tree, moved_to);
-  move_leaves(tree, put_into_preorder(tree, every_node));
-  return has_merged;
-}
-
-std::vector<SampleId> prune(SampleTree& tree, const Profile& profile, size_t most_nodes) {
-  if (tree.nodes.size() <= most_nodes) return {};
-  const IdVector<SampleId, double> of_samples = shares_of_samples(profile);
-  const auto shares = subtree_sums(tree, [&](SampleId sample) { return of_samples[sample]; });
-  const IdVector<TreeNodeId, uint32_t> depths = depths_in(tree);
-
-  // A parent ranks before its children, and equal branches are cut at one depth.
-  const auto rank = [&](TreeNodeId node) { return std::tuple(-shares[node], depths[node], node); };
-  std::vector<TreeNodeId> ranked;
-  ranked.reserve(tree.nodes.size());
-  for (const TreeNodeId node : tree.nodes.ids()) ranked.push_back(node);
-  std::ranges::nth_element(ranked, ranked.begin() + static_cast<ptrdiff_t>(most_nodes), {}, rank);
-  const auto stays = [&, first_out = rank(ranked[most_nodes])](TreeNodeId node) {
-    return rank(node) < first_out;
-  };
-
-  std::vector<SampleId> moved;
-  for (const SampleId sample : tree.leaves.ids()) {
-    if (!stays(tree.leaves[sample])) moved.push_back(sample);
-  }
-  move_leaves(tree, put_into_preorder(tree, stays));
-  return moved;
-}
 
 CostTree top_down_tree(const Profile& profile, const Measure& measure,
                        std::span<const SampleId> samples) {
