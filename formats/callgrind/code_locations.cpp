@@ -26,7 +26,15 @@ ModuleId CodeLocations::module_of(StringId object) {
   return module;
 }
 
+bool CodeLocations::is_named(StringId object, StringId file, StringId name) const {
+  return name.index() < named_.size() && named_[name].object == object &&
+         named_[name].file == file && named_[name].producer == header_.producer();
+}
+
 FunctionId CodeLocations::function_of(StringId object, StringId file, StringId name) {
+  if (is_named(object, file, name)) return named_[name].function;
+  Named& named =
+      named_.grown_to(name) = {.object = object, .file = file, .producer = header_.producer()};
   // Static functions of C share names, and only their files tell them apart.
   if (const auto home = homes_.find(name);
       home != homes_.end() && !profile_.strings[file].ends_with(".c")) {
@@ -43,16 +51,18 @@ FunctionId CodeLocations::function_of(StringId object, StringId file, StringId n
                              .from_call_graph = true});
   by_object_.try_emplace({object, name}, function);
   if (header_.producer() == Producer::kPprof) by_file_.try_emplace({file, name}, function);
-  return function;
+  return named.function = function;
 }
 
 FunctionId CodeLocations::define(StringId object, StringId file, StringId name) {
   const FunctionId function = function_of(object, file, name);
-  if (!header_.is_consistent()) defined_[{object, name}].try_emplace(file, function);
+  if (!header_.is_consistent() && !std::exchange(named_[name].is_defined, true))
+    defined_[{object, name}].try_emplace(file, function);
   return function;
 }
 
 FunctionId CodeLocations::defined(StringId object, StringId file, StringId name) const {
+  if (is_named(object, file, name) && named_[name].is_defined) return named_[name].function;
   const auto namesakes = defined_.find({object, name});
   if (namesakes == defined_.end()) return {};
   const auto known = namesakes->second.find(file);
@@ -110,8 +120,7 @@ LocationId CodeLocations::add_location(FunctionId function, StringId file, Posit
                     .naming = may_gain_inlines ? Naming::kGraphNode : Naming::kFinal};
   if (position.address != 0) location.address = ElfAddress(position.address);
   if (header_.producer() >= Producer::kResolved) adjust_own(function, location);
-  // The first part of the first input has nothing to be merged with.
-  return is_first_part_ ? profile_.locations.append(location) : profile_.locations.intern(location);
+  return merges_ ? profile_.locations.intern(location) : profile_.locations.append(location);
 }
 
 /// In a file of ours, not every address is one of an ELF file, nor every node a function.

@@ -1,68 +1,15 @@
 #pragma once
 
-// Turns the numbers, positions and names on callgrind lines into the profile's locations.
-
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/text/text.h"
-#include "base/text/wording.h"
+#include "formats/callgrind/numbers.h"
 #include "formats/callgrind/part_header.h"
 #include "formats/format.h"
 
 namespace inlinegrind {
-
-inline std::optional<uint64_t> parse_callgrind_number(std::string_view word) {
-  return word.starts_with("0x") ? parse_hex(word) : parse_number(word);
-}
-
-inline Cost read_count(std::string_view word) {
-  const bool negative = consume_prefix(word, "-");
-  const auto number = parse_callgrind_number(word == "." ? "0" : word);
-  if (!number) throw Error("{} is not a number", excerpt(word));
-  return negative ? -to_cost(*number) : to_cost(*number);
-}
-
-/// Reads "0x400 12", "+3 *" and the like.
-class PositionReader {
- public:
-  struct Position {
-    uint64_t address = 0;
-    uint64_t line = 0;
-  };
-
-  /// Takes the value of a "positions:" line.
-  void set_columns(std::string_view value) {
-    position_kinds_.clear();
-    for (std::string_view kind; !(kind = take_word(value)).empty();) position_kinds_ += kind[0];
-    last_positions_.assign(position_kinds_.size(), 0);
-  }
-
-  Position read(std::string_view& text, bool moves_base) {
-    Position position;
-    for (size_t column = 0; column < position_kinds_.size(); ++column) {
-      std::string_view word = take_word(text);
-      uint64_t value = last_positions_[column];
-      if (word != "*" && (moves_base || !word.empty())) {
-        const bool forward = consume_prefix(word, "+");
-        const bool backward = !forward && consume_prefix(word, "-");
-        const auto number = parse_callgrind_number(word);
-        if (!number) throw Error("{} is not a position", excerpt(word));
-        value = backward ? value - *number : *number + (forward ? value : 0);
-      }
-      if (moves_base) last_positions_[column] = value;
-      if (position_kinds_[column] == 'i') position.address = value;
-      if (position_kinds_[column] == 'l') position.line = value;
-    }
-    return position;
-  }
-
- private:
-  /// The first letters of "instr", "line" and "bb".
-  std::string position_kinds_ = "l";
-  std::vector<uint64_t> last_positions_{0};
-};
 
 /// Turns the names and positions of a callgrind file into modules, functions and locations.
 class CodeLocations {
@@ -74,7 +21,11 @@ class CodeLocations {
 
   /// Takes a "#" line, which in a file of ours may give an object's build id.
   void read_comment(std::string_view line);
-  void begin_part() { is_first_part_ = profile_.locations.empty(); }
+  /// The first part of the first input has nothing to be merged with, so its locations are added
+  /// without a search for equal ones.
+  void begin_part() { merges_ = !profile_.locations.empty(); }
+  /// Ends that, for a file that repeats itself.
+  void begin_merging() { merges_ = true; }
   /// Lets other threads load the binary, if it will be needed.
   void expect_object(StringId object);
 
@@ -104,6 +55,16 @@ class CodeLocations {
   }
 
  private:
+  /// What a function's name last stood for. Most names stand for only one function.
+  struct Named {
+    StringId object;
+    StringId file;
+    FunctionId function;
+    Producer producer = Producer::kOther;
+    bool is_defined = false;
+  };
+
+  bool is_named(StringId object, StringId file, StringId name) const;
   StringId known_or_empty(StringId name) const {
     const std::string_view text = profile_.strings[name];
     return text == "???" || text == "UnknownFile???" ? kEmptyString : name;
@@ -125,7 +86,8 @@ class CodeLocations {
       defined_;
   /// By the name of a function of an xtree: the file that most likely declares it.
   absl::flat_hash_map<StringId, StringId> homes_;
-  bool is_first_part_ = false;
+  IdVector<StringId, Named> named_;
+  bool merges_ = true;
 
   FunctionId current_;
   /// The current function's locations by address, line and file. Being small, it stays in cache.

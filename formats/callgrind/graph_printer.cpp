@@ -1,5 +1,6 @@
 // EntryOrder sorts the entries and divides them into chunks. ChunkPrinters format the chunks in
-// parallel, leaving gaps for names. NameCompressor then fills the gaps in order.
+// parallel, leaving gaps for names. NameCompressor fills the gaps in order, as the chunks get
+// ready.
 
 #include "formats/callgrind/graph_printer.h"
 
@@ -8,7 +9,9 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <mutex>
 #include <numeric>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -86,6 +89,7 @@ class EntryOrder {
     const CallGraph::Entry& first = graph_.entries[left.id];
     const CallGraph::Entry& second = graph_.entries[right.id];
     if (first.kind != second.kind) return first.kind < second.kind;
+    if (first == second) return false;
     const auto details = [&](const CallGraph::Entry& entry) {
       return std::tuple(profile_.strings[graph_.file_of(entry.node, entry.position)],
                         entry.target ? rank_[entry.target] : 0, entry.target_position.address,
@@ -124,6 +128,12 @@ class ChunkPrinter {
       : graph_(graph), with_addresses_(with_addresses) {}
 
   PrintedChunk print(const std::vector<CallGraph::EntryId>& sorted) {
+    // Entries lie all over a large graph. Asked for at once, they wait for memory together.
+    for (const CallGraph::EntryId id : sorted) {
+      __builtin_prefetch(&graph_.entries[id]);
+      __builtin_prefetch(&graph_.counts[id]);
+      graph_.costs[id.index()].prefetch();
+    }
     std::vector<Cost> costs(graph_.costs.columns());
     for (auto next = sorted.begin(); next != sorted.end();) {
       const CallGraph::Entry& entry = graph_.entries[*next];
@@ -252,12 +262,17 @@ class NameCompressor {
 void print_call_graph(const Profile& profile, const CallGraph& graph, bool with_addresses,
                       WorkerPool& pool, Output& output) {
   EntryOrder order(profile, graph);
-  std::vector<PrintedChunk> chunks(order.chunks());
-  pool.for_each(chunks.size(), [&](size_t chunk, size_t) {
-    chunks[chunk] = ChunkPrinter(graph, with_addresses).print(order.sorted_chunk(chunk));
-  });
   NameCompressor names(profile, graph);
-  for (const PrintedChunk& chunk : chunks) names.write(chunk, output);
+  std::mutex writing;
+  std::vector<std::optional<PrintedChunk>> waiting(order.chunks());
+  size_t next = 0;
+  pool.for_each(waiting.size(), [&](size_t chunk, size_t) {
+    PrintedChunk printed = ChunkPrinter(graph, with_addresses).print(order.sorted_chunk(chunk));
+    const std::lock_guard lock(writing);
+    waiting[chunk] = std::move(printed);
+    for (; next < waiting.size() && waiting[next]; ++next)
+      names.write(*std::exchange(waiting[next], {}), output);
+  });
 }
 
 }  // namespace inlinegrind

@@ -1,16 +1,18 @@
 // Reads a callgrind file line by line. Name lines ("fn=", "fl=") set the current function, and each
-// cost line becomes a sample with one location or, after "calls=", an arc. Some producers use a
-// name or a callee before they define it, so such lines and calls wait for the end of the file.
+// cost line becomes a Statement: a self cost or, after "calls=" or "jump=", a transfer. Some
+// producers use a name before they define it, so such lines wait for the end of the file.
 
 #include <algorithm>
 #include <array>
 #include <optional>
 
+#include "base/containers/number_map.h"
 #include "base/io/input.h"
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "formats/callgrind/callgrind.h"
-#include "formats/callgrind/code_locations.h"
+#include "formats/callgrind/graph_import.h"
+#include "formats/callgrind/held_lines.h"
 
 namespace inlinegrind {
 namespace {
@@ -43,6 +45,11 @@ class NameTables {
 
   /// Null for a number that has no name yet.
   StringId read(NameKind kind, std::string_view text) {
+    // Nearly all are just a number.
+    if (std::string_view rest = text; rest.size() > 2 && consume_prefix(rest, "(")) {
+      const uint64_t number = take_digits(rest);
+      if (rest == ")") return table(kind)[number];
+    }
     const std::optional<uint64_t> number = take_number(text);
     if (!number) return strings_.intern(text);
     StringId& name = table(kind)[*number];
@@ -65,7 +72,7 @@ class NameTables {
   }
 
  private:
-  using Table = absl::flat_hash_map<uint64_t, StringId>;
+  using Table = NumberMap<StringId>;
   Table& table(NameKind kind) { return tables_.at(static_cast<size_t>(kind)); }
 
   StringPool& strings_;
@@ -81,7 +88,8 @@ class CallgrindReader {
         warnings_(context.diagnostics, name, "line"),
         header_(context.builder, context.diagnostics, name),
         names_(profile_.strings),
-        locations_(context, header_) {}
+        locations_(context, header_),
+        import_(context, header_, locations_) {}
 
   void read_line(std::string_view line, uint64_t number, bool has_newline) {
     line = trim(line);
@@ -91,7 +99,7 @@ class CallgrindReader {
     try {
       if (is_digit(line[0]) || line[0] == '+' || line[0] == '-' || line[0] == '*')
         return read_costs(line);
-      if (line[0] == '#') return locations_.read_comment(line);
+      if (line[0] == '#') return read_comment(line);
       std::string_view value = line;
       while (!value.empty() && is_word_char(value[0])) value.remove_prefix(1);
       const std::string_view key = line.substr(0, line.size() - value.size());
@@ -114,92 +122,64 @@ class CallgrindReader {
 
   void finish() {
     read_held_lines();
-    for (LateCall& call : late_calls_) {
-      call.costs.resize(profile_.events().size());
-      labels_id_ = call.labels;
-      const FunctionId callee = late_callee(call.target);
-      add_call(call.source, callee, call.target, call.costs);
-    }
+    import_.finish();
     header_.check_totals();
     warnings_.finish();
-    if (cut_short_ || pending_ != Pending::kNothing || header_.lacks_totals()) {
+    if (cut_short_ || is_in_transfer() || header_.lacks_totals()) {
       context_.diagnostics.warn("{}: the file is cut short; what it holds is used", name_);
     }
     if (!has_costs_) throw NoSamples("the profile holds no costs");
   }
 
  private:
-  enum class Pending : uint8_t { kNothing, kCall, kJump, kConditionalJump };
-  using Position = PositionReader::Position;
-  /// The target of a call or a jump. Null members default to those of the current function.
-  struct Target {
-    StringId object;
-    StringId file;
-    StringId function;
-    Position position;
-    JumpCounts counts;
-  };
+  using Kind = Statement::Kind;
 
-  /// A call whose callee can be identified only at the end of the file.
-  struct LateCall {
-    LocationId source;
-    Target target;
-    std::vector<Cost> costs;
-    LabelsId labels;
-  };
-
-  /// Some producers leave the callee's file out, or give another than they define it in. The call
-  /// then means the only function of that name, and `target` gets its file.
-  FunctionId late_callee(Target& target) {
-    FunctionId callee = header_.producer() == Producer::kPprof
-                            ? locations_.in_file(target.file, target.function)
-                            : locations_.defined(target.object, target.file, target.function);
-    if (callee) return callee;
-    callee = locations_.only_defined(target.object, target.function);
-    if (!callee) return locations_.function_of(target.object, target.file, target.function);
-    target.file = profile_.functions[callee].file;
-    return callee;
-  }
+  bool is_in_transfer() const { return next_.kind != Kind::kSelf; }
 
   /// Keeps a line for later. From the first name number that is not yet defined, all lines wait
   /// until the whole file's names have been seen. The lines of an xtree always wait.
   void hold(std::string_view line, bool has_newline) {
-    held_.append(line).append(has_newline ? "\n" : "");
+    held_.add(line, has_newline);
     if (const std::optional<NameKind> kind = kind_named_by(take_until(line, '=')))
       names_.predefine(*kind, trim_left(line));
   }
 
   void read_held_lines() {
     has_all_names_ = true;
-    const std::string lines = std::exchange(held_, {});
+    const HeldLines lines = std::exchange(held_, {});
     uint64_t number = line_;
     try {
       if (header_.is_xtree()) note_files(lines);
-      for (std::string_view rest = lines; !rest.empty(); ++number) {
-        const std::string_view line = take_line(rest);
-        read_line(line, number, !rest.empty() || lines.back() == '\n');
-      }
+      lines.for_each([&](std::string_view line, bool has_newline) {
+        read_line(line, number, has_newline);
+        ++number;
+      });
     } catch (Error& error) {
       error.add_place(fmt::format("line {}", number));
       throw;
     }
   }
 
-  void note_files(std::string_view lines) {
+  void note_files(const HeldLines& lines) {
     StringId file;
-    while (!lines.empty()) {
-      std::string_view line = take_line(lines);
+    lines.for_each([&](std::string_view line, bool) {
       if (consume_prefix(line, "fl=")) file = names_.read(NameKind::kFile, line);
-      if (!file || !consume_prefix(line, "fn=")) continue;
+      if (!file || !consume_prefix(line, "fn=")) return;
       if (const StringId name = names_.read(NameKind::kFunction, line))
         locations_.note_line(name, file);
-    }
+    });
+  }
+
+  void read_comment(std::string_view line) {
+    import_.settle();
+    locations_.read_comment(line);
   }
 
   void read_header(std::string_view key, std::string_view value) {
+    import_.settle();
     if (key == "positions") return positions_.set_columns(value);
     if (key == "events") locations_.begin_part();
-    if (key == "pid" || key == "thread") labels_id_ = {};
+    if (key == "pid" || key == "thread") has_labels_ = false;
     header_.read(key, value);
   }
 
@@ -220,32 +200,33 @@ class CallgrindReader {
       has_function_files_ = true;
       line_file_ = function_file_ = name;
     } else if (key == "ob") {
-      locations_.expect_object(object_ = name);
+      object_ = name;
+      import_.add({Kind::kObject, {object_}}, {}, {});
     } else if (key == "fn") {
       line_file_ = function_file_;
-      locations_.enter(function_ = locations_.define(object_, function_file_, name));
+      next_.owner = {object_, function_file_, name};
+      import_.add({Kind::kFunction, next_.owner}, {}, {});
     } else if (kind == NameKind::kFunction) {
-      target_.function = name;
+      next_.target.function = name;
       if (key == "cfn") last_callee_ = name;
     } else {
-      (kind == NameKind::kObject ? target_.object : target_.file) = name;
+      (kind == NameKind::kObject ? next_.target.object : next_.target.file) = name;
     }
     return true;
   }
 
   bool read_transfer(std::string_view key, std::string_view value) {
     if (key == "calls" || key == "rcalls" || key == "jump") {
-      target_.counts.executed = target_.counts.taken = read_count(take_word(value));
-      read_target(value, key == "jump" ? Pending::kJump : Pending::kCall);
+      counts_.executed = counts_.taken = take_count(value);
+      read_target(value, key == "jump" ? Kind::kJump : Kind::kCall);
     } else if (key == "jcnd") {
       // Valgrind writes "taken/executed"; its manual describes "executed taken".
       std::string_view counts = take_word(value);
       const bool has_slash = contains(counts, "/");
-      (has_slash ? target_.counts.taken : target_.counts.executed) =
-          read_count(take_until(counts, '/'));
-      (has_slash ? target_.counts.executed : target_.counts.taken) =
-          read_count(has_slash ? counts : take_word(value));
-      read_target(value, Pending::kConditionalJump);
+      std::string_view first = take_until(counts, '/');
+      (has_slash ? counts_.taken : counts_.executed) = take_count(first);
+      (has_slash ? counts_.executed : counts_.taken) = take_count(has_slash ? counts : value);
+      read_target(value, Kind::kConditionalJump);
     } else {
       return key == "frfn";
     }
@@ -253,90 +234,53 @@ class CallgrindReader {
   }
 
   /// A target is relative to the last cost line, but is not the base of the next.
-  void read_target(std::string_view text, Pending kind) {
-    if (pending_ != Pending::kNothing)
-      throw Error("a call or a jump lacks the line with its position");
-    target_.position = positions_.read(text, false);
-    pending_ = kind;
+  void read_target(std::string_view text, Kind kind) {
+    if (is_in_transfer()) throw Error("a call or a jump lacks the line with its position");
+    next_.target_position = positions_.read(text, false);
+    next_.kind = kind;
   }
 
   void read_costs(std::string_view line) {
     const std::vector<EventId>& events = header_.events();
     if (events.empty()) throw Error("a cost line comes before the events: line");
-    const Position position = positions_.read(line, true);
+    next_.position = positions_.read(line, true);
+    next_.file = line_file_;
     row_.assign(profile_.events().size(), 0);
     for (size_t index = 0; !(line = trim_left(line)).empty(); ++index) {
       if (index == events.size()) throw Error("the line has more costs than there are events");
       add_checked(row_[events[index].index()],
-                  context_.builder.converted(events[index], read_count(take_word(line))));
+                  context_.builder.converted(events[index], take_count(line)));
     }
-    if (!function_) {
-      locations_.enter(function_ = locations_.function_of(object_, function_file_,
-                                                          profile_.strings.intern("???")));
+    if (!next_.owner.function)
+      next_.owner = {object_, function_file_, profile_.strings.intern("???")};
+    if (!has_labels_) take_labels();
+    if (next_.kind != Kind::kCall) {
+      has_costs_ = has_costs_ || std::ranges::any_of(row_, [](Cost cost) { return cost != 0; });
+      header_.add_to_totals(row_);
     }
-    if (!labels_id_) {
-      const Labels& labels = header_.labels();
-      labels_id_ = profile_.labels.intern(labels);
-      selected_ = context_.builder.selects({.pid = labels.pid, .tid = labels.tid});
-    }
-    const LocationId location = locations_.location_of(function_, line_file_, position);
-    const Pending pending = std::exchange(pending_, Pending::kNothing);
-    if (pending != Pending::kNothing) add_transfer(pending, location);
-    if (pending == Pending::kCall ||
-        std::all_of(row_.begin(), row_.end(), [](Cost cost) { return cost == 0; }))
-      return;
-    has_costs_ = true;
-    header_.add_to_totals(row_);
-    if (selected_) {
-      profile_.add_costs(profile_.add_sample({profile_.stacks.intern({{}, location}), labels_id_}),
-                         row_);
-    } else {
-      for (const EventId event : events) profile_.filter_out(event, row_[event.index()]);
-    }
+    if (is_in_transfer()) return add_transfer();
+    import_.add({.owner = next_.owner, .file = next_.file, .position = next_.position}, {}, row_);
   }
 
-  /// Call and jump counts have no separate columns for a baseline, so a baseline's are left out.
-  bool is_baseline() const { return context_.builder.is_baseline(); }
+  void take_labels() {
+    const Labels& labels = header_.labels();
+    import_.settle();
+    import_.set_labels(profile_.labels.intern(labels),
+                       context_.builder.selects({.pid = labels.pid, .tid = labels.tid}));
+    has_labels_ = true;
+  }
 
-  void add_transfer(Pending kind, LocationId source) {
-    Target target = std::exchange(target_, {});
+  /// What a target leaves out is as at the line that leads to it.
+  void add_transfer() {
+    Statement transfer = std::exchange(next_, {.owner = next_.owner});
+    Statement::Names& target = transfer.target;
     if (!target.file) target.file = line_file_;
-    if (!selected_) return;
-    if (kind != Pending::kCall) return add_jump(source, target, kind == Pending::kConditionalJump);
-    if (!last_callee_) throw Error("a call has no cfn= before it");
-    target.function = last_callee_;
-    if (header_.producer() == Producer::kPprof) {
-      target.position.address = 0;
-      target.object = kEmptyString;
-      return late_calls_.push_back({source, target, row_, labels_id_});
+    if (!target.object || transfer.kind != Kind::kCall) target.object = object_;
+    if (transfer.kind == Kind::kCall) {
+      if (!last_callee_) throw Error("a call has no cfn= before it");
+      target.function = last_callee_;
     }
-    if (!target.object) target.object = object_;
-    const FunctionId callee =
-        header_.is_consistent()
-            ? locations_.function_of(target.object, target.file, target.function)
-            : locations_.defined(target.object, target.file, target.function);
-    if (!callee) return late_calls_.push_back({source, target, row_, labels_id_});
-    add_call(source, callee, target, row_);
-  }
-
-  void add_call(LocationId source, FunctionId callee, const Target& target, CostRow costs) {
-    profile_.add_arc(
-        {source, locations_.entry_of(callee, target.file, target.position), labels_id_},
-        is_baseline() ? 0 : target.counts.taken, costs);
-  }
-
-  void add_jump(LocationId source, const Target& target, bool is_conditional) {
-    if (is_baseline()) return;
-    FunctionId function = function_;
-    if (target.function) {
-      // jfi= names the file of the target's line, which need not be that of its function.
-      function = locations_.may_hide_inlines() ? locations_.in_object(object_, target.function)
-                                               : FunctionId();
-      if (!function) function = locations_.function_of(object_, target.file, target.function);
-    }
-    profile_.add_jump({source, locations_.location_of(function, target.file, target.position),
-                       labels_id_, is_conditional},
-                      target.counts);
+    import_.add(transfer, counts_, row_);
   }
 
   const std::string& name_;
@@ -346,24 +290,22 @@ class CallgrindReader {
   PartHeader header_;
   NameTables names_;
   CodeLocations locations_;
+  GraphImport import_;
   PositionReader positions_;
 
   uint64_t line_ = 0;
-  std::string held_;
+  HeldLines held_;
   bool has_all_names_ = false;
-  std::vector<LateCall> late_calls_;
-
-  LabelsId labels_id_;
-  bool selected_ = true;
+  bool has_labels_ = false;
 
   StringId object_ = kEmptyString;
   StringId function_file_ = kEmptyString;
   StringId line_file_ = kEmptyString;
   bool has_function_files_ = false;
-  FunctionId function_;
   StringId last_callee_;
-  Target target_;
-  Pending pending_ = Pending::kNothing;
+  /// What is known so far of the next cost line, and the counts of its call or jump.
+  Statement next_;
+  JumpCounts counts_;
   std::vector<Cost> row_;
 
   bool has_costs_ = false;

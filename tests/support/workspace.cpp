@@ -103,6 +103,15 @@ std::string Workspace::must(const std::string& command) {
   return std::move(result.out);
 }
 
+std::uint64_t Workspace::peak_kilobytes(const std::string& arguments) {
+  // ASan keeps freed memory for a while, which would count too.
+  return to_number(trim(
+      must("ASAN_OPTIONS=\"$ASAN_OPTIONS:quarantine_size_mb=0\" python3 -c 'import os, sys; "
+           "_, status, usage = os.wait4(os.spawnvp(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0); "
+           "print(usage.ru_maxrss); sys.exit(status != 0)' inlinegrind " +
+           arguments)));
+}
+
 std::string Workspace::with_tool(const std::string& name, const std::string& script) {
   write("tools/" + name, "#!/bin/bash\n" + script + "\n");
   fs::permissions(dir_ / "tools" / name, fs::perms::owner_all);

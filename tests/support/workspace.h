@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -57,6 +58,8 @@ class Workspace {
   // run() and must() for the program under test.
   Result inlinegrind(const std::string& arguments) { return run("inlinegrind " + arguments); }
   std::string convert(const std::string& arguments) { return must("inlinegrind " + arguments); }
+  // The most memory that a conversion had, which must print nothing.
+  std::uint64_t peak_kilobytes(const std::string& arguments);
 
  private:
   std::filesystem::path root_;  // holds dir_ and this class's own files

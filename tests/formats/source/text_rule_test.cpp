@@ -151,14 +151,8 @@ TEST_CASE("source text: a file of 100 MB takes little memory") {
   workspace.write("in.callgrind",
                   fmt::format("events: Ir\nfl=big.c\nfn=f\n{} 30\n", (50 << 20) + 2));
   workspace.write("small.callgrind", "events: Ir\nfl=none.c\nfn=f\n1 30\n");
-  const auto peak_kilobytes = [&](const std::string& input) {
-    return to_number(trim(workspace.must(
-        "python3 -c 'import os, sys; print(os.wait4(os.spawnvp(os.P_NOWAIT, sys.argv[1], "
-        "sys.argv[1:]), 0)[2].ru_maxrss)' inlinegrind -f source -o listing " +
-        input)));
-  };
-  const std::uint64_t least = peak_kilobytes("small.callgrind");
-  CHECK(peak_kilobytes("in.callgrind") < least + 20'000);
+  const std::uint64_t least = workspace.peak_kilobytes("-f source -o listing small.callgrind");
+  CHECK(workspace.peak_kilobytes("-f source -o listing in.callgrind") < least + 20'000);
   CHECK_CONTAINS(workspace.read("listing"), "int last;");
   CHECK(workspace.read("listing").size() < 5000);
 }
