@@ -13,7 +13,7 @@ install_missing() {
 install_packages() {
   local packages=(linux-perf debootstrap time hotspot valgrind python3-dbg libc6-dbg llvm-dev
     binutils-x86-64-linux-gnu-dbg libboost-thread-dev libboost-iostreams-dev
-    libibverbs-dev librdmacm-dev heaptrack zstd clang-tidy-22 git make)
+    libibverbs-dev librdmacm-dev heaptrack zstd clang-tidy-22 git make golang-go)
   command -v ld.gold >/dev/null || packages+=(binutils-gold)
   install_missing "${packages[@]}"
   # Only osdmaptool is needed, so Ceph is unpacked rather than installed.
