@@ -18,15 +18,21 @@ constexpr double kOwnWeight = 0.5;
 /// the least that then shows it to have run.
 constexpr double kSeedSamples = 0.01;
 constexpr double kLeastSamples = 0.1;
+/// Chance seldom hides a call with all that it runs. So a block whose call is on no stack takes
+/// only the flow that has no other way.
+constexpr double kSeedSamplesOfUnseenCall = 1e-8;
 
 class BlockFlow {
  public:
-  BlockFlow(std::span<CountedInstruction> code, double per_sample) : per_sample_(per_sample) {
+  BlockFlow(std::span<CountedInstruction> code, double per_sample, bool has_stacks)
+      : per_sample_(per_sample) {
     for (size_t index = 0; index < code.size(); ++index) {
       if (code[index].starts_block)
         blocks_.push_back({code.subspan(index, 0), static_cast<double>(code[index].count)});
       std::span<CountedInstruction>& block = blocks_.back().code;
       block = {block.data(), block.size() + 1};
+      if (has_stacks && code[index].flow == Flow::kCall && code[index].count == 0)
+        blocks_.back().seed = kSeedSamplesOfUnseenCall;
     }
     for (size_t index = 0; index < blocks_.size(); ++index) add_edges_from(index);
   }
@@ -45,6 +51,7 @@ class BlockFlow {
   struct Block {
     std::span<CountedInstruction> code;
     double count = 0;
+    double seed = kSeedSamples;
     /// It may be left for code that is not one of the blocks.
     bool is_exit = false;
   };
@@ -95,7 +102,7 @@ class BlockFlow {
     for (Edge& edge : edges_) {
       if (edge.*end == kOutside) continue;
       const Block& block = blocks_[edge.*end];
-      edge.flow *= (block.count + kSeedSamples * per_sample_) / sums[edge.*end];
+      edge.flow *= (block.count + block.seed * per_sample_) / sums[edge.*end];
       if (edge.*other == kOutside) continue;
       Estimate& estimate = estimates[edge.*other];
       estimate.count += edge.flow;
@@ -131,8 +138,8 @@ class BlockFlow {
 
 }  // namespace
 
-void balance_flow(std::span<CountedInstruction> code, double per_sample) {
-  BlockFlow(code, per_sample).run();
+void balance_flow(std::span<CountedInstruction> code, double per_sample, bool has_stacks) {
+  BlockFlow(code, per_sample, has_stacks).run();
 }
 
 }  // namespace inlinegrind

@@ -256,7 +256,7 @@ class ExecutionCounter {
     for_each_function([&](CountedFileId file, CountedFunction& function) {
       if (source_ == CountSource::kSamples) {
         average_over_blocks(function.code, scale);
-        return balance_flow(function.code, kCountPerSample);
+        return balance_flow(function.code, kCountPerSample, !call_costs_.empty());
       }
       for (CountedInstruction& one : function.code) one.count = one.cost;
       if (source_ == CountSource::kValgrind) correct_valgrind(file, function.code);

@@ -81,13 +81,35 @@ TEST_CASE(
   mark_blocks(code);
   average_over_blocks(code, 1000);
   REQUIRE(code[4].count == 0);
-  balance_flow(code, 1000);
+  balance_flow(code, 1000, true);
   // All four ran 100,000 times, and a block's own samples keep some of their weight.
   for (size_t index = 0; index < 8; ++index) {
     CHECK(code[index].count > 100'000 / 3);
     CHECK(code[index].count < 110'000);
   }
   CHECK(code[8].count == 0);
+}
+
+TEST_CASE("basic blocks: of two ways without samples, one whose call is on no stack did not run") {
+  const auto counts_of = [](bool has_stacks) {
+    // A test leads to a plain block or to one with a call, and both go on to the return.
+    std::vector<CountedInstruction> code;
+    for (const Flow flow : {Flow::kNext, Flow::kConditionalJump, Flow::kNext, Flow::kJump,
+                            Flow::kCall, Flow::kNext, Flow::kNext, Flow::kReturn})
+      code.emplace_back(Instruction{address_at(code.size()), kLength, flow});
+    code[1].target = address_at(4);
+    code[3].target = address_at(6);
+    code[0].cost = code[6].cost = 200;
+    mark_blocks(code);
+    average_over_blocks(code, 1000);
+    balance_flow(code, 1000, has_stacks);
+    return std::pair(code[2].count, code[4].count);
+  };
+  const auto [plain, calling] = counts_of(true);
+  CHECK(plain > 100'000 / 3);
+  CHECK(calling == 0);
+  // Without stacks, nothing tells the two apart.
+  CHECK(counts_of(false).first == counts_of(false).second);
 }
 
 }  // namespace inlinegrind::unit_basic_blocks
