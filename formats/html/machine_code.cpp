@@ -45,11 +45,13 @@ MachineCode::MachineCode(const WriteContext& context, const FunctionTotals& tota
                          const OwnCode& own) {
   const Profile& profile = context.profile;
   const EventId event = context.measure().after;
-  for_each_listing(
-      {profile, event, context.binaries, context.pool, context.diagnostics, context.names, nullptr},
-      hottest_outer_functions(profile, event, totals, own), [&](const Listing& listing) {
-        for (const ListedSymbol& symbol : listing.symbols) add(profile, listing.function, symbol);
-      });
+  for_each_listing({profile, event, context.binaries, context.pool, context.diagnostics,
+                    context.names, nullptr, /*lists_inlined_copies=*/false},
+                   hottest_outer_functions(profile, event, totals, own),
+                   [&](const Listing& listing) {
+                     for (const ListedSymbol& symbol : listing.symbols)
+                       add(profile, listing.function, symbol);
+                   });
   if (at_address_.empty()) return;
   for (const Location& location : profile.locations) {
     const auto key =
@@ -67,7 +69,7 @@ MachineCode::MachineCode(const WriteContext& context, const FunctionTotals& tota
 
 void MachineCode::add(const Profile& profile, FunctionId function, const ListedSymbol& symbol) {
   const std::vector<ListedInstruction>& listed = symbol.instructions;
-  if (!symbol.is_own || listed.empty() || rows_.size() + listed.size() > kMostInstructions) return;
+  if (listed.empty() || rows_.size() + listed.size() > kMostInstructions) return;
   const size_t first = rows_.size();
   const std::string module(base_name(profile.modules()[symbol.module].path));
   modules_.insert(module);

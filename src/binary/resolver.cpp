@@ -36,8 +36,15 @@ void Resolver::resolve(std::span<ResolveRequest> requests) {
   if (source_ != InlineSource::kProbes) resolve_dwarf(requests, FrameDetail::kLines);
   const size_t first_arena = arenas_.size();
   arenas_.resize(first_arena + requests.size());
-  pool_.for_each(requests.size(), [&](size_t index, size_t worker) {
-    complete(requests[index], arenas_[first_arena + index], worker);
+  // The task of a binary's first request takes all of that binary's.
+  absl::flat_hash_map<const Binary*, std::vector<size_t>> by_binary;
+  for (size_t index = 0; index < requests.size(); ++index)
+    by_binary[requests[index].binary].push_back(index);
+  pool_.for_each(requests.size(), [&](size_t task, size_t worker) {
+    const std::vector<size_t>& indexes = by_binary.at(requests[task].binary);
+    if (indexes.front() != task) return;
+    for (const size_t index : indexes)
+      complete(requests[index], arenas_[first_arena + index], worker);
   });
   pool_.catch_up();  // Work that turned out unneeded may still warn, so it runs every time.
 }

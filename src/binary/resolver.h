@@ -38,7 +38,7 @@ class Resolver {
  public:
   Resolver(WorkerPool& pool, InlineSource source) : pool_(pool), source_(source) {}
 
-  /// Spreads all requests' units over the pool's threads.
+  /// Spreads all requests' units over the pool's threads. Several may be for one binary.
   void resolve(std::span<ResolveRequest> requests);
   /// Gives the frames as the compiler described them in DWARF, with their discriminators. None is
   /// renamed or joined with another, and one may lack its function.

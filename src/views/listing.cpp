@@ -1,148 +1,18 @@
-// Costs are first summed by location, and handed to each listed function among that location's
-// frames. The symbols around those addresses are then disassembled, and all their instructions are
-// resolved, since the profile has frames only for the addresses that were sampled.
+// The symbols around a function's sites are disassembled, and all their instructions are resolved,
+// since the profile has frames only for the addresses that were sampled. Several functions are
+// taken at a time, so that the threads can share out their symbols.
 #include "views/listing.h"
 
 #include <algorithm>
-#include <array>
-#include <map>
 #include <set>
 
 #include "binary/elf/disassembly.h"
 #include "binary/elf/instructions.h"
-#include "binary/objdump/objdump.h"
 #include "binary/resolver.h"
-#include "model/stack_walk.h"
+#include "views/listing_sites.h"
 
 namespace inlinegrind {
 namespace {
-
-struct LocationCostCollector {
-  void enter(LocationId location) {
-    levels.emplace_back(location, 0);
-    ++on_stack[location];
-  }
-  void sample(SampleId sample) {
-    if (levels.empty()) return;
-    costs[levels.back().first].self += profile.cost(sample, event);
-    if (instructions) costs[levels.back().first].executions += profile.cost(sample, instructions);
-    levels.back().second += profile.cost(sample, event);
-  }
-  void leave() {
-    const auto [location, inclusive] = levels.back();
-    levels.pop_back();
-    --on_stack[location];
-    if (levels.empty()) return;
-    levels.back().second += inclusive;
-    if (on_stack[levels.back().first] == 1) costs[levels.back().first].in_callees += inclusive;
-  }
-
-  const Profile& profile;
-  EventId event;
-  EventId instructions = profile.events().with_role(Role::kInstructions);
-  IdVector<LocationId, InstructionCosts> costs{profile.locations.size()};
-  IdVector<LocationId, uint32_t> on_stack{profile.locations.size()};
-  std::vector<std::pair<LocationId, Cost>> levels;
-};
-
-/// Where one function has costs.
-struct FunctionSites {
-  struct Site {
-    LocationId location;
-    InstructionCosts costs;
-    /// See ListedInstruction.
-    uint64_t return_address = 0;
-  };
-
-  FunctionId function;
-  Cost self = 0;
-  Cost with_inlined = 0;
-  /// By module and address or, in a profile without addresses, by module, file and line.
-  std::map<std::tuple<ModuleId, uint64_t, StringId, uint32_t>, Site> sites;
-};
-
-/// The symbol over a location, where its machine code is at hand.
-struct CodeAround {
-  CodeAround(const ListingContext& context, const Location& location) {
-    if (location.address.known()) binary = context.binaries.get(context.profile, location.module);
-    if (binary == nullptr || !binary->file().has_code()) return;
-    const bool follows_call = location.is_return && needs_objdump(binary->file().machine());
-    const auto aliases = binary->symbols().at(location.address - (follows_call ? 1 : 0));
-    if (!aliases.empty()) symbol = aliases.data();
-  }
-
-  Binary* binary = nullptr;
-  /// Null if the code is not at hand.
-  const Symbol* symbol = nullptr;
-};
-
-/// Where the call starts that returns to a location. Only objdump knows that for a machine which we
-/// cannot decode. Unknown for any other location.
-ElfAddress call_returning_to(const Location& location, const ListingContext& context,
-                             const Objdump& objdump) {
-  if (!location.is_return) return {};
-  const CodeAround code(context, location);
-  if (code.symbol == nullptr) return {};
-  const auto before = objdump.lines_in(*code.binary, {code.symbol->range.begin, location.address});
-  return before.empty() ? ElfAddress() : before.back().address;
-}
-
-std::vector<FunctionSites> sites_of_functions(const ListingContext& context,
-                                              std::span<const FunctionId> functions,
-                                              const Objdump& objdump) {
-  const Profile& profile = context.profile;
-  const EventId event = context.event;
-  LocationCostCollector collector{profile, event};
-  walk_stacks(profile, all_samples(profile), collector);
-  for (const ArcId arc : profile.arcs().ids()) {
-    add_checked(collector.costs[profile.arcs()[arc].source].in_callees,
-                profile.inclusive_costs(arc)[event.index()]);
-  }
-  for (const JumpId jump : profile.jumps().ids()) {
-    JumpCounts& counts = collector.costs[profile.jumps()[jump].source].jumps;
-    add_checked(counts.taken, profile.jump_counts(jump).taken);
-    add_checked(counts.executed, profile.jump_counts(jump).executed);
-  }
-
-  std::vector<FunctionSites> listed;
-  absl::flat_hash_map<FunctionId, size_t> index_of;
-  for (const FunctionId function : functions) {
-    index_of[function] = listed.size();
-    listed.push_back({function});
-  }
-  std::vector<FunctionId> seen;
-  for (const LocationId id : profile.locations.ids()) {
-    const Location& location = profile.locations[id];
-    const InstructionCosts& found = collector.costs[id];
-    if (found.self == 0 && found.in_callees == 0 && found.executions == 0 &&
-        found.jumps.executed == 0)
-      continue;
-    seen.clear();
-    for (FrameId at = location.frame; at; at = profile.frames[at].inlined_into) {
-      const auto index = index_of.find(profile.frames[at].function);
-      if (index == index_of.end() ||
-          std::find(seen.begin(), seen.end(), index->first) != seen.end())
-        continue;
-      seen.push_back(index->first);
-      FunctionSites& function = listed[index->second];
-      const Frame line = location.shown_address() == 0 ? profile.frames[location.frame] : Frame();
-      const ElfAddress call = call_returning_to(location, context, objdump);
-      const uint64_t address = call.known() ? call.value() : location.shown_address();
-      auto& [shown, sum, return_address] =
-          function.sites[{location.module, address, line.file, line.line}];
-      shown = id;
-      if (call.known()) return_address = location.address.value();
-      sum.self += found.self;
-      sum.executions += found.executions;
-      add_checked(sum.in_callees, found.in_callees);
-      add_checked(sum.jumps.taken, found.jumps.taken);
-      add_checked(sum.jumps.executed, found.jumps.executed);
-      function.with_inlined += found.self;
-      function.self += at == location.frame ? found.self : 0;
-    }
-  }
-  return listed;
-}
 
 /// A target inside another symbol, or at the start of this one, is followed by that symbol's name.
 std::string with_target_name(const Assembly& assembly, Binary& binary, const Symbol& outer) {
@@ -157,109 +27,190 @@ bool are_same_frame(const SourceFrame& one, const SourceFrame& other) {
   return one.function == other.function && one.file == other.file && one.line == other.line;
 }
 
+/// One symbol of one function, on its way to a ListedSymbol. Any thread may work on it.
+class SymbolDraft {
+ public:
+  SymbolDraft(const ListingContext& context, const Objdump& objdump, const FunctionSites& function,
+              ModuleId module, const CodeAround& code)
+      : context_(context),
+        function_(function),
+        binary_(*code.binary),
+        symbol_(*code.symbol),
+        dumped_(objdump.lines_in(binary_, symbol_.range)),
+        listed_{module, demangle(symbol_.name)} {
+    for (const auto& [key, site] : sites()) {
+      const FunctionId outer = context.profile.outer_function(site.location);
+      listed_.is_own = listed_.is_own || outer == function.function;
+    }
+  }
+
+  Binary& binary() const { return binary_; }
+  ElfRange range() const { return symbol_.range; }
+  ListedSymbol& listed() { return listed_; }
+  /// Those of each of the listed instructions.
+  const std::vector<std::span<const SourceFrame>>& frames() const { return frames_; }
+
+  /// Finds the instructions, and asks for the frames of each.
+  ResolveRequest decode() {
+    std::vector<ElfAddress> addresses;
+    for (const auto& [address, assembly, is_call] : dumped_) {
+      addresses.push_back(address);
+      if (assembly.target.known() && !is_call) jump_targets_[address] = assembly.target;
+    }
+    for (const Instruction& instruction :
+         decode_range(binary_.file(), dumped_.empty() ? symbol_.range : ElfRange())) {
+      addresses.push_back(instruction.address);
+      const bool jumps =
+          instruction.flow == Flow::kJump || instruction.flow == Flow::kConditionalJump;
+      if (jumps && instruction.target.known() && !instruction.through_slot)
+        jump_targets_[instruction.address] = instruction.target;
+    }
+    for (const auto& [key, site] : sites()) addresses.emplace_back(std::get<uint64_t>(key));
+    return {&binary_, std::move(addresses)};
+  }
+
+  /// Lists the instructions that belong to the function, with their costs and their text.
+  void add_instructions(const ResolveRequest& answers) {
+    const auto is_the_function = [&](const SourceFrame& frame) {
+      return frame.function->name == context_.profile.name_of(function_.function) ||
+             frame.function->linkage_name == context_.profile.linkage_name_of(function_.function);
+    };
+    if (listed_.is_own) listed_.instructions.reserve(answers.resolutions.size());
+    for (const Resolution& one : answers.resolutions) {
+      const auto site = function_.sites.find(key_of(one.address));
+      const bool has_costs = site != function_.sites.end();
+      const std::span<const SourceFrame> frames = context_.names.shown(one.frames);
+      if (!listed_.is_own && !has_costs && std::ranges::none_of(frames, is_the_function)) continue;
+      ListedInstruction row{one.address.value(),
+                            has_costs ? site->second.costs : InstructionCosts(),
+                            with_target_name(assembly_at(one.address), binary_, symbol_)};
+      if (has_costs) row.return_address = site->second.return_address;
+      if (const auto jump = jump_targets_.find(one.address); jump != jump_targets_.end())
+        row.jump_target = jump->second.value();
+      listed_.instructions.push_back(std::move(row));
+      frames_.push_back(frames);
+    }
+  }
+
+ private:
+  FunctionSites::Key key_of(ElfAddress address) const {
+    return {listed_.module, address.value(), kEmptyString, 0};
+  }
+
+  std::ranges::subrange<FunctionSites::Sites::const_iterator> sites() const {
+    return {function_.sites.lower_bound(key_of(symbol_.range.begin)),
+            function_.sites.lower_bound(key_of(symbol_.range.end))};
+  }
+
+  Assembly assembly_at(ElfAddress address) const {
+    const auto line = std::ranges::lower_bound(dumped_, address, {}, &ObjdumpLine::address);
+    return line != dumped_.end() && line->address == address
+               ? line->assembly
+               : disassemble(binary_.file().machine(), binary_.file().code_at(address), address);
+  }
+
+  const ListingContext& context_;
+  const FunctionSites& function_;
+  Binary& binary_;
+  const Symbol& symbol_;
+  std::span<const ObjdumpLine> dumped_;
+  absl::flat_hash_map<ElfAddress, ElfAddress> jump_targets_;
+  ListedSymbol listed_;
+  std::vector<std::span<const SourceFrame>> frames_;
+};
+
 class ListingMaker {
  public:
-  ListingMaker(const ListingContext& context, const Objdump& objdump)
+  ListingMaker(const ListingContext& context, const Objdump& objdump,
+               const std::function<void(const Listing&)>& visit)
       : context_(context),
         objdump_(objdump),
+        visit_(visit),
         profile_(context.profile),
         resolver_(context.pool, context.names.inline_source) {}
 
-  Listing list(const FunctionSites& function) {
-    Listing listing{function.function, function.self, function.with_inlined};
-    std::vector<const FunctionSites::Site*> without_code;
+  void add(const FunctionSites& function) {
+    Waiting& waiting = waiting_.emplace_back(Waiting{&function});
     const Symbol* previous = nullptr;
     for (const auto& [key, site] : function.sites) {
       const Location& location = profile_.locations[site.location];
       const CodeAround code(context_, location);
       if (code.symbol == nullptr || (!can_decode(code.binary->file().machine()) &&
                                      objdump_.lines_in(*code.binary, code.symbol->range).empty())) {
-        without_code.push_back(&site);
+        waiting.without_code.push_back(&site);
       } else if (std::exchange(previous, code.symbol) != code.symbol) {
-        listing.symbols.push_back(
-            list_symbol(function, location.module, *code.binary, *code.symbol));
+        SymbolDraft draft(context_, objdump_, function, location.module, code);
+        if (!draft.listed().is_own && !context_.lists_inlined_copies) continue;
+        code_bytes_ += draft.range().end - draft.range().begin;
+        drafts_.push_back(std::move(draft));
+        ++waiting.symbols;
       }
     }
-    for (const FunctionSites::Site* site : without_code) {
-      const Location& location = profile_.locations[site->location];
-      const Frame& frame = profile_.frames[location.frame];
-      ListedInstruction row{location.shown_address(), site->costs};
-      row.line = line_at(std::string(profile_.strings[frame.file]), frame.line, location.module);
-      if (frame.function != function.function)
-        row.inlined.push_back(short_name(profile_.name_of(frame.function)));
-      listing.without_code.push_back(std::move(row));
+    // A listing takes about a hundred times the memory of its code.
+    constexpr uint64_t kMostCodeBytes = 128 << 10;
+    if (code_bytes_ >= kMostCodeBytes) flush();
+  }
+
+  void flush() {
+    std::vector<ResolveRequest> requests(drafts_.size());
+    context_.pool.for_each(drafts_.size(), [&](size_t index, size_t /*worker*/) {
+      requests[index] = drafts_[index].decode();
+    });
+    resolver_.resolve(requests);
+    context_.pool.for_each(drafts_.size(), [&](size_t index, size_t /*worker*/) {
+      drafts_[index].add_instructions(requests[index]);
+    });
+    auto draft = drafts_.begin();
+    for (const auto& [function, symbols, without_code] : waiting_) {
+      Listing listing{function->function, function->self, function->with_inlined};
+      for (size_t count = 0; count < symbols; ++count)
+        listing.symbols.push_back(complete(*draft++, function->function));
+      for (const FunctionSites::Site* site : without_code)
+        listing.without_code.push_back(row_without_code(*site, function->function));
+      visit_(listing);
     }
-    return listing;
+    waiting_.clear();
+    drafts_.clear();
+    code_bytes_ = 0;
   }
 
  private:
-  ListedSymbol list_symbol(const FunctionSites& function, ModuleId module, Binary& binary,
-                           const Symbol& symbol) {
-    const std::string_view file = profile_.strings[profile_.functions[function.function].file];
-    ListedSymbol listed{module, demangle(symbol.name),
-                        binary.build_flags(symbol.range.begin, file)};
-    std::vector<ElfAddress> addresses;
-    absl::flat_hash_map<uint64_t, uint64_t> jump_targets;
-    const std::span<const ObjdumpLine> dumped = objdump_.lines_in(binary, symbol.range);
-    for (const auto& [address, assembly, is_call] : dumped) {
-      addresses.push_back(address);
-      if (assembly.target.known() && !is_call)
-        jump_targets[address.value()] = assembly.target.value();
-    }
-    const auto assembly_at = [&](ElfAddress address) {
-      const auto line = std::ranges::lower_bound(dumped, address, {}, &ObjdumpLine::address);
-      return line != dumped.end() && line->address == address
-                 ? line->assembly
-                 : disassemble(binary.file().machine(), binary.file().code_at(address), address);
-    };
-    for (const Instruction& instruction :
-         decode_range(binary.file(), dumped.empty() ? symbol.range : ElfRange())) {
-      addresses.push_back(instruction.address);
-      const bool jumps =
-          instruction.flow == Flow::kJump || instruction.flow == Flow::kConditionalJump;
-      if (jumps && instruction.target.known() && !instruction.through_slot)
-        jump_targets[instruction.address.value()] = instruction.target.value();
-    }
-    const auto key_of = [&](ElfAddress address) {
-      return std::tuple(module, address.value(), kEmptyString, uint32_t{0});
-    };
-    for (auto site = function.sites.lower_bound(key_of(symbol.range.begin));
-         site != function.sites.end() && site->first < key_of(symbol.range.end); ++site) {
-      const Location& location = profile_.locations[site->second.location];
-      addresses.emplace_back(std::get<uint64_t>(site->first));
-      listed.is_own = listed.is_own || profile_.outer_function(location) == function.function;
-    }
-    std::array request = {ResolveRequest(&binary, std::move(addresses))};
-    resolver_.resolve(request);
+  struct Waiting {
+    const FunctionSites* function = nullptr;
+    /// How many of the drafts are its own.
+    size_t symbols = 0;
+    std::vector<const FunctionSites::Site*> without_code;
+  };
 
-    const auto is_the_function = [&](const SourceFrame& frame) {
-      return frame.function->name == profile_.name_of(function.function) ||
-             frame.function->linkage_name == profile_.linkage_name_of(function.function);
-    };
-    std::span<const SourceFrame> last_frames;
-    for (const Resolution& one : request[0].resolutions) {
-      const auto site = function.sites.find(key_of(one.address));
-      const bool has_costs = site != function.sites.end();
-      const std::span<const SourceFrame> frames = context_.names.shown(one.frames);
-      if (!listed.is_own && !has_costs && std::ranges::none_of(frames, is_the_function)) continue;
-      ListedInstruction row{one.address.value(),
-                            has_costs ? site->second.costs : InstructionCosts(),
-                            with_target_name(assembly_at(one.address), binary, symbol)};
-      if (has_costs) row.return_address = site->second.return_address;
-      if (std::ranges::equal(frames, std::exchange(last_frames, frames), are_same_frame)) {
-        if (!frames.empty()) {
-          const ListedInstruction& last = listed.instructions.back();
-          std::tie(row.line, row.inlined, row.call_lines) =
-              std::tie(last.line, last.inlined, last.call_lines);
-        }
+  ListedInstruction row_without_code(const FunctionSites::Site& site, FunctionId function) {
+    const Location& location = profile_.locations[site.location];
+    const Frame& frame = profile_.frames[location.frame];
+    ListedInstruction row{location.shown_address(), site.costs};
+    row.line = line_at(std::string(profile_.strings[frame.file]), frame.line, location.module);
+    if (frame.function != function)
+      row.inlined.push_back(short_name(profile_.name_of(frame.function)));
+    return row;
+  }
+
+  /// Adds what all symbols share: lines, names and the counts of probes.
+  ListedSymbol complete(SymbolDraft& draft, FunctionId function) {
+    ListedSymbol listed = std::move(draft.listed());
+    listed.build_flags = draft.binary().build_flags(
+        draft.range().begin, profile_.strings[profile_.functions[function].file]);
+    const PseudoProbes& probes = draft.binary().probes();
+    const std::vector<std::span<const SourceFrame>>& frames = draft.frames();
+    for (size_t index = 0; index < frames.size(); ++index) {
+      ListedInstruction& row = listed.instructions[index];
+      if (index > 0 && std::ranges::equal(frames[index], frames[index - 1], are_same_frame)) {
+        const ListedInstruction& last = listed.instructions[index - 1];
+        std::tie(row.line, row.inlined, row.call_lines) =
+            std::tie(last.line, last.inlined, last.call_lines);
       } else {
-        name_frames(row, frames, module);
+        name_frames(row, frames[index], listed.module);
       }
-      if (const auto jump = jump_targets.find(row.address); jump != jump_targets.end())
-        row.jump_target = jump->second;
-      for (const Probe& probe : binary.probes().in({one.address, one.address + 1}))
-        row.probes.push_back(list_probe(probe, binary.probes(), module, symbol.range));
-      listed.instructions.push_back(std::move(row));
+      const ElfAddress address(row.address);
+      for (const Probe& probe : probes.in({address, address + 1}))
+        row.probes.push_back(list_probe(probe, probes, listed.module, draft.range()));
     }
     return listed;
   }
@@ -320,8 +271,12 @@ class ListingMaker {
 
   const ListingContext& context_;
   const Objdump& objdump_;
+  const std::function<void(const Listing&)>& visit_;
   const Profile& profile_;
   Resolver resolver_;
+  std::vector<Waiting> waiting_;
+  std::vector<SymbolDraft> drafts_;
+  uint64_t code_bytes_ = 0;
   EventId instructions_ = profile_.events().with_role(Role::kInstructions);
   std::map<std::pair<std::string, uint32_t>, ListedLine> lines_;
   absl::flat_hash_map<std::string, std::string> short_names_;
@@ -341,24 +296,12 @@ void for_each_listing(const ListingContext& context, std::span<const FunctionId>
                       const std::function<void(const Listing&)>& visit) {
   if (functions.empty()) return;
   Objdump objdump;
-  std::vector<FunctionSites> all = sites_of_functions(context, functions, objdump);
-  bool has_returns = false;
-  for (const FunctionSites& function : all) {
-    for (const auto& [key, site] : function.sites) {
-      const CodeAround code(context, context.profile.locations[site.location]);
-      if (code.symbol == nullptr || !needs_objdump(code.binary->file().machine())) continue;
-      objdump.request(*code.binary, code.symbol->range);
-      has_returns = has_returns || site.costs.in_callees != 0;
-    }
-  }
-  objdump.run(context.diagnostics);
-  // The cost of callees can now move from the return addresses to the calls.
-  if (has_returns) all = sites_of_functions(context, functions, objdump);
-
-  ListingMaker maker(context, objdump);
+  const std::vector<FunctionSites> all = find_sites(context, functions, objdump);
+  ListingMaker maker(context, objdump, visit);
   for (const FunctionSites& sites : all) {
-    if (!sites.sites.empty()) visit(maker.list(sites));
+    if (!sites.sites.empty()) maker.add(sites);
   }
+  maker.flush();
 }
 
 IdVector<FunctionId, Cost> self_costs_by_function(const Profile& profile, EventId event) {

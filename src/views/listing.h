@@ -89,6 +89,8 @@ struct ListingContext {
   const NamePolicy& names;
   /// Null leaves the lines without text.
   SourceFiles* sources;
+  /// False lists each function by its own symbols alone.
+  bool lists_inlined_copies = true;
 };
 
 /// Calls `visit` for each of `functions` that has a cost or a count, in their order. A listing is

@@ -207,8 +207,9 @@ TEST_CASE("CPython: the output is the same for any job count") {
   workspace.must("perf script --no-inline >perf.txt");
   for (const std::string input : {"perf.data", "perf.txt"}) {
     for (const int jobs : {1, 2, 7}) {
-      workspace.convert(fmt::format("-j {0} -o {0}.cg -o {0}.xml -o {0}.folded {1}", jobs, input));
-      for (const char* format : {"cg", "xml", "folded"}) {
+      workspace.convert(fmt::format("-j {0} -o {0}.cg -o {0}.xml -o {0}.folded -o {0}.annotate {1}",
+                                    jobs, input));
+      for (const char* format : {"cg", "xml", "folded", "annotate"}) {
         INFO(input, " with ", jobs, " jobs as ", std::string(format));
         CHECK(workspace.run(fmt::format("cmp 1.{0} {1}.{0}", format, jobs)).status == 0);
       }
