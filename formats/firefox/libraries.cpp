@@ -13,8 +13,10 @@ namespace {
 /// folded onto itself. It is spelled as a GUID, whose first three fields are reversed, and a 0.
 std::string breakpad_id_of(const ElfFile& file) {
   constexpr size_t kIdBytes = 16;
-  std::string id = absl::HexStringToBytes(file.build_id());
-  id.resize(kIdBytes);
+  const std::string_view digits = file.build_id();
+  std::string id(kIdBytes, '\0');
+  for (size_t at = 0; at < std::min(kIdBytes, digits.size() / 2); ++at)
+    id[at] = static_cast<char>(parse_hex(digits.substr(2 * at, 2)).value_or(0));
   const std::string_view code = file.section_bytes(".text").substr(0, kPageSize);
   for (size_t at = 0; file.build_id().empty() && at < code.size(); ++at)
     id[at % kIdBytes] = static_cast<char>(id[at % kIdBytes] ^ code[at]);
