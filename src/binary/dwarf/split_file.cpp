@@ -142,6 +142,20 @@ bool libdw_can_seek_split_file(Dwarf_Die& skeleton, const ElfFile& holder) {
   });
 }
 
+bool libdw_misses_types(Dwarf_Die& split_unit) {
+  Elf* elf = dwarf_getelf(dwarf_cu_getdwarf(split_unit.cu));
+  size_t names = 0;
+  if (elf_getshdrstrndx(elf, &names) != 0) return false;
+  size_t count = 0;
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
+    GElf_Shdr header;
+    if (gelf_getshdr(section, &header) == nullptr) continue;
+    const char* name = elf_strptr(elf, names, header.sh_name);
+    if (name != nullptr && std::string_view(name) == ".debug_types.dwo") ++count;
+  }
+  return count > 1;
+}
+
 std::unique_ptr<JoinedSplitFile> JoinedSplitFile::open(Dwarf_Die& skeleton, const ElfFile& holder,
                                                        std::string_view addresses) {
   uint64_t id = 0;

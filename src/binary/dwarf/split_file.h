@@ -13,8 +13,10 @@ std::string_view split_file_name(Dwarf_Die& skeleton);
 /// that it tries, and would wait for ever on a FIFO.
 bool libdw_can_seek_split_file(Dwarf_Die& skeleton, const ElfFile& holder);
 
-/// A .dwo file that libdw does not find, or that has several .debug_info.dwo sections, of which it
-/// reads only one.
+/// Whether the unit's file has several .debug_types.dwo sections, of which libdw reads only one.
+bool libdw_misses_types(Dwarf_Die& split_unit);
+
+/// A .dwo file that libdw does not find, or that has several sections of one name.
 class JoinedSplitFile {
  public:
   /// `holder` is the skeleton's file and `addresses` its .debug_addr. Null if there is no such file

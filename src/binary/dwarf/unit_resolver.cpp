@@ -7,8 +7,6 @@
 
 #include "binary/dwarf/unit_resolver.h"
 
-#include <gelf.h>
-
 #include <algorithm>
 
 #include "base/limits.h"
@@ -83,9 +81,8 @@ UnitResolver::Unit UnitResolver::open_unit(Dwarf_Off offset) {
     dwarf_cu_info(unit.skeleton.cu, nullptr, nullptr, nullptr, &unit.entries, nullptr, nullptr,
                   nullptr);
   }
-  if (type == DW_UT_skeleton && unit.entries.addr != nullptr)
-    join_type_units(dwarf_cu_getdwarf(unit.entries.cu));
-  if (type == DW_UT_skeleton && unit.entries.addr == nullptr) {
+  if (type == DW_UT_skeleton &&
+      (unit.entries.addr == nullptr || libdw_misses_types(unit.entries))) {
     const auto [joined, inserted] = joined_files_.try_emplace(offset);
     if (inserted) joined->second = JoinedSplitFile::open(unit.skeleton, file_, main_.addresses);
     if (joined->second) {
@@ -96,30 +93,6 @@ UnitResolver::Unit UnitResolver::open_unit(Dwarf_Off offset) {
   unit.split_file_missing = type == DW_UT_skeleton && unit.entries.addr == nullptr;
   if (type != DW_UT_skeleton || unit.split_file_missing) unit.entries = unit.skeleton;
   return unit;
-}
-
-/// In a DWARF 4 .dwo file, GCC gives each type unit a section of its own, and libdw reads only the
-/// first. It does so when a type is first asked for, so that section is given the bytes of all.
-void UnitResolver::join_type_units(Dwarf* split_file) {
-  const auto [joined, is_new] = type_units_.try_emplace(split_file);
-  Elf* elf = dwarf_getelf(split_file);
-  size_t names = 0;
-  if (!is_new || elf_getshdrstrndx(elf, &names) != 0) return;
-  std::vector<Elf_Data*> parts;
-  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
-    GElf_Shdr header;
-    if (gelf_getshdr(section, &header) == nullptr) continue;
-    const char* name = elf_strptr(elf, names, header.sh_name);
-    if (name == nullptr || std::string_view(name) != ".debug_types.dwo") continue;
-    if ((header.sh_flags & SHF_COMPRESSED) != 0 && elf_compress(section, 0, 0) < 0) continue;
-    Elf_Data* data = elf_getdata(section, nullptr);
-    if (data != nullptr && data->d_buf != nullptr) parts.push_back(data);
-  }
-  if (parts.size() < 2) return;
-  for (const Elf_Data* part : parts)
-    joined->second.append(static_cast<const char*>(part->d_buf), part->d_size);
-  parts[0]->d_buf = joined->second.data();
-  parts[0]->d_size = joined->second.size();
 }
 
 std::string UnitResolver::resolve(Dwarf_Off unit, std::span<Resolution* const> resolutions,

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/container/node_hash_map.h>
 
 #include <memory>
 #include <span>
@@ -50,7 +49,6 @@ class UnitResolver {
   };
 
   Unit open_unit(Dwarf_Off offset);
-  void join_type_units(Dwarf* split_file);
   template <class Visit>
   void for_each_code_range(Dwarf_Die& entry, Visit visit) const {
     for_each_range(entry, [&](ElfRange range) {
@@ -68,8 +66,6 @@ class UnitResolver {
   const std::string* file_of(Dwarf_CU* unit, uint64_t number);
 
   const ElfFile& file_;
-  /// By split file: its type units, where they had a section each.
-  absl::node_hash_map<Dwarf*, std::string> type_units_;
   /// Before `main_`, whose handle refers to it and so must end first.
   Source shared_;
   Source main_;
