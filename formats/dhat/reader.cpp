@@ -71,6 +71,8 @@ class DhatReader {
         context_.builder.budget().add_entries(1);
         context_.builder.budget().add_bytes(text.size());
         table_.push_back(frames_.intern(text));
+        shows_allocator_ =
+            shows_allocator_ || contains(text, "vg_replace_malloc") || contains(text, "vgpreload");
       });
     }
   }
@@ -131,6 +133,8 @@ class DhatReader {
 
   void add_points() {
     DepthLimit limit{12, "DHAT keeps only the innermost 12 frames; run it with --num-callers=200"};
+    // Newer versions count the allocator's frame, but leave it out.
+    if (mode_ == "heap" && !shows_allocator_) --limit.usual;
     // Rust's crate trims both ends of its stacks, so their depth tells nothing.
     if (mode_.starts_with("rust-")) limit = {};
     for (const ProgramPoint& point : points_)
@@ -146,6 +150,7 @@ class DhatReader {
   std::string mode_;
   bool has_lifetimes_ = false;
   bool has_accesses_ = false;
+  bool shows_allocator_ = false;
   bool is_cut_ = false;
   std::vector<ProgramPoint> points_;
   std::vector<ValgrindFrames::FrameNumber> table_;

@@ -204,7 +204,19 @@ class HeaptrackReader {
       frame.file = text();
       frame.line = static_cast<uint32_t>(fields.number());
     }
+    for (NamedFrame& frame : chain) frame.name = without_false_scope(frame.name, chain.back().name);
     instructions_.push_back(named_.intern(module, chain));
+  }
+
+  /// heaptrack 1.5 calls a static function "outer()::name", after the one that it is inlined into.
+  /// In C and C++, only a member of a local type can be declared inside a function.
+  static std::string_view without_false_scope(std::string_view name, std::string_view outer) {
+    std::string_view own = name;
+    const bool is_c_or_cpp = contains(outer, "(") || !contains(outer, "::");
+    return is_c_or_cpp && consume_prefix(own, outer) && consume_prefix(own, "::") &&
+                   !contains(own, "::") && !own.starts_with("operator")
+               ? own
+               : name;
   }
 
   void read_trace(HeaptrackFields& fields) {

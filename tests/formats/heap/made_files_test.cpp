@@ -112,6 +112,33 @@ TEST_CASE("heap files: frames of one address are inlined, unless they are recurs
             .out == "f 9\n");
 }
 
+TEST_CASE("heap files: an inlined function does not take its caller for its scope") {
+  const auto name_in = [](const std::string& outer, const std::string& inner) {
+    const std::string text = fmt::format(
+        "v 10500 3\ns 9 /opt/demo\ns {:x} {}\ns {:x} {}\ns 6 demo.c\ni 1000 1 3 4 2 2 4 9\n"
+        "t 1 0\na 8 1\n+ 0\n",
+        outer.size(), outer, inner.size(), inner);
+    return split(words(convert(text).out).at(0), ';').back();
+  };
+  CHECK(name_in("swell()", "swell()::obtain") == "obtain");
+  CHECK(name_in("main", "main::obtain") == "obtain");
+  CHECK(name_in("main", "main::Local::get") == "main::Local::get");
+  CHECK(name_in("app::run", "app::run::helper") == "app::run::helper");
+}
+
+TEST_CASE("heap files: DHAT's depth counts the allocator, whether it is shown or not") {
+  const auto is_cut_off = [](Strings frames, int callers) {
+    for (int caller = 0; caller < callers; ++caller)
+      frames.push_back(fmt::format("0x1{0:02}: f{0} (a.c:1)", caller));
+    return contains(convert(dhat_of(frames)).out, "[truncated]");
+  };
+  for (const Strings& allocator : {Strings(), Strings{"0x1: malloc (vg_replace_malloc.c:381)"}}) {
+    CHECK(is_cut_off(allocator, 11));
+    CHECK_FALSE(is_cut_off(allocator, 10));
+    CHECK_FALSE(is_cut_off(allocator, 12));
+  }
+}
+
 TEST_CASE("heap files: allocators fold into their caller, and look-alikes stay") {
   const auto leaf_under_main = [](Strings leaf_first) {
     leaf_first.emplace_back("0x99: main (a.c:9)");
