@@ -111,7 +111,7 @@ export default function () {
       'shop::Ledger::post(shop::Refund const&)': 'post',
       'shop::Ledger::post(shop::Order const&)': 'post',
       'generics::chunks::<4>': 'chunks',
-      'core::ptr::drop_in_place::<std::hash::random::DefaultHasher>': 'drop_in_place',
+      'core::mem::drop::<std::hash::random::DefaultHasher>': 'drop',
       '<std::hash::random::DefaultHasher as core::hash::Hasher>::write': 'write',
       'x3::parse<x3::rule<calc::expr_, double> >(char const*&, calc::State&)': 'parse',
     };

@@ -29,7 +29,7 @@ TEST_CASE("same profile: a Valgrind profile equals its own conversions") {
     #include <algorithm>
     #include <vector>
     int main() {
-      std::vector<unsigned> numbers(50000);
+      std::vector<unsigned> numbers(200000);
       unsigned seed = 1;
       for (auto& number : numbers) number = seed = seed * 1664525u + 1013904223u;
       std::sort(numbers.begin(), numbers.end());

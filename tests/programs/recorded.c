@@ -11,7 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
-#include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -36,6 +35,7 @@ static double millis(clockid_t clock) {
 static double used(void) { return millis(CLOCK_THREAD_CPUTIME_ID); }
 
 static inline __attribute__((always_inline)) void count_to(int limit) {
+#pragma GCC unroll 1
   for (int step = 0; step < limit; ++step) __asm__ volatile("nop; nop; nop; nop");
 }
 
@@ -61,7 +61,8 @@ FUNCTION void in_kernel(void) {
   const int source = open("/dev/urandom", O_RDONLY);
   for (const double end = used() + 400; used() < end;) {
     REQUIRE(read(source, block, kBlock) == kBlock);
-    REQUIRE(getrandom(block, kBlock, 0) == kBlock);
+    REQUIRE(syscall(SYS_getrandom, block, kBlock, 0) ==
+            kBlock);  // The vdso may serve the function.
   }
 }
 

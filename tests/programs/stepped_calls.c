@@ -108,6 +108,7 @@ int main(void) {
   sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
   sigaction(SIGHUP,
             &(struct sigaction){.sa_sigaction = on_signal_with_info, .sa_flags = SA_SIGINFO}, NULL);
+  signal(SIGUSR2, on_signal);  // Without a handler, QEMU 10 ends before it tells the debugger.
   raise(SIGUSR2);
   stepped();
   pthread_t thread;

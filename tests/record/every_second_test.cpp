@@ -59,7 +59,9 @@ TEST_CASE("every second: a thread that calls exec is followed into the new progr
     CHECK(work.total() - work.inclusive("[preempted]") > 220'000'000);
     // perf cannot tell when a thread woke, and without privileges not where it slept.
     CHECK(folded.inclusive("[blocked]") > 290'000'000);
-    if (recorder == "builtin") program.check_time("clock_nanosleep;[blocked]", 300);
+    if (recorder != "builtin") continue;
+    program.check_time("clock_nanosleep", 300);
+    CHECK(folded.with("clock_nanosleep").inclusive("[blocked]") > 220'000'000);
   }
 }
 
