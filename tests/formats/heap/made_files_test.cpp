@@ -115,8 +115,8 @@ TEST_CASE("heap files: frames of one address are inlined, unless they are recurs
 TEST_CASE("heap files: an inlined function does not take its caller for its scope") {
   const auto name_in = [](const std::string& outer, const std::string& inner) {
     const std::string text = fmt::format(
-        "v 10500 3\ns 9 /opt/demo\ns {:x} {}\ns {:x} {}\ns 6 demo.c\ni 1000 1 3 4 2 2 4 9\n"
-        "t 1 0\na 8 1\n+ 0\n",
+        "v 10500 3\nX ./demo\nI 1000 1000\ns 9 /opt/demo\ns {:x} {}\ns {:x} {}\ns 6 demo.c\n"
+        "i 1000 1 3 4 2 2 4 9\nt 1 0\na 8 1\n+ 0\n",
         outer.size(), outer, inner.size(), inner);
     return split(words(convert(text).out).at(0), ';').back();
   };
