@@ -55,6 +55,55 @@ bool is_skipped(std::string_view line) {
          (line.starts_with('#') && !parse_folded_line(line));
 }
 
+/// Turns stacks of names into locations. Lines are mostly sorted, so the frames that a stack shares
+/// with the one before are not looked up again.
+class FoldedStacks {
+ public:
+  explicit FoldedStacks(Profile& profile) : profile_(profile) {}
+
+  /// Valid until the next call.
+  std::span<const LocationId> leaf_first(std::string_view stack) {
+    const auto same_bytes =
+        static_cast<size_t>(std::ranges::mismatch(stack, last_).in1 - stack.begin());
+    while (!frames_.empty() && frames_.back().end >= same_bytes) frames_.pop_back();
+    last_ = stack;
+    size_t at = frames_.empty() ? 0 : frames_.back().end + 1;
+    names_.clear();
+    for (std::string_view rest = stack.substr(at); !rest.empty();) {
+      by_name_.prefetch(names_.emplace_back(take_until(rest, ';')));
+      check_stack_depth(frames_.size() + names_.size());
+    }
+    for (const std::string_view name : names_) {
+      frames_.push_back({location_of(name), at + name.size()});
+      at += name.size() + 1;
+    }
+    locations_.resize(frames_.size());
+    std::ranges::transform(frames_, locations_.rbegin(), &FoldedFrame::location);
+    return locations_;
+  }
+
+ private:
+  struct FoldedFrame {
+    LocationId location;
+    /// Where its name ends in the stack's text.
+    size_t end = 0;
+  };
+
+  LocationId location_of(std::string_view name) {
+    if (const auto known = by_name_.find(name); known != by_name_.end()) return known->second;
+    const LocationId location = profile_.named_location(name.empty() ? "[unknown]" : name);
+    return by_name_[profile_.strings[profile_.strings.intern(name)]] = location;
+  }
+
+  Profile& profile_;
+  absl::flat_hash_map<std::string_view, LocationId, ValueHash> by_name_;
+  /// The stack before, and its frames from the root down.
+  std::string last_;
+  std::vector<FoldedFrame> frames_;
+  std::vector<std::string_view> names_;
+  std::vector<LocationId> locations_;
+};
+
 }  // namespace
 
 bool is_folded(std::string_view head) {
@@ -83,9 +132,7 @@ void read_folded(Input& input, const ReadContext& context) {
   const LabelsId labels = profile.labels.intern({});
   PositionWarnings warnings(context.diagnostics, input.name(), "line");
   SampleBatch samples(context.builder, {event});
-  absl::flat_hash_map<std::string_view, LocationId, ValueHash> by_name;
-  std::vector<std::string_view> names;
-  std::vector<LocationId> frames;
+  FoldedStacks stacks(profile);
   bool all_have_two_counts = true;
   bool has_lines = false;
   Fractions fractions;
@@ -100,22 +147,7 @@ void read_folded(Input& input, const ReadContext& context) {
     }
     has_lines = true;
     all_have_two_counts = all_have_two_counts && has_two_counts(*parsed);
-    names.clear();
-    for (std::string_view rest = parsed->stack; !rest.empty(); check_stack_depth(names.size()))
-      by_name.prefetch(names.emplace_back(take_until(rest, ';')));
-    frames.clear();
-    for (const std::string_view name : names) {
-      auto known = by_name.find(name);
-      if (known == by_name.end()) {
-        known = by_name
-                    .emplace(profile.strings[profile.strings.intern(name)],
-                             profile.named_location(name.empty() ? "[unknown]" : name))
-                    .first;
-      }
-      frames.push_back(known->second);
-    }
-    std::reverse(frames.begin(), frames.end());
-    samples.add(frames, labels, {&parsed->weight, 1});
+    samples.add(stacks.leaf_first(parsed->stack), labels, {&parsed->weight, 1});
     if (parsed->fraction != 0) fractions.add(samples.flush(), parsed->fraction);
     whole_parts += std::abs(static_cast<double>(parsed->weight));
   });

@@ -2,6 +2,7 @@
 // stacks.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -28,6 +29,8 @@ class SampleBatch {
     /// The part of `locations_` that is still to be looked up.
     uint32_t next;
     uint32_t end;
+    /// If it continues the sample before: how many frames of that one's stack it does not share.
+    std::optional<uint32_t> steps_back;
   };
 
   void follow_known_callers();
@@ -39,6 +42,8 @@ class SampleBatch {
   /// The stacks of the waiting samples, each from its root down, and their costs.
   std::vector<LocationId> locations_;
   std::vector<Cost> costs_;
+  /// Where the last of those stacks begins.
+  uint32_t last_begin_ = 0;
   std::vector<Waiting*> followed_;
   /// No less than the magnitude of any event, with the costs that wait.
   double magnitude_ = 0;

@@ -8,6 +8,19 @@ TEST_CASE("folded reader: repeated stacks add up and names may hold blanks and d
   CHECK(to_folded(workspace, "in").text() == "main;2 operator new;f 13\nmain;g 4\n");
 }
 
+TEST_CASE("folded reader: a stack takes no more from the line before than they share") {
+  const Strings stacks = {"a;b;c", "a;b;cd", "a;b;c;d", "a;bc", "a;b", "a", "ab;b", "x;b;c"};
+  std::string text;
+  for (const std::string& one : stacks) {
+    for (const std::string& other : stacks) text += fmt::format("{} 1\n{} 1\n", one, other);
+  }
+  Workspace workspace;
+  workspace.write("in", text);
+  const Folded folded = to_folded(workspace, "in");
+  CHECK(folded.stacks.size() == stacks.size());
+  for (const std::string& stack : stacks) CHECK(folded.stacks.at(stack) == 2 * stacks.size());
+}
+
 TEST_CASE("folded reader: marks of inlined functions survive a round trip") {
   Workspace workspace;
   workspace.write("in", "main;helper_[i];work 3\n");
