@@ -45,6 +45,9 @@ MachineCode::MachineCode(const WriteContext& context, const FunctionTotals& tota
                          const OwnCode& own) {
   const Profile& profile = context.profile;
   const EventId event = context.measure().after;
+  if (std::ranges::none_of(profile.locations,
+                           [](const Location& one) { return one.address.known(); }))
+    return;
   for_each_listing({profile, event, context.binaries, context.pool, context.diagnostics,
                     context.names, nullptr, /*lists_inlined_copies=*/false},
                    hottest_outer_functions(profile, event, totals, own),

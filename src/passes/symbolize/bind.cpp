@@ -213,6 +213,9 @@ void forget_bare_names(Profile& profile, BinaryStore& binaries) {
     }
     const Frame& frame = profile.frames[location.frame];
     if (frame.line != 0 || frame.file != kEmptyString || frame.inlined_into) continue;
+    // These never have lines, and to learn that would take reading the debug information.
+    const std::string_view name = profile.name_of(frame.function);
+    if (name == "_start" || name.ends_with("@plt")) continue;
     std::optional<Binary*>& binary = at_hand[location.module];
     if (!binary) binary = binaries.get_if_at_hand(profile, location.module);
     if (*binary == nullptr || (*binary)->dwarf() == nullptr ||
