@@ -53,7 +53,7 @@ class GraphImport {
   void sum_up_batch();
   void import(const Statement& statement, JumpCounts counts, CostRow costs);
   void enter(FunctionId function, const Statement::Names& names);
-  void add_call(LocationId source, const Statement& call, Cost count, CostRow costs);
+  void add_call(LocationId source, const Statement& statement, Cost count, CostRow costs);
   void add_arc(const LateCall& call, FunctionId callee, Cost count, CostRow costs);
   void add_jump(LocationId source, const Statement& jump, JumpCounts counts);
   FunctionId late_callee(Statement::Names& target);
