@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "base/containers/prefetch.h"
 #include "base/limits.h"
 
 namespace inlinegrind {
@@ -29,8 +30,8 @@ void GraphImport::sum_up_batch() {
   distinct_.intern_all(batch_, batch_ids_);
   sums_.resize(distinct_.size() * row);
   for (const StatementId id : batch_ids_) {
-    __builtin_prefetch(&sums_[id.index() * row]);
-    __builtin_prefetch(&sums_[id.index() * row + row - 1]);
+    prefetch_memory(&sums_[id.index() * row]);
+    prefetch_memory(&sums_[id.index() * row + row - 1]);
   }
   auto figure = batch_figures_.begin();
   for (const StatementId id : batch_ids_) {

@@ -15,6 +15,7 @@
 #include <span>
 #include <vector>
 
+#include "base/containers/prefetch.h"
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "formats/callgrind/callgrind.h"
@@ -130,8 +131,8 @@ class ChunkPrinter {
   PrintedChunk print(const std::vector<CallGraph::EntryId>& sorted) {
     // Entries lie all over a large graph. Asked for at once, they wait for memory together.
     for (const CallGraph::EntryId id : sorted) {
-      __builtin_prefetch(&graph_.entries[id]);
-      __builtin_prefetch(&graph_.counts[id]);
+      prefetch_memory(&graph_.entries[id]);
+      prefetch_memory(&graph_.counts[id]);
       graph_.costs[id.index()].prefetch();
     }
     std::vector<Cost> costs(graph_.costs.columns());

@@ -10,6 +10,7 @@
 #include <tuple>
 #include <vector>
 
+#include "base/containers/prefetch.h"
 #include "formats/common/fractions.h"
 #include "formats/format.h"
 
@@ -88,7 +89,7 @@ class NodeSums {
   void add(size_t node, double first, double second) {
     if (node >= sums_.size()) sums_.resize(node + 1);
     // The sums of a batch are fetched side by side, and not one after another.
-    __builtin_prefetch(&sums_[node]);
+    prefetch_memory(&sums_[node]);
     batch_[batched_++] = {node, first, second};
     if (batched_ == batch_.size()) add_batch();
   }

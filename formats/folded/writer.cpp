@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/containers/growing_array.h"
+#include "base/containers/prefetch.h"
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "formats/folded/folded.h"
@@ -64,7 +65,7 @@ class FrameLabels {
   }
 
   void expect(LocationId id, bool in_java) {
-    __builtin_prefetch(&by_location_.at(in_java ? 1 : 0).grown_to(id));
+    prefetch_memory(&by_location_.at(in_java ? 1 : 0).grown_to(id));
   }
 
   /// Null if the samples have no thread.
@@ -207,8 +208,8 @@ class WordTree {
       is_expected[block] = true;
       for (size_t at = std::max<size_t>(block * kBlock, 1);
            at < std::min((block + 1) * kBlock, nodes_.size()); ++at) {
-        __builtin_prefetch(words[nodes_[at].word].data());
-        __builtin_prefetch(&ranks[size_t{2} * nodes_[at].word.index()]);
+        prefetch_memory(words[nodes_[at].word].data());
+        prefetch_memory(&ranks[size_t{2} * nodes_[at].word.index()]);
       }
     };
     for (add_children(0); !waiting.empty();) {

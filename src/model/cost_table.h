@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/containers/growing_array.h"
+#include "base/containers/prefetch.h"
 #include "base/error.h"
 
 namespace inlinegrind {
@@ -51,7 +52,7 @@ class CostRow {
   Iterator begin() const;
   Iterator end() const;
   /// Asks for the row's memory, which will be read soon.
-  void prefetch() const { __builtin_prefetch(window_.data()); }
+  void prefetch() const { prefetch_memory(window_.data()); }
 
   /// Calls `visit(column, cost)` for each cost that is not zero.
   template <class Visit>

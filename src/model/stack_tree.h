@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "base/containers/prefetch.h"
 #include "model/entities.h"
 
 namespace inlinegrind {
@@ -60,7 +61,7 @@ class StackTree {
 
   /// Asks for the memory that find() and intern() will read for this node, which has a caller.
   void prefetch(const StackNode& node) const {
-    __builtin_prefetch(&nodes_[node.caller] + 1);
+    prefetch_memory(&nodes_[node.caller] + 1);
     other_callees_.prefetch(node);
   }
 

@@ -11,6 +11,8 @@
 
 #include <array>
 
+#include "base/containers/prefetch.h"
+
 namespace inlinegrind {
 namespace {
 
@@ -61,7 +63,7 @@ class WalkPlanner {
 
   void add_up_callees() {
     for (size_t index = tree_.size(); index-- > 0;) {
-      if (index >= kLookAhead) __builtin_prefetch(&node_of(tree_[index - kLookAhead].caller));
+      if (index >= kLookAhead) prefetch_memory(&node_of(tree_[index - kLookAhead].caller));
       const Node node = node_of(StackId(index));
       if (node.size == 0) continue;
       Node& caller = node_of(tree_[index].caller);
@@ -74,7 +76,7 @@ class WalkPlanner {
   void place_heads() {
     for (size_t index = 0; index < heads_.size(); ++index) {
       if (index + kLookAhead < heads_.size())
-        __builtin_prefetch(&node_of(heads_[index + kLookAhead].caller));
+        prefetch_memory(&node_of(heads_[index + kLookAhead].caller));
       Head& head = heads_[index];
       uint32_t& filled = node_of(head.caller).filled;
       head.size = std::exchange(filled, filled + head.size);
@@ -86,8 +88,8 @@ class WalkPlanner {
     steps.resize(std::exchange(node_of({}).size, 0));
     for (size_t index = 0; index < tree_.size(); ++index) {
       if (const size_t ahead = index + kLookAhead; ahead < tree_.size()) {
-        __builtin_prefetch(&node_of(tree_[ahead].caller));
-        __builtin_prefetch(heads_.begin() + node_of(StackId(ahead)).last_sample);
+        prefetch_memory(&node_of(tree_[ahead].caller));
+        prefetch_memory(heads_.begin() + node_of(StackId(ahead)).last_sample);
       }
       Node& node = node_of(StackId(index));
       if (node.size == 0) continue;
@@ -174,7 +176,7 @@ void prefetch_stacks(const Profile& profile, SampleId next) {
     for (const StackId stack : std::span(stacks).first(std::exchange(count, 0))) {
       const StackId caller = profile.stacks[stack].caller;
       if (!caller) continue;
-      __builtin_prefetch(&profile.stacks[caller]);
+      prefetch_memory(&profile.stacks[caller]);
       stacks.at(count++) = caller;
     }
   }

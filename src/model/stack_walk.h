@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "base/containers/prefetch.h"
 #include "model/profile.h"
 
 namespace inlinegrind {
@@ -46,7 +47,7 @@ void walk_stacks(const Profile& profile, std::span<const SampleId> samples, Visi
     for (size_t at = 0; at < count; ++at) {
       const WalkStep step = steps[first + at];
       if (step.is_sample()) {
-        __builtin_prefetch(&profile.samples()[SampleId(step.index)]);
+        prefetch_memory(&profile.samples()[SampleId(step.index)]);
         profile.costs(SampleId(step.index)).prefetch();
         for (levels_left[at] = 0; path.back().end == first + at + 1; path.pop_back())
           ++levels_left[at];

@@ -6,6 +6,7 @@
 #include <array>
 #include <set>
 
+#include "base/containers/prefetch.h"
 #include "base/text/text.h"
 #include "model/stack_walk.h"
 
@@ -20,8 +21,8 @@ class TotalsCollector {
   void expect(LocationId /*caller*/, LocationId location) {
     Functions& functions = functions_at_[location];
     if (!functions.innermost) functions = first_visit(location);
-    __builtin_prefetch(&on_stack_[functions.innermost]);
-    __builtin_prefetch(&totals_[functions.innermost].inclusive);
+    prefetch_memory(&on_stack_[functions.innermost]);
+    prefetch_memory(&totals_[functions.innermost].inclusive);
   }
 
   void enter(LocationId location) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "base/containers/prefetch.h"
 #include "model/stack_walk.h"
 
 namespace inlinegrind {
@@ -20,8 +21,8 @@ class LineCollector {
 
   void expect(LocationId /*caller*/, LocationId location) {
     const FrameId frame = profile_.locations[location].frame;
-    __builtin_prefetch(&profile_.frames[frame]);
-    __builtin_prefetch(&accounts_of_[frame]);
+    prefetch_memory(&profile_.frames[frame]);
+    prefetch_memory(&accounts_of_[frame]);
   }
 
   void enter(LocationId location) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/containers/prefetch.h"
 #include "base/io/handles.h"
 
 namespace inlinegrind {
@@ -55,7 +56,7 @@ bool RecordStream::next_stored(Record& record) {
   // A header's position is known only after reading the one before, but most samples have the same
   // size, so we can guess ahead.
   constexpr size_t kRecordsAhead = 4;
-  if (kRecordsAhead * size < held().size()) __builtin_prefetch(&held()[kRecordsAhead * size]);
+  if (kRecordsAhead * size < held().size()) prefetch_memory(&held()[kRecordsAhead * size]);
   bytes_->skip(size);
   offset_ += size;
   return true;

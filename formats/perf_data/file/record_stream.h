@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include "base/containers/prefetch.h"
 #include "base/io/byte_cursor.h"
 #include "base/io/byte_source.h"
 
@@ -107,8 +108,8 @@ struct Record {
     constexpr size_t kPrefetchedBytes = 1024;
     const std::string_view bytes = body.rest();
     for (size_t at = 0; at < std::min(bytes.size(), kPrefetchedBytes); at += kCacheLine)
-      __builtin_prefetch(bytes.data() + at);
-    if (!bytes.empty()) __builtin_prefetch(&bytes.back());
+      prefetch_memory(bytes.data() + at);
+    if (!bytes.empty()) prefetch_memory(&bytes.back());
   }
 };
 

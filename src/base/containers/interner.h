@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/containers/id.h"
+#include "base/containers/prefetch.h"
 
 namespace inlinegrind {
 
@@ -49,14 +50,14 @@ class Interner {
     std::vector<uint32_t> hashes;
     hashes.reserve(values.size());
     for (const Value& value : values)
-      __builtin_prefetch(&slots_[hashes.emplace_back(hash_of(value)) & mask]);
+      prefetch_memory(&slots_[hashes.emplace_back(hash_of(value)) & mask]);
     for (const uint32_t hash : hashes) {
       size_t at = hash & mask;
       while (slots_[at].id && slots_[at].hash != hash) at = (at + 1) & mask;
       if (!slots_[at].id) continue;
       // A value may lie in two cache lines.
-      __builtin_prefetch(&values_[slots_[at].id]);
-      __builtin_prefetch(&values_[slots_[at].id] + 1);
+      prefetch_memory(&values_[slots_[at].id]);
+      prefetch_memory(&values_[slots_[at].id] + 1);
     }
     ids.clear();
     for (size_t index = 0; index < values.size(); ++index)

@@ -15,6 +15,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/containers/prefetch.h"
 #include "base/text/text.h"
 #include "model/stack_walk.h"
 #include "names/names.h"
@@ -314,7 +315,7 @@ Usage::Usage(const Profile& profile, Side side)
   for (const StackId id : is_used.ids()) {
     if (const size_t ahead = id.index() + kLookAhead; ahead < is_used.size()) {
       if (const StackId caller = profile.stacks[StackId(ahead)].caller)
-        __builtin_prefetch(&profile.stacks[caller]);
+        prefetch_memory(&profile.stacks[caller]);
     }
     if (is_used[id] == 0) continue;
     const auto [caller, location] = profile.stacks[id];

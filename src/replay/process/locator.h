@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/containers/prefetch.h"
 #include "base/limits.h"
 #include "binary/dwarf/unwind_table.h"
 #include "model/profile.h"
@@ -50,7 +51,7 @@ class Locator {
 
   /// Asks for the memory that locate() will read for an address that is no return address.
   void prefetch(const AddressSpace& space, RuntimeAddress address) const {
-    __builtin_prefetch(&cache_[cache_index(address, space.tag(false), kCacheBits)]);
+    prefetch_memory(&cache_[cache_index(address, space.tag(false), kCacheBits)]);
   }
 
   LocationId truncation_mark();

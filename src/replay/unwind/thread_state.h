@@ -8,6 +8,7 @@
 #include <optional>
 #include <string_view>
 
+#include "base/containers/prefetch.h"
 #include "binary/dwarf/unwind_table.h"
 
 namespace inlinegrind {
@@ -48,7 +49,7 @@ struct StackCopy {
   }
 
   void prefetch(uint64_t at) const {
-    if (at - address < bytes.size()) __builtin_prefetch(bytes.data() + (at - address));
+    if (at - address < bytes.size()) prefetch_memory(bytes.data() + (at - address));
   }
 };
 

@@ -13,6 +13,7 @@
 #include <cmath>
 
 #include "base/containers/digraph.h"
+#include "base/containers/prefetch.h"
 #include "base/text/text.h"
 #include "base/text/wording.h"
 #include "model/stack_walk.h"
@@ -182,7 +183,7 @@ class StackGraphBuilder {
   void expect(LocationId caller, LocationId callee) {
     links_.prefetch({caller, callee});
     if (callee.index() < step_ranges_.size())
-      __builtin_prefetch(steps_.begin() + step_ranges_[callee].first);
+      prefetch_memory(steps_.begin() + step_ranges_[callee].first);
   }
 
   void enter(LocationId location) {

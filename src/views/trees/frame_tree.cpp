@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/containers/prefetch.h"
 #include "views/trees/growing.h"
 
 namespace inlinegrind {
@@ -48,7 +49,7 @@ SampleTree sample_tree(const Profile& profile,
   for (const StackId id : profile.stacks.ids()) {
     if (id.index() + kLookAhead < nodes.size()) {
       const StackNode& far = profile.stacks[StackId(id.index() + kLookAhead)];
-      if (far.caller) __builtin_prefetch(&nodes[far.caller]);
+      if (far.caller) prefetch_memory(&nodes[far.caller]);
       grower.expect({}, far.location);
       const StackNode& near = profile.stacks[StackId(id.index() + kLookAhead / 2)];
       grower.expect(node_of(near.caller), near.location);

@@ -8,6 +8,7 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include "base/containers/prefetch.h"
 #include "model/stack_walk.h"
 #include "views/trees/frame_tree.h"
 
@@ -26,7 +27,7 @@ NodeMoves put_into_preorder(FrameTree& tree, Predicate stays, Order nth = {}) {
   IdVector<TreeNodeId, uint32_t> sizes(tree.nodes.size(), 1);
   for (size_t index = tree.nodes.size(); index-- > 1;) {
     if (index > kLookAhead)
-      __builtin_prefetch(&sizes[tree.nodes[TreeNodeId(index - kLookAhead)].parent]);
+      prefetch_memory(&sizes[tree.nodes[TreeNodeId(index - kLookAhead)].parent]);
     const TreeNodeId node(index);
     if (stays(node)) sizes[tree.nodes[node].parent] += sizes[node];
   }
@@ -37,8 +38,8 @@ NodeMoves put_into_preorder(FrameTree& tree, Predicate stays, Order nth = {}) {
   for (size_t index = 1; index < tree.nodes.size(); ++index) {
     if (index + kLookAhead < tree.nodes.size()) {
       const TreeNodeId ahead = tree.nodes[TreeNodeId(nth(index + kLookAhead))].parent;
-      __builtin_prefetch(&sizes[ahead]);
-      __builtin_prefetch(&moved_to[ahead]);
+      prefetch_memory(&sizes[ahead]);
+      prefetch_memory(&moved_to[ahead]);
     }
     const TreeNodeId node(nth(index));
     const TreeNodeId parent = tree.nodes[node].parent;
@@ -68,7 +69,7 @@ class TreeGrower {
 
   /// Asks for the memory that child() will read.
   void expect(TreeNodeId parent, TreeFrameId frame) const {
-    __builtin_prefetch(&nodes_[parent] + 1);
+    prefetch_memory(&nodes_[parent] + 1);
     other_children_.prefetch({parent, frame});
   }
 
@@ -106,7 +107,7 @@ class LocationGrower {
   /// Asks for the memory that add() will read. `node` may be null, if it is not known yet.
   void expect(TreeNodeId node, LocationId location) const {
     const Frames& frames = frames_at_[location];
-    __builtin_prefetch(&frames);
+    prefetch_memory(&frames);
     if (node && !frames.empty()) grower_.expect(node, frames.front());
   }
 
