@@ -131,9 +131,10 @@ TEST_CASE("manglings: the body of an async fn is called by its function") {
   for (const std::string mangling : {"legacy", "v0"}) {
     INFO(mangling);
     Workspace workspace;
+    // Debian 12's rustc needs the feature, and inlines the body into a GenFuture.
     build_demo(workspace,
                "env RUSTC_BOOTSTRAP=1 rustc --edition 2021 -O -g -Z unstable-options "
-               "-C symbol-mangling-version=" +
+               "'-Zcrate-attr=feature(bench_black_box)' -C symbol-mangling-version=" +
                    mangling,
                "demo.rs", R"(use std::{future::Future, hint::black_box, pin::Pin};
       async fn parse(n: u64) -> u64 { black_box(n) * 31 }
@@ -144,7 +145,7 @@ TEST_CASE("manglings: the body of an async fn is called by its function") {
         parse(1).await + Store.save(2).await + block.await
       }
       fn main() { black_box(Box::pin(serve()) as Pin<Box<dyn Future<Output = u64>>>); })");
-    sample_symbols(workspace, "4demo5serve");
+    sample_symbols(workspace, "4demo5serve|GenFuture");
     Names names = frames_with(workspace, "demo::", "--names readable");
     std::erase_if(names, [](const std::string& name) { return !name.starts_with("demo::"); });
     CHECK_NAMES(names, "demo::serve", "demo::parse", "demo::Store::save",
